@@ -146,6 +146,13 @@ impl User<'_> {
         self.pipe("apply -f -", manifest);
     }
 
+    /// Installs a custom resource, and waits until it is served.
+    #[track_caller]
+    pub fn define(&self, resource: &CustomResource<'_>) {
+        let name = self.pipe("apply -f - -o name", &resource.definition().to_string());
+        self.kubectl(&format!("wait --for=condition=Established {name}"));
+    }
+
     /// An object or list, such as `deploy/web`.
     #[track_caller]
     pub fn get(&self, what: &str) -> Value {
@@ -204,6 +211,53 @@ impl User<'_> {
     fn logged_in(&self, mut command: Command) -> Command {
         command.env("KUBECONFIG", &self.kubeconfig).env("HOME", &self.lab.folder).env("NO_PROXY", "127.0.0.1");
         command
+    }
+}
+
+/// A namespaced kind that accepts any fields.
+#[derive(Clone, Copy)]
+pub struct CustomResource<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    short_name: Option<&'a str>,
+    count_field: Option<&'a str>,
+}
+
+impl<'a> CustomResource<'a> {
+    pub const fn new(api_version: &'a str, kind: &'a str) -> Self {
+        Self { api_version, kind, short_name: None, count_field: None }
+    }
+
+    pub const fn short_name(self, name: &'a str) -> Self {
+        Self { short_name: Some(name), ..self }
+    }
+
+    /// Adds a scale subresource over `.spec.FIELD`, `.status.FIELD` and `.status.selector`.
+    pub const fn scaled_by(self, field: &'a str) -> Self {
+        Self { count_field: Some(field), ..self }
+    }
+
+    fn definition(&self) -> Value {
+        let (group, version) = self.api_version.split_once('/').unwrap();
+        let plural = format!("{}s", self.kind.to_lowercase());
+        let scale = self.count_field.map(|field| {
+            json!({
+                "specReplicasPath": format!(".spec.{field}"), "statusReplicasPath": format!(".status.{field}"),
+                "labelSelectorPath": ".status.selector",
+            })
+        });
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        json!({
+            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+            "metadata": {"name": format!("{plural}.{group}")},
+            "spec": {
+                "group": group, "scope": "Namespaced",
+                "names": {"kind": self.kind, "plural": plural, "shortNames": self.short_name.as_slice()},
+                "versions": [
+                    {"name": version, "served": true, "storage": true, "schema": schema, "subresources": {"scale": scale}},
+                ],
+            },
+        })
     }
 }
 

@@ -3,24 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::common::finding;
-use crate::lab::{Lab, User};
+use crate::lab::{CustomResource, Lab};
 
-/// Installs a definition that accepts any fields.
-fn define(user: &User<'_>, api_version: &str, kind: &str, short_names: &[&str]) {
-    let ((group, version), plural) = (api_version.split_once('/').unwrap(), format!("{}s", kind.to_lowercase()));
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let definition = json!({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")},
-        "spec": {
-            "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural, "shortNames": short_names},
-            "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
-        },
-    });
-    user.apply(&definition.to_string());
-    user.kubectl("wait --for=condition=Established crd --all");
-}
-
-const ALIBABA: &str = "autoscaling.alibabacloud.com/v1beta1";
+const KEDA: CustomResource<'_> = CustomResource::new("keda.sh/v1alpha1", "ScaledObject");
+const ARGO: CustomResource<'_> = CustomResource::new("argoproj.io/v1alpha1", "Application");
+const CRON: CustomResource<'_> =
+    CustomResource::new("autoscaling.alibabacloud.com/v1beta1", "CronHorizontalPodAutoscaler").short_name("cronhpa");
 
 const CRON_HPA: &str = "
 apiVersion: autoscaling.alibabacloud.com/v1beta1
@@ -43,7 +31,7 @@ fn a_cron_hpa_is_discovered_and_its_fight_ends_with_the_suggested_patch() {
     assert_eq!(uninstalled.status, Some(0));
     assert!(!uninstalled.stdout.to_lowercase().contains("cronh"), "{uninstalled:?}");
 
-    define(&shop, ALIBABA, "CronHorizontalPodAutoscaler", &["cronhpa"]);
+    shop.define(&CRON);
     shop.apply(CRON_HPA);
     shop.kubectl("scale deploy/web --replicas=4");
     let message = "cron hpa job up executed successfully. current replicas:2, desired replicas:4.";
@@ -66,13 +54,10 @@ fn a_cron_hpa_is_discovered_and_its_fight_ends_with_the_suggested_patch() {
 #[test]
 #[ignore = "needs a lab"]
 fn each_suggested_edit_is_accepted_and_changes_what_it_says() {
-    const KEDA: (&str, &str) = ("keda.sh/v1alpha1", "ScaledObject");
-    const CRON: (&str, &str) = (ALIBABA, "CronHorizontalPodAutoscaler");
-    const ARGO: (&str, &str) = ("argoproj.io/v1alpha1", "Application");
     let lab = Lab::start("");
     let shop = lab.namespace("fixes");
-    for (api_version, kind) in [KEDA, CRON, ARGO] {
-        define(&shop, api_version, kind, &[]);
+    for resource in [KEDA, CRON, ARGO] {
+        shop.define(&resource);
     }
     shop.deploy("web", 0);
 
@@ -92,7 +77,7 @@ fn each_suggested_edit_is_accepted_and_changes_what_it_says() {
         json!({"ignoreDifferences": [{"group": "apps", "kind": "Deployment", "jsonPointers": ["/spec/replicas"]}]});
     let (none, paused) = (json!({}), json!({"autoscaling.keda.sh/paused-replicas": "0"}));
 
-    for ((api_version, kind), annotations, spec, status, rule, fix, field, expected) in [
+    for (CustomResource { api_version, kind, .. }, annotations, spec, status, rule, fix, field, expected) in [
         (
             KEDA,
             &none,

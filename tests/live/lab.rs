@@ -150,7 +150,7 @@ impl User<'_> {
     #[track_caller]
     pub fn define(&self, resource: &CustomResource<'_>) {
         let name = self.pipe("apply -f - -o name", &resource.definition().to_string());
-        self.kubectl(&format!("wait --for=condition=Established {name}"));
+        self.kubectl(&format!("wait --for=condition=Established --timeout=3m {name}"));
     }
 
     /// An object or list, such as `deploy/web`.

@@ -70,6 +70,8 @@ pub enum WorkloadMessage {
     PodScaledDown {
         pod: Text,
     },
+    /// The controller's log says that the workload itself was deleted.
+    Deleted,
     CreateRefused(Refusal),
     /// On a pod: something other than its controller took it away.
     Disrupted(Disruption),

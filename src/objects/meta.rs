@@ -1,8 +1,6 @@
 //! What every object has.
 
-use std::sync::Arc;
-
-use crate::base::tree::{Node, Value};
+use super::Outline;
 use crate::base::{Kind, Known, Labels, Moment, ObjectRef, Origin, Text};
 
 /// How an object was seen, from the least to the most trusted.
@@ -64,48 +62,6 @@ impl Meta {
 
 fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
-}
-
-/// The document that an object was decoded from, kept only to point at its fields.
-#[derive(Clone, Debug)]
-pub struct Outline(Arc<Node<'static>>);
-
-impl Outline {
-    pub fn of(document: &Node<'_>) -> Self {
-        const NEVER_CITED: [&str; 8] = [
-            "managedFields",
-            "kubectl.kubernetes.io/last-applied-configuration",
-            "env",
-            "envFrom",
-            "args",
-            "command",
-            "data",
-            "volumeMounts",
-        ];
-        Self(Arc::new(document.owned_copy(&|key| !NEVER_CITED.contains(&key))))
-    }
-
-    fn cite(&self, object: &Origin, path: &str) -> Option<Origin> {
-        let (mut node, mut rest, mut last_key) = (&*self.0, path, None);
-        while let Some((key, child, tail)) = step(node, rest) {
-            (node, rest, last_key) = (child, tail, key.or(last_key));
-        }
-        let excerpt = format!("{}: {}", last_key?, node.cursor().text().unwrap_or_default());
-        let column = Some(node.position.column).filter(|column| *column > 0);
-        Some(Origin { line: node.cursor().line().or(object.line), column, ..object.saying(excerpt.trim_end()) })
-    }
-}
-
-/// Follows the first part of a dotted path. Keys may hold dots themselves, as `nvidia.com/gpu` does.
-fn step<'n, 'p>(node: &'n Node<'static>, path: &'p str) -> Option<(Option<&'n str>, &'n Node<'static>, &'p str)> {
-    if let Value::List(items) = &node.value {
-        let (index, rest) = path.split_once('.').unwrap_or((path, ""));
-        return Some((None, items.get(index.parse::<usize>().ok()?)?, rest));
-    }
-    node.entries().iter().rev().find_map(|(key, child)| {
-        let rest = path.strip_prefix(key.as_ref())?;
-        Some((Some(key.as_ref()), child, if rest.is_empty() { rest } else { rest.strip_prefix('.')? }))
-    })
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,6 +6,7 @@ mod event;
 pub mod hpa;
 mod meta;
 pub mod nodes;
+mod outline;
 mod pod;
 pub mod policy;
 mod workload;
@@ -16,7 +17,8 @@ use std::any::Any;
 use std::fmt::Debug;
 
 pub use event::{Carrier, Disruption, Event, Message, Refusal, WorkloadMessage};
-pub use meta::{Condition, Form, Meta, Outline, Owner, Target};
+pub use meta::{Condition, Form, Meta, Owner, Target};
+pub use outline::Outline;
 pub use pod::{Container, ContainerRole, ContainerStatus, Phase, Pod, PodSpec, PodTemplate, ResourceList, Resources};
 pub use workload::{Applied, FieldOwner, Strategy, Workload, WorkloadStatus};
 pub use write::{Caller, Outcome, Part, Requested, Verb, Write};

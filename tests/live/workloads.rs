@@ -8,24 +8,7 @@ use kubectl_whyscale::platform::how_to_get;
 use serde_json::{Value, json};
 
 use crate::common::finding;
-use crate::lab::{Lab, User, eventually, wait_for};
-
-const WIDGETS: &str = "
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {plural: widgets, kind: Widget, shortNames: [wd]}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-    subresources:
-      scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}
-";
+use crate::lab::{CustomResource, Lab, User, eventually, wait_for};
 
 /// Each change after the creation: from, to and who.
 fn rescales(report: &Value) -> Value {
@@ -111,8 +94,7 @@ fn a_pod_leads_to_its_deployment_and_refusals_are_gaps() {
 #[ignore = "needs a lab"]
 fn a_custom_resource_is_scaled_through_its_scale_subresource() {
     let admin = Lab::common().namespace("custom");
-    admin.apply(WIDGETS);
-    admin.kubectl("wait crd/widgets.example.com --for=condition=Established");
+    admin.define(&CustomResource::new("example.com/v1", "Widget").short_name("wd").scaled_by("size"));
     admin.apply(r#"{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"w"},"spec":{"size":2}}"#);
     admin.switch_to("alice").kubectl("scale widget/w --replicas=4");
     admin.switch_to("bob").kubectl("scale widget/w --replicas=0");

@@ -86,6 +86,11 @@ impl Finding {
         self.active != Some(false) && self.confidence > Confidence::Possible
     }
 
+    /// The subject, and what is related to it.
+    pub fn objects(&self) -> impl Iterator<Item = &ObjectRef> {
+        std::iter::once(&self.subject).chain(&self.related)
+    }
+
     pub fn severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
     }

@@ -51,7 +51,8 @@ pub fn answer(evidence: &Evidence, question: &Question) -> Report {
     }
     let mut of_nodes = Diagnosis::default();
     node::check(&context, &question.subjects, &mut of_nodes);
-    let of_nodes = sift(of_nodes, evidence, question);
+    let mut of_nodes = sift(of_nodes, evidence, question);
+    mark_related_symptoms(&all.findings, &mut of_nodes.findings);
     mark_related_symptoms(&of_nodes.findings, &mut all.findings);
     all.absorb(of_nodes);
     all.findings.sort_by_key(|finding| Reverse(rank(finding)));
@@ -120,13 +121,14 @@ fn sift(mut diagnosis: Diagnosis, evidence: &Evidence, question: &Question) -> D
     diagnosis
 }
 
-/// A finding about a pending pod explains the symptoms of the workload that it is related to.
+/// Findings about a pending pod and about its workload explain each other, through an object that both name.
 fn mark_related_symptoms(causes: &[Finding], symptoms: &mut [Finding]) {
     let links =
-        links(causes).flat_map(|(cause, symptom)| cause.related.iter().map(move |id| ((id, symptom.name), cause.rule)));
+        links(causes).flat_map(|(cause, symptom)| cause.objects().map(move |id| ((id, symptom.name), cause.rule)));
     let causes: HashMap<_, _> = links.collect();
     for finding in symptoms {
-        finding.explained_by = finding.explained_by.or(causes.get(&(&finding.subject, finding.rule.name)).copied());
+        let cause = finding.objects().find_map(|id| causes.get(&(id, finding.rule.name)).copied());
+        finding.explained_by = finding.explained_by.or(cause);
     }
 }
 
@@ -139,7 +141,7 @@ fn links(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &'static Rule)
 }
 
 fn is_ignored(finding: &Finding, evidence: &Evidence, question: &Question) -> bool {
-    let objects = std::iter::once(&finding.subject).chain(&finding.related).flat_map(|id| evidence.objects_named(id));
+    let objects = finding.objects().flat_map(|id| evidence.objects_named(id));
     let annotations = objects.filter_map(|object| object.meta().annotations.get(IGNORE_ANNOTATION));
     question.ignored.contains(&finding.rule)
         || annotations.flat_map(|names| names.split(',')).any(|name| name.trim() == finding.rule.name)

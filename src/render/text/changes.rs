@@ -12,6 +12,8 @@ pub struct TimeColumn<'a> {
     clock: &'a Clock,
     has_dates: bool,
     zone: String,
+    /// What a chart spans, where that is more than the changes.
+    pub(super) period: Option<(Moment, Moment)>,
 }
 
 impl<'a> TimeColumn<'a> {
@@ -34,7 +36,8 @@ impl<'a> TimeColumn<'a> {
             .map(|time| clock.format(time, "%Z"))
             .dedup();
         let by_log = moments().any(|moment| moment.basis == Basis::Clock).then(|| "log clock".to_owned());
-        Self { clock, has_dates, zone: zones.chain(by_log).join("/") }
+        let period = report.simulation.as_ref().map(|run| (Moment::dated(run.from), Moment::dated(run.to)));
+        Self { clock, has_dates, zone: zones.chain(by_log).join("/"), period }
     }
 
     pub fn header(&self) -> String {

@@ -26,7 +26,7 @@ pub fn draw(changes: &[ChangeRow], times: &TimeColumn<'_>, width: usize) -> Opti
         .filter_map(|change| Some((change.moment?, change.from, change.to?)))
         .sorted_by_key(|step| step.0.at)
         .collect_vec();
-    let (first, last) = (steps.first()?.0, steps.last()?.0);
+    let (first, last) = times.period.unwrap_or((steps.first()?.0, steps.last()?.0));
     let levels = levels(steps.iter().flat_map(|&(_, from, to)| from.into_iter().chain([to])))?;
     let label_width = levels.iter().map(|level| level.to_string().len()).max()?;
     let columns = width.saturating_sub(label_width + 4).clamp(16, MOST_COLUMNS);

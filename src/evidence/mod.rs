@@ -8,6 +8,7 @@ mod collector;
 mod copies;
 mod family;
 mod kinship;
+mod lookup;
 mod nameless;
 mod namespaces;
 mod subject;
@@ -48,6 +49,7 @@ pub struct Evidence {
     /// The best snapshot of each object, by type and namespace.
     best: HashMap<TypeId, Vec<InNamespace>>,
     kinship: kinship::Kinship,
+    lookup: lookup::Lookup,
     now: Timestamp,
     is_now_exact: bool,
 }
@@ -72,6 +74,7 @@ impl Evidence {
             ids: Vec::new(),
             records,
             kinship: kinship::Kinship::default(),
+            lookup: lookup::Lookup::default(),
             now,
             is_now_exact: matches!(present, Present::Exactly(_)),
         };

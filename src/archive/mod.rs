@@ -6,25 +6,33 @@ mod allowed;
 mod programs;
 pub mod redact;
 mod shape;
+mod spool;
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use itertools::Itertools;
 use sirocco::deflate;
 
+use self::spool::{Slot, Spool, Written};
 use crate::base::SourceName;
 use crate::cluster::Document;
 use crate::evidence::Query;
 use crate::read::saved::{Manifest, Note};
 use crate::read::{self, Native, Tap, Tapped};
 
-/// Redacts records as they are read, and keeps them by source, each with its place there.
+/// Redacts records as they are read, and sets them aside until their order is known.
 #[derive(Debug, Default)]
-pub struct Keeper(Mutex<BTreeMap<SourceName, Vec<(Place, String)>>>);
+pub struct Keeper(Mutex<Kept>);
+
+#[derive(Debug, Default)]
+struct Kept {
+    spool: Spool,
+    sources: BTreeMap<SourceName, Vec<(Place, Slot)>>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
@@ -35,11 +43,11 @@ enum Place {
 
 impl Tap for Keeper {
     fn see(&self, Tapped { source, line, time, record }: Tapped<'_>) {
-        let Some(kept) = redact::record(record, time) else { return };
-        let mut sources = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(text) = redact::record(record, time) else { return };
+        let Kept { spool, sources } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let records = sources.entry(source.clone()).or_default();
         let place = if matches!(record, Native::Pasted(_)) { Place::Pasted(records.len()) } else { Place::Line(line) };
-        records.push((place, kept));
+        records.push((place, spool.add(text)));
     }
 }
 
@@ -57,14 +65,24 @@ impl Keeper {
         for Document { name, bytes, .. } in answers {
             read::stream(&name, bytes.as_slice(), read::Options { tap: Some(&self), ..read::Options::new(query) })?;
         }
-        let sources = self.0.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter();
-        let sources = sources.sorted_by_cached_key(|(name, _)| order.iter().position(|start| name.starts_with(start)));
-        let members = sources.zip(1..).map(|((source, records), number)| Member {
+        let Kept { spool, sources } = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let lines = spool.finish().context("cannot write a temporary file. Set TMPDIR to a folder with room")?;
+        let rank = |(name, _): &(SourceName, _)| order.iter().position(|start| name.starts_with(start));
+        let members = sources.into_iter().sorted_by_cached_key(rank).zip(1..);
+        let members = members.map(|((source, records), number)| Member {
             name: member_name(number, &source),
-            records: records.into_iter().sorted_unstable().dedup().map(|(_, record)| record).collect(),
+            records: in_order(records),
         });
-        Ok(Archive { manifest, members: members.collect() })
+        Ok(Archive { manifest, members: members.collect(), lines })
     }
+}
+
+/// Without those that were read twice. Records that share a line stay as they came.
+fn in_order(mut records: Vec<(Place, Slot)>) -> Vec<Slot> {
+    records.sort_unstable_by_key(|(place, slot)| (*place, slot.fingerprint, slot.offset));
+    records.dedup_by_key(|(place, slot)| (*place, slot.fingerprint));
+    records.sort_unstable_by_key(|(place, slot)| (*place, slot.offset));
+    records.into_iter().map(|(_, slot)| slot).collect()
 }
 
 /// `03-pods-in-shop.jsonl`, without the folders that a file was in.
@@ -79,12 +97,13 @@ fn member_name(number: usize, source: &str) -> String {
 pub struct Archive {
     manifest: Manifest,
     members: Vec<Member>,
+    lines: Written,
 }
 
 #[derive(Debug)]
 struct Member {
     name: String,
-    records: Vec<String>,
+    records: Vec<Slot>,
 }
 
 impl Archive {
@@ -92,20 +111,20 @@ impl Archive {
         self.members.iter().map(|member| member.records.len()).sum()
     }
 
-    pub fn write(self, out: impl Write) -> io::Result<()> {
+    pub fn write(mut self, out: impl Write) -> io::Result<()> {
         let mut tar = tar::Builder::new(deflate::Writer::new(sirocco::Format::Gzip, deflate::Level::DEFAULT, out));
         let modified = self.manifest.captured_at.as_second().try_into().unwrap_or_default();
-        let mut add = |name: &str, mut text: String| {
-            text.push('\n');
+        let mut add = |name: &str, size: u64, content: &mut dyn Read| {
             let mut header = tar::Header::new_ustar();
-            header.set_size(text.len() as u64);
+            header.set_size(size);
             header.set_mode(0o644);
             header.set_mtime(modified);
-            tar.append_data(&mut header, name, text.as_bytes())
+            tar.append_data(&mut header, name, content)
         };
-        add("manifest.json", serde_json::to_string_pretty(&Note::Archive(self.manifest))?)?;
+        let manifest = serde_json::to_string_pretty(&Note::Archive(self.manifest))? + "\n";
+        add("manifest.json", manifest.len() as u64, &mut manifest.as_bytes())?;
         for Member { name, records } in self.members {
-            add(&name, records.join("\n"))?;
+            add(&name, records.iter().map(|slot| slot.size).sum(), &mut self.lines.read(&records))?;
         }
         tar.into_inner()?.finish()?.flush()
     }

@@ -7,6 +7,7 @@
 mod manifest;
 mod pasted;
 mod recording;
+mod thinning;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use manifest::{Manifest, Scope};
 pub use pasted::{EVENT_ROW, MOMENTS, PARTIAL, tag_of};
 pub use recording::{Seen, Stamp, has_own_count, missed};
+pub use thinning::thin;
 
 use super::envelope::Context;
 use super::harvest::Harvest;

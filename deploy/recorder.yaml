@@ -30,6 +30,10 @@ rules:
   - apiGroups: [batch]
     resources: [cronjobs]
     verbs: [list, watch]
+  # Says in which field a custom resource keeps its count.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
   # Add-ons. Remove those that you do not run, and add any that the recorder's log says it may not watch.
   - apiGroups: [keda.sh]
     resources: [scaledobjects]

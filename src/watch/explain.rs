@@ -95,7 +95,7 @@ impl Explainer {
 
     fn answer(&self, evidence: &Evidence, subjects: Vec<ObjectRef>) -> Report {
         // A second after a change, its pods are never ready.
-        let ignored = self.ignored.iter().copied().chain(rules::named("pods-not-ready")).collect();
+        let ignored = self.ignored.iter().copied().chain([&rules::workload::PODS_NOT_READY]).collect();
         rules::answer(
             evidence,
             &Question { mode: Mode::Explain, subjects, window: Window::default(), zone: TimeZone::system(), ignored },

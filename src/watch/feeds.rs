@@ -7,8 +7,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::explain::Explainer;
-use crate::base::{Gap, Kind, Source, words};
-use crate::cluster::watch::Watchlist;
+use crate::base::{Gap, Kind, Source, shell, words};
+use crate::cluster::watch::{Watchlist, definition_name};
 use crate::cluster::{Failure, Resource, doctor_command};
 use crate::read::saved::Note;
 
@@ -22,6 +22,7 @@ pub struct Feeds<'a> {
 struct Feed {
     state: State,
     listed: Option<Timestamp>,
+    is_count_hidden: bool,
 }
 
 #[derive(Default)]
@@ -59,7 +60,7 @@ impl<'a> Feeds<'a> {
     }
 
     pub fn list(&mut self, feed: usize, began: Timestamp) -> Note {
-        self.each[feed] = Feed { state: State::Followed, listed: Some(began) };
+        (self.each[feed].state, self.each[feed].listed) = (State::Followed, Some(began));
         self.listed(self.resource(feed), began)
     }
 
@@ -102,6 +103,20 @@ impl<'a> Feeds<'a> {
 
     pub fn refuse(&mut self, feed: usize, failure: Failure) {
         self.each[feed].state = State::Refused { failure, is_told: false };
+    }
+
+    /// Returns the gap, unless it has been told.
+    pub fn hide_count(&mut self, feed: usize, explainer: &Explainer) -> Option<Gap> {
+        if std::mem::replace(&mut self.each[feed].is_count_hidden, true) {
+            return None;
+        }
+        let resource = self.resource(feed);
+        let summary = format!(
+            "Changes to {} may be missed: you may not get the CustomResourceDefinition that says where their count is (403).",
+            resource.plural
+        );
+        let check = shell::kubectl(None, ["auth", "can-i", "get", &format!("crd/{}", definition_name(resource)), "-A"]);
+        Some(Gap::new(Source::Objects, summary, shell::aimed(&check, &explainer.background.cluster.invocation.flags)))
     }
 
     /// The outage, once no resource has come back for this long.

@@ -75,6 +75,7 @@ impl<'a> Session<'a> {
                 Record::of(&json, stamp, feed).map_or(Ok(()), |record| self.keep(record))
             }
             Update::Listed { began } => self.listed(feed, began),
+            Update::CountHidden => self.feeds.hide_count(feed, &self.explainer).map_or(Ok(()), |gap| self.refused(gap)),
             Update::Lost(failure) => {
                 if let Some(complaint) = self.feeds.lose(feed, &failure) {
                     self.audience.status(&complaint);

@@ -10,6 +10,7 @@ use crate::history::Cause;
 use crate::render::Style;
 use crate::render::text::page::{Line, Page, Row};
 use crate::report::{Finding, Report, Rule, Severity};
+use crate::rules::workload::SCALED_TO_ZERO;
 
 /// Bounds the memory of what was said. A finding that drops out is said again.
 const REMEMBERED: usize = 256;
@@ -17,11 +18,12 @@ const REMEMBERED: usize = 256;
 pub struct Ticker {
     style: Style,
     said: VecDeque<(ObjectRef, &'static Rule)>,
+    has_named_audit_log: bool,
 }
 
 impl Ticker {
     pub fn new(style: Style) -> Self {
-        Self { style, said: VecDeque::new() }
+        Self { style, said: VecDeque::new(), has_named_audit_log: false }
     }
 
     pub fn print(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -37,12 +39,13 @@ impl Ticker {
         rows.extend(
             bounds.map(|(from, to)| prose("When", format!("between {} and {}", clock.time(from), clock.time(to)))),
         );
-        if change.is_some_and(|change| change.cause == Cause::Unknown) {
-            rows.push(prose("By whom", "Only the audit log can say: managedFields name no writer.".to_owned()));
+        let is_anonymous = change.is_some_and(|change| change.cause == Cause::Unknown);
+        if is_anonymous && !std::mem::replace(&mut self.has_named_audit_log, true) {
+            rows.push(prose("By whom", "Where no writer is named, only the audit log can say.".to_owned()));
         }
         for finding in self.news(report) {
             // Its summary is the change, told again.
-            if finding.rule.name != "scaled-to-zero" {
+            if finding.rule != &SCALED_TO_ZERO {
                 rows.push(prose(&words::capitalised(&finding.severity.to_string()), finding.summary.clone()));
             }
             rows.extend(finding.fixes.first().map(crate::render::text::fix_row));

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::common::{self, Run};
-use crate::lab::{Lab, User, eventually, wait_for};
+use crate::lab::{CustomResource, Lab, User, eventually, wait_for};
 use saved::{substance, text_of};
 
 /// A running `watch`, which ends with the test.
@@ -196,6 +196,33 @@ fn watch_reports_and_records_every_change() {
     assert_eq!(steps(recorded), [&expected[..], &["3>2"]].concat());
     assert!(report["gaps"].to_string().contains("was not watched"), "{report}");
     assert!(!fs::read_to_string(&recording).unwrap().contains("hunter2"));
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn watch_finds_a_count_under_any_name_or_says_why_not() {
+    let admin = Lab::common().namespace("watch-custom");
+    admin.define(&CustomResource::new("watch.example.com/v1", "Herd").scaled_by("size"));
+    let herd = |size| {
+        format!("{{apiVersion: watch.example.com/v1, kind: Herd, metadata: {{name: a}}, spec: {{size: {size}}}}}")
+    };
+    admin.apply(&format!("---\n{}", herd(1)));
+    admin.kubectl("create role herds --verb=list,watch --resource=herds");
+    admin.kubectl("create rolebinding herds --role=herds --user=tenant@example.com");
+    let tenant = admin.switch_to("tenant");
+    eventually("the role", || tenant.try_kubectl("get herds").status == Some(0));
+    let [watch, blind] = [&admin, &tenant].map(|user| Watch::start(user.whyscale_command("watch herd/a")));
+
+    admin.kubectl("scale herd/a --replicas=3");
+    admin.apply(&format!("---\n{}", herd(2)));
+    let changes = watch.changes_until("a", 2);
+    assert_eq!(steps(&changes), ["1>3", "3>2"]);
+    assert_eq!([&changes[0]["cause"], &changes[1]["cause"]], ["manual", "apply"]);
+
+    let mut gaps = blind.reports().into_iter().map(|report| report["gaps"][0].clone());
+    let gap = gaps.find(|gap| gap["summary"].as_str().unwrap().contains("Changes to herds")).unwrap();
+    let check = |user: &User<'_>| user.paste(gap["howToGet"].as_str().unwrap()).stdout;
+    assert_eq!([check(&tenant), check(&admin)], ["no\n", "yes\n"]);
 }
 
 #[test]

@@ -1,28 +1,23 @@
-//! Follows resources: a list, then watches from its version, for as long as it takes.
+//! Follows one resource: a list, then watches from its version, for as long as it takes.
 //!
 //! kube's `watcher` does as much, but does not say when it was blind or when it caught up, and what arrives late must
 //! not be dated by its arrival.
 
-use std::convert::Infallible;
 use std::pin::pin;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
-use futures::future::join_all;
 use futures::{Stream, StreamExt};
 use http::StatusCode;
-use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use kube::api::{DynamicObject, ListParams, TypeMeta, WatchEvent, WatchParams};
 use tokio::sync::mpsc::Sender;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::api::root_cause;
-use super::plan::{self, Outcomes, Plan};
-use super::request::is_namespace_name;
-use super::{Cluster, Failure, Resource};
+use super::Update;
+use super::scale::Count;
 use crate::base::{Kind, words};
-use crate::evidence::{Collector, Listing, Query};
+use crate::cluster::api::root_cause;
+use crate::cluster::{Api, Failure, Resource};
 use crate::read::saved::Seen;
 
 const PAGE_SIZE: u32 = 500;
@@ -39,97 +34,11 @@ const LONGEST_DELAY: Duration = Duration::from_secs(4);
 /// An API server that has just started refuses everyone until it has read the roles.
 const REFUSED_FOR_GOOD: Duration = Duration::from_secs(30);
 
-#[derive(Debug)]
-pub enum Update {
-    /// If it is late, it came about at some time since `after`.
-    Object {
-        json: String,
-        how: Seen,
-        after: Option<Timestamp>,
-    },
-    /// Every object that exists has been sent since this time.
-    Listed {
-        began: Timestamp,
-    },
-    Lost(Failure),
-    /// After a new list, versions between the last that was sent and the list's are gone for good.
-    Resumed {
-        since: Timestamp,
-        has_relisted: bool,
-    },
-    /// The last update of its resource.
-    Refused(Failure),
-}
-
-/// What a watch follows.
-#[derive(Debug)]
-pub struct Watchlist {
-    pub resources: Vec<Resource>,
-    /// Of the kinds that the cluster does not serve.
-    pub absent: Vec<Listing>,
-    /// With the type under the name that evidence knows it by.
-    pub query: Query,
-}
-
-impl Cluster {
-    /// Everything with a count, all that may change one, and events. Pods are many, and never change a count.
-    pub fn watchlist(&self, query: &Query) -> Result<Watchlist> {
-        if let Some(namespace) = &query.namespace {
-            ensure!(is_namespace_name(namespace), "{namespace:?} cannot be the name of a namespace");
-        }
-        // Old clusters serve their workloads twice.
-        let workloads =
-            self.catalog.resources().filter(|resource| resource.has_scale && resource.group != "extensions");
-        let scalers = plan::scalers(&self.catalog).filter(|resource| resource.kind != Kind::Vpa);
-        let all = workloads.chain(scalers).chain(self.catalog.get("", "events"));
-        let resources = all.filter(|resource| resource.is_namespaced).sorted().dedup().cloned().collect_vec();
-
-        let mut query = query.clone();
-        if let Some(word) = &mut query.type_word {
-            let Some(subject) = self.catalog.named(word) else { bail!(self.unknown_type(word)) };
-            ensure!(
-                resources.contains(subject) && !matches!(subject.kind, Kind::Event | Kind::CronJob),
-                "{} have no replica count to watch. Name a workload or an autoscaler, such as deploy/web",
-                subject.plural
-            );
-            if !subject.kind.answers_to(word) {
-                *word = subject.kind.to_string();
-            }
-        }
-        let plan = Plan { catalog: &self.catalog, query: &query, subject: None, given: &Collector::default() };
-        let absent = plan.listings_by_discovery(&Outcomes::new()).collect();
-        Ok(Watchlist { resources, absent, query })
-    }
-
-    /// Sends each update with its resource's place in the list.
-    pub async fn follow(&self, list: &Watchlist, updates: Sender<(usize, Update)>) -> Infallible {
-        let feeds = list.resources.iter().enumerate().map(|(place, resource)| {
-            let (client, served) = (self.api.client.clone(), resource.api_resource());
-            let api = match &list.query.namespace {
-                Some(namespace) => kube::Api::namespaced_with(client, namespace, &served),
-                None => kube::Api::all_with(client, &served),
-            };
-            let feed = Feed {
-                api,
-                types: TypeMeta { api_version: served.api_version, kind: served.kind },
-                fields: (resource.kind == Kind::Event).then(|| "involvedObject.kind!=Pod".to_owned()),
-                place,
-                updates: &updates,
-                version: None,
-                current_until: None,
-                is_behind: false,
-                has_watched: false,
-            };
-            feed.run()
-        });
-        join_all(feeds).await;
-        std::future::pending().await
-    }
-}
-
-struct Feed<'a> {
-    api: kube::Api<DynamicObject>,
-    types: TypeMeta,
+pub struct Feed<'a> {
+    api: &'a Api,
+    resource: &'a Resource,
+    objects: kube::Api<DynamicObject>,
+    count: Count,
     fields: Option<String>,
     place: usize,
     updates: &'a Sender<(usize, Update)>,
@@ -141,8 +50,35 @@ struct Feed<'a> {
     has_watched: bool,
 }
 
-impl Feed<'_> {
-    async fn run(mut self) {
+impl<'a> Feed<'a> {
+    /// Its updates carry `place`.
+    pub fn new(
+        api: &'a Api,
+        resource: &'a Resource,
+        namespace: Option<&str>,
+        place: usize,
+        updates: &'a Sender<(usize, Update)>,
+    ) -> Self {
+        let (client, served) = (api.client.clone(), resource.api_resource());
+        Self {
+            api,
+            resource,
+            objects: match namespace {
+                Some(namespace) => kube::Api::namespaced_with(client, namespace, &served),
+                None => kube::Api::all_with(client, &served),
+            },
+            count: Count::Usual,
+            fields: (resource.kind == Kind::Event).then(|| "involvedObject.kind!=Pod".to_owned()),
+            place,
+            updates,
+            version: None,
+            current_until: None,
+            is_behind: false,
+            has_watched: false,
+        }
+    }
+
+    pub async fn run(mut self) {
         let (mut delay, mut refused_since, mut has_complained) = (FIRST_DELAY, None, false);
         loop {
             let started = Instant::now();
@@ -180,7 +116,7 @@ impl Feed<'_> {
         };
         let params =
             WatchParams { field_selector: self.fields.clone(), timeout: Some(WATCH_SECONDS), ..WatchParams::default() };
-        let events = answer(self.api.watch(&params, &version)).await?;
+        let events = answer(self.objects.watch(&params, &version)).await?;
         self.has_watched = true;
         self.follow(events).await
     }
@@ -234,11 +170,12 @@ impl Feed<'_> {
 
     /// Returns the list's version.
     async fn list(&mut self) -> Result<String, Failure> {
+        self.count = timeout(SILENCE, Count::of(self.resource, self.api)).await.map_err(|_| silence())??;
         let began = Timestamp::now();
         let mut params =
             ListParams { field_selector: self.fields.clone(), limit: Some(PAGE_SIZE), ..ListParams::default() };
         loop {
-            let page = answer(self.api.list(&params)).await?;
+            let page = answer(self.objects.list(&params)).await?;
             for object in page.items {
                 self.send_object(object, Seen::Listed).await;
             }
@@ -260,9 +197,16 @@ impl Feed<'_> {
     }
 
     async fn send_object(&self, object: DynamicObject, how: Seen) {
+        let served = self.resource.api_resource();
         // The items of a list have no type of their own.
-        let json =
-            serde_json::to_string(&DynamicObject { types: Some(self.types.clone()), ..object }).unwrap_or_default();
+        let types = Some(TypeMeta { api_version: served.api_version, kind: served.kind });
+        let mut object = serde_json::to_value(DynamicObject { types, ..object }).unwrap_or_default();
+        match &self.count {
+            Count::Elsewhere(paths) => paths.move_to_usual_places(&mut object),
+            Count::Hidden if object["spec"]["replicas"].is_null() => self.send(Update::CountHidden).await,
+            Count::Hidden | Count::Usual => {}
+        }
+        let json = object.to_string();
         self.send(Update::Object { json, how, after: self.current_until.filter(|_| self.is_behind) }).await;
     }
 

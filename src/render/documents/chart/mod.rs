@@ -69,7 +69,7 @@ impl Page<'_> {
     fn figure(&self, points: &[Point<'_>]) -> Markup {
         let subject = &points[0].change.subject;
         let bounds = self.bounds_of(subject);
-        let scales = Scales::new(points, &bounds);
+        let scales = Scales::new(points, &bounds, self.report.simulation.as_ref());
         let nexts = points.iter().skip(1).map(Some).chain([None]);
         let writers = by_writer(points.iter().zip(nexts), |(point, _)| point);
         let name = format!("Replicas of {}", printable(&subject.to_string()));

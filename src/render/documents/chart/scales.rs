@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::Point;
 use crate::base::Moment;
 use crate::base::time::{Basis, Clock};
-use crate::report::Bounds;
+use crate::report::{Bounds, Simulation};
 
 pub const WIDTH: i32 = 900;
 pub const HEIGHT: i32 = 280;
@@ -34,8 +34,11 @@ pub struct Scales {
 
 impl Scales {
     /// `points` are in order, and at least one.
-    pub fn new(points: &[Point<'_>], bounds: &[&Bounds]) -> Self {
-        let (first, last) = (points[0].moment, points[points.len() - 1].moment);
+    pub fn new(points: &[Point<'_>], bounds: &[&Bounds], simulation: Option<&Simulation>) -> Self {
+        let (first, last) = match simulation {
+            Some(run) => (Moment::dated(run.from), Moment::dated(run.to)),
+            None => (points[0].moment, points[points.len() - 1].moment),
+        };
         let margin = (last.at.duration_since(first.at) / 20).max(SignedDuration::from_secs(2));
         let counts = points.iter().flat_map(|point| point.change.from.into_iter().chain([point.to]));
         let highest = i64::from(counts.chain(bounds.iter().map(|bounds| bounds.min)).max().unwrap_or(0)).max(1);

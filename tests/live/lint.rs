@@ -1,4 +1,4 @@
-//! The real API server refuses what `lint` says it will, and accepts the rest.
+//! The real API server refuses what `lint` says it will, and accepts the rest; and the fixes for specs work.
 
 use std::fs;
 
@@ -6,7 +6,7 @@ use itertools::Itertools;
 use kubectl_whyscale::read::yaml;
 use serde_json::Value;
 
-use crate::common::{Run, run, testdata};
+use crate::common::{Run, finding, run, testdata};
 use crate::lab::{Lab, User, eventually};
 
 /// Whether lint is sure that the object itself is refused, as opposed to its pods.
@@ -235,6 +235,41 @@ fn pods_under_a_limit_range_or_a_quota() {
                 (dry_run(&user, &pod).status != Some(0)) == is_refused
             });
         }
+    }
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn each_fix_removes_its_finding() {
+    let workload = |kind, list| {
+        let containers = format!("{list}: [{{name: odd, image: app, resources: {{requests: {{memory: 200m}}}}}}]");
+        let others = if list == "containers" { "" } else { "containers: [{name: app, image: app}]" };
+        let template = format!("metadata: {{labels: {{app: web}}}}, spec: {{{containers}, {others}}}");
+        object("apps/v1", kind, &format!("selector: {{matchLabels: {{app: web}}}}, template: {{{template}}}"))
+    };
+    let metric = "{type: Resource, resource: {name: memory, target: {type: AverageValue, averageValue: 200m}}}";
+    let target = "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: sample}";
+    let hpa =
+        object("autoscaling/v2", "HorizontalPodAutoscaler", &format!("{target}, maxReplicas: 2, metrics: [{metric}]"));
+    let budget = object("policy/v1", "PodDisruptionBudget", "selector: {}, minAvailable: 1");
+    let sound = workload("Deployment", "containers").replace("200m", "200Mi");
+    let range = object("v1", "LimitRange", "limits: [{type: Container, default: {memory: 200m}}]");
+    for (manifest, rule) in [
+        (workload("Deployment", "containers"), "quantity-wrong-unit"),
+        (workload("StatefulSet", "initContainers"), "quantity-wrong-unit"),
+        (object("v1", "ResourceQuota", "hard: {requests.memory: 200m}"), "quantity-wrong-unit"),
+        (range, "quantity-wrong-unit"),
+        (format!("{sound}---\n{hpa}"), "quantity-wrong-unit"),
+        (format!("{sound}---\n{budget}"), "pdb-blocks-eviction"),
+    ] {
+        let user = Lab::common().namespace("lint-fixes");
+        user.apply(&manifest);
+        let report = user.report("scan");
+        let found = finding(&report, rule).unwrap_or_else(|| panic!("{manifest}{report:#}"));
+        let command = found["fixes"][0]["command"].as_str().unwrap();
+        let fixed = user.paste(&format!("KUBE_EDITOR='sed -i s/200m/200Mi/' {command}"));
+        assert_eq!(fixed.status, Some(0), "{command}: {fixed:?}");
+        eventually(&format!("the effect of {command}"), || finding(&user.report("scan"), rule).is_none());
     }
 }
 

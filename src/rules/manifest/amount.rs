@@ -1,6 +1,6 @@
 //! Every quantity in a family's specs, with where it stands.
 
-use super::{Spec, limit_ranges, pods, snapshots, templates};
+use super::{Spec, full_name, limit_ranges, pods, snapshots, templates};
 use crate::base::{Kind, Origin, Quantity};
 use crate::controllers::admission::{self, Side};
 use crate::objects::hpa::{Direction, Hpa, Metric};
@@ -137,10 +137,8 @@ impl Amount<'_> {
         })
     }
 
-    /// `Deployment shop/web`
     pub fn holder(&self) -> String {
-        let id = &self.meta.id;
-        if id.kind == Kind::Hpa { format!("HPA {id}") } else { format!("{} {id}", id.kind) }
+        full_name(&self.meta.id)
     }
 
     /// `the memory limit of container app`
@@ -199,6 +197,11 @@ fn has_settable_resources(kind: &Kind) -> bool {
         kind,
         Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet | Kind::ReplicaSet | Kind::ReplicationController
     )
+}
+
+/// In powers of 1000.
+pub fn is_decimal(quantity: &Quantity) -> bool {
+    matches!(quantity.suffix(), "k" | "M" | "G" | "T")
 }
 
 /// A resource's name in a sentence.

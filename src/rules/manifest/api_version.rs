@@ -1,5 +1,6 @@
 use itertools::Itertools;
 
+use super::full_name;
 use crate::base::Kind;
 use crate::objects::Meta;
 use crate::report::{Finding, Fix, Mode, Severity, rule};
@@ -72,13 +73,12 @@ fn finding(case: &Case<'_>, meta: &Meta) -> Option<Finding> {
     let Removal { release, successor, difference } = removal(&meta.id.kind, &meta.api_version)?;
     let (id, version) = (&meta.id, &meta.api_version);
     let fix = Fix::new(format!("Write apiVersion: {successor} in the manifest."));
-    let summary = format!("Kubernetes {release} and later refuse {} {id}, because {version} was removed.", id.kind);
+    let summary = format!("Kubernetes {release} and later refuse {}, because {version} was removed.", full_name(id));
     let finding = API_VERSION_REMOVED
         .finding(id, summary)
         .fact("apiVersion", version.as_str())
         .fact("removedIn", release)
         .cite(meta.cite("apiVersion"))
-        .label(format!("removed in {release}"))
         .fix(difference.into_iter().fold(fix, Fix::caution));
     // A cluster that runs the object took it in, so the refusal is still to come.
     let is_running = case.mode != Mode::Lint

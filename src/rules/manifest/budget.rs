@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{as_risk, is_placeholder, snapshots, together};
-use crate::base::{Confidence, Kind, words};
+use crate::base::{Confidence, Kind, Origin, words};
 use crate::evidence::Evidence;
 use crate::objects::Workload;
 use crate::objects::hpa::Hpa;
@@ -114,6 +114,14 @@ fn lowest_count(evidence: &Evidence, workload: &Workload) -> Option<i32> {
     }
 }
 
+/// The field that [`lowest_count`] comes from, or the object that leaves it to its default.
+fn count_origin(case: &Case<'_>, workload: &Workload) -> Origin {
+    let keda = case.family.all::<ScaledObject>().map(|scaled| (&scaled.meta, scaled.min, "spec.minReplicaCount"));
+    let hpas = case.family.all::<Hpa>().map(|hpa| (&hpa.meta, hpa.min, "spec.minReplicas"));
+    let (meta, count, path) = keda.chain(hpas).next().unwrap_or((&workload.meta, workload.replicas, "spec.replicas"));
+    if count.get().is_some() { meta.cite(path) } else { meta.origin.clone() }
+}
+
 fn blocking(case: &Case<'_>, budget: &Budget, workload: &Workload, own_count: i32) -> Option<Finding> {
     let (field, amount) = amounts(budget).exactly_one().ok()?;
     let is_minimum = budget.min_available.is_some();
@@ -149,14 +157,12 @@ fn blocking(case: &Case<'_>, budget: &Budget, workload: &Workload, own_count: i3
         .fact("replicas", pods)
         .fact(field, amount)
         .cite(meta.cite(&format!("spec.{field}")))
-        .cite(workload.meta.cite("spec.replicas"))
-        .label(if is_absolute {
-            "no pod may ever go".to_owned()
-        } else {
-            format!("the lowest count is {pods}, and all must stay")
-        })
         .fix(loosen(budget, pods));
-    Some(finding)
+    Some(if is_absolute {
+        finding
+    } else {
+        finding.cite(count_origin(case, workload)).label(format!("the lowest count is {pods}, and all must stay"))
+    })
 }
 
 fn loosen(budget: &Budget, pods: i32) -> Fix {

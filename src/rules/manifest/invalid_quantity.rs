@@ -43,7 +43,7 @@ pub fn check(amount: &Amount<'_>) -> Option<Finding> {
         Ok(_) => return None,
     };
     let summary = format!("The API server will refuse {}: {}, \"{text}\", is {fault}.", amount.holder(), amount.name());
-    let finding = amount.finding(&QUANTITY_INVALID, summary).label(fault).fix(fix);
+    let finding = amount.finding(&QUANTITY_INVALID, summary).fix(fix);
     Some(if is_placeholder(text) { finding.at_most(Confidence::Possible) } else { finding })
 }
 

@@ -1,10 +1,10 @@
-use super::amount::{Amount, Place, Unit};
-use super::{as_risk, limit_ranges, together};
+use super::amount::{Amount, Place, Unit, is_decimal};
+use super::{WRONG_UNIT, as_risk, limit_ranges, together};
 use crate::base::{Confidence, Known, Quantity};
 use crate::controllers::admission::{self, Side};
 use crate::objects::policy::Limit;
 use crate::objects::{Container, Resources};
-use crate::report::{Finding, Fix, rule};
+use crate::report::{Finding, Fix, Severity, rule};
 use crate::rules::{Case, workload};
 
 rule! {
@@ -38,6 +38,16 @@ pub fn check(case: &Case<'_>, amount: &Amount<'_>) -> Option<Finding> {
     }
 }
 
+/// A wrong unit that is behind every request above its limit is the one problem.
+pub fn blame(finding: Finding, exceeded: &[Finding]) -> Finding {
+    let is_of_same_amounts = |other: &Finding| {
+        other.subject == finding.subject
+            && ["container", "resource"].iter().all(|fact| other.facts.get(fact) == finding.facts.get(fact))
+    };
+    let is_cause = finding.rule == &WRONG_UNIT && finding.severity == Severity::Error && !exceeded.is_empty();
+    if is_cause && exceeded.iter().all(is_of_same_amounts) { finding.explains(&REQUEST_EXCEEDS_LIMIT) } else { finding }
+}
+
 fn exceeds(amount: &Amount<'_>, limit: &Quantity) -> bool {
     matches!((amount.quantity.milli(), limit.milli()), (Ok(request), Ok(limit)) if request > limit && limit >= 0)
 }
@@ -61,11 +71,9 @@ fn own_limit(amount: &Amount<'_>, resources: &Resources) -> Option<Finding> {
                 .fix(equalise())
         }
         Known::Is(limit) if exceeds(amount, limit) => {
-            let is_decimal = amount.unit() == Unit::Bytes && matches!(limit.suffix(), "k" | "M" | "G" | "T");
-            let binary =
-                is_decimal.then_some(limit.milli().ok()?).map(|size| format!(", which is {}", Quantity::bytes(size)));
-            refused(amount, &format!("is above its limit of {limit}"))
-                .label(format!("the limit is {limit}{}", binary.unwrap_or_default()))
+            let size = limit.milli().ok().filter(|_| amount.unit() == Unit::Bytes && is_decimal(limit));
+            let label = size.map(|size| format!("{limit} is only {}", Quantity::bytes(size)));
+            Finding { label, ..refused(amount, &format!("is above its limit of {limit}")) }
                 .fix(Fix::new(format!("Raise the limit to {request} or more, or lower the request.")))
         }
         _ => return None,
@@ -105,5 +113,5 @@ fn out_of_order(amount: &Amount<'_>, limit: &Limit, list: &str) -> Option<Findin
     let mut bounds = higher.filter_map(|(name, amounts)| Some((name, amounts.get(amount.resource).value()?)));
     let (name, bound) = bounds.find(|(_, bound)| exceeds(amount, bound))?;
     let fix = Fix::new("Keep min, defaultRequest, default and max in this order, from low to high.");
-    Some(refused(amount, &format!("is above the {name} of {bound}")).label(format!("{name} is {bound}")).fix(fix))
+    Some(refused(amount, &format!("is above the {name} of {bound}")).fix(fix))
 }

@@ -27,9 +27,9 @@ pub use spelling::{MILLI_DISPLAY, MIXED_UNITS};
 pub use wrong_unit::WRONG_UNIT;
 
 use super::{Case, Diagnosis};
-use crate::base::Confidence;
+use crate::base::{Confidence, Kind, ObjectRef};
 use crate::objects::policy::LimitRange;
-use crate::objects::{Meta, Object, Pod, PodSpec};
+use crate::objects::{Form, Meta, Object, Pod, PodSpec, Workload};
 use crate::report::{Finding, Mode, Rule, Severity};
 
 pub static RULES: &[&Rule] = &[
@@ -55,8 +55,9 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
             .or_else(|| spelling::milli_display(amount))
             .or_else(|| spelling::mixed_units(amount))
     });
-    let of_specs = of_amounts.chain(amounts.iter().filter_map(|amount| limits::check(case, amount)));
-    out.findings.extend(of_specs.unique_by(|finding| identity(case, finding)));
+    let exceeded = amounts.iter().filter_map(|amount| limits::check(case, amount)).collect_vec();
+    let of_amounts = of_amounts.map(|finding| limits::blame(finding, &exceeded)).collect_vec();
+    out.findings.extend(of_amounts.into_iter().chain(exceeded).unique_by(|finding| identity(case, finding)));
 
     api_version::check(case, out);
     hpa_spec::check(case, out);
@@ -85,8 +86,7 @@ struct Spec<'a> {
 
 /// Every view of the workload's template, best first.
 fn templates<'a>(case: &Case<'a>) -> impl Iterator<Item = Spec<'a>> + use<'a> {
-    case.family
-        .workloads()
+    views::<Workload>(case, &case.family.root)
         .filter_map(|workload| Some(Spec { meta: &workload.meta, pod: &workload.template.as_ref()?.spec }))
 }
 
@@ -97,7 +97,12 @@ fn pods<'a>(case: &Case<'a>) -> impl Iterator<Item = Spec<'a>> {
 
 /// Every view of every member of a type.
 fn snapshots<'a, T: Object>(case: &Case<'a>) -> impl Iterator<Item = &'a T> {
-    case.family.ids().flat_map(|id| case.evidence.snapshots(id))
+    case.family.ids().flat_map(|id| views(case, id))
+}
+
+/// Without older versions, as a recording holds: what was wrong in them may have been mended since.
+fn views<'a, T: Object>(case: &Case<'a>, id: &ObjectRef) -> impl Iterator<Item = &'a T> + use<'a, T> {
+    case.evidence.snapshots::<T>(id).dedup_by(|_, older| older.meta().form == Form::Observed)
 }
 
 fn limit_ranges<'a>(case: &Case<'a>) -> Vec<&'a LimitRange> {
@@ -113,6 +118,11 @@ fn together(a: &Meta, b: &Meta) -> Confidence {
 /// A risk that has not struck yet does not say why the count is what it is.
 fn as_risk(case: &Case<'_>, finding: Finding) -> Finding {
     if case.mode == Mode::Explain { finding.aside() } else { finding }
+}
+
+/// `Deployment shop/web`
+fn full_name(id: &ObjectRef) -> String {
+    if id.kind == Kind::Hpa { format!("HPA {id}") } else { format!("{} {id}", id.kind) }
 }
 
 /// What envsubst, Flux or a template engine would replace.

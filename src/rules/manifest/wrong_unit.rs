@@ -44,6 +44,16 @@ struct Slip {
     confidence: Confidence,
 }
 
+impl Slip {
+    /// Where the value may be meant, a command would starve a job that needs it.
+    fn fix(&self, amount: &Amount<'_>) -> Fix {
+        match self.confidence {
+            Confidence::Possible => Fix::new(format!("If {} was meant, write that.", self.meant)),
+            _ => amount.rewrite(&self.meant),
+        }
+    }
+}
+
 pub fn check(case: &Case<'_>, amount: &Amount<'_>) -> Option<Finding> {
     let milli = amount.quantity.milli().ok().filter(|milli| *milli > 0)?;
     let (slip, size) = match amount.unit() {
@@ -60,9 +70,8 @@ pub fn check(case: &Case<'_>, amount: &Amount<'_>) -> Option<Finding> {
         .finding(&WRONG_UNIT, summary)
         .severity(severity)
         .at_most(slip.confidence)
-        .label(format!("this is {size}"))
         .say(format!("{} has {}.", amount.quantity, meaning_of(amount)))
-        .fix(meant_percentage(amount).unwrap_or_else(|| amount.rewrite(&slip.meant)));
+        .fix(meant_percentage(amount).unwrap_or_else(|| slip.fix(amount)));
     Some(symptoms.into_iter().fold(finding, Finding::explains))
 }
 
@@ -111,33 +120,39 @@ fn of_bytes(amount: &Amount<'_>, milli: i128) -> Option<Slip> {
 
 fn of_cores(case: &Case<'_>, amount: &Amount<'_>, milli: i128) -> Option<Slip> {
     let (number, suffix) = (number_of(amount.quantity), amount.quantity.suffix());
-    let large = |meant, confidence| Some(Slip { meant, is_too_large: true, confidence });
-    let in_thousandths = || format!("{}m", Quantity::number(milli));
+    let large = |meant, confidence| Slip { meant, is_too_large: true, confidence };
     match (amount.place, suffix) {
-        (_, "M" | "Mi") => large(format!("{number}m"), Confidence::Confirmed),
-        (_, "G" | "Gi") => large(number.to_owned(), Confidence::Confirmed),
+        (_, "M" | "Mi") => Some(large(format!("{number}m"), Confidence::Confirmed)),
+        (_, "G" | "Gi") => Some(large(number.to_owned(), Confidence::Confirmed)),
         (Place::Pod { .. }, "m") if number.parse::<f64>().is_ok_and(|thousandths| thousandths < 1.0) => {
             Some(Slip { meant: number.to_owned(), is_too_large: false, confidence: Confidence::Likely })
         }
         (Place::Quota { .. } | Place::Range { list: "max", .. }, _) => None,
-        _ if milli < MANY_CORES => None,
-        _ if milli >= NO_MACHINE => large(in_thousandths(), Confidence::Confirmed),
-        (Place::Pod { resources, side, .. }, _) => {
+        _ => Some(large(format!("{}m", Quantity::number(milli)), lacks_its_m(case, amount, milli)?)),
+    }
+}
+
+/// How sure it is that a bare number of cores was meant as thousandths. Those are round, and machines' sizes are not.
+fn lacks_its_m(case: &Case<'_>, amount: &Amount<'_>, milli: i128) -> Option<Confidence> {
+    let is_round = milli % MANY_CORES == 0;
+    let is_suspect = match amount.place {
+        _ if milli < MANY_CORES => false,
+        _ if milli >= NO_MACHINE => return Some(Confidence::Confirmed),
+        Place::Pod { resources, side, .. } => {
             let memory =
                 Side::BOTH.iter().filter_map(|side| side.of(resources).get("memory").value()?.milli().ok()).max();
             // A limit of a whole machine's cores is a way to set none.
             let least = if side == Side::Limit || memory.is_none() { 2 * MANY_CORES } else { MANY_CORES };
-            let is_lean = memory.is_none_or(|memory| memory / (milli / CORE) < MEMORY_PER_CORE);
-            let is_round = memory.is_some() || milli % MANY_CORES == 0;
-            large(in_thousandths(), Confidence::Likely).filter(|_| milli >= least && is_lean && is_round)
+            milli >= least && memory.map_or(is_round, |memory| memory / (milli / CORE) < MEMORY_PER_CORE)
         }
-        (Place::Target { .. }, _) => {
+        Place::Target { .. } => {
             let mut requests =
                 templates(case).filter_map(|spec| admission::pod_total(spec.pod, Side::Request, "cpu", &[]));
-            large(in_thousandths(), Confidence::Likely).filter(|_| requests.all(|request| request < milli / 4))
+            return requests.all(|request| request < milli / 4).then_some(Confidence::Likely);
         }
-        _ => large(in_thousandths(), Confidence::Likely),
-    }
+        _ => true,
+    };
+    is_suspect.then_some(if is_round { Confidence::Likely } else { Confidence::Possible })
 }
 
 fn bytes(milli: i128) -> String {
@@ -194,7 +209,7 @@ fn harm(case: &Case<'_>, amount: &Amount<'_>, slip: &Slip) -> Harm {
         _ => (false, false),
     };
     match (slip.is_too_large, amount.unit()) {
-        (true, Unit::Cores) if sets_request => error("the pods fit on no node", &no_pods),
+        (true, Unit::Cores) if sets_request => error("no node can hold the pod", &no_pods),
         (true, _) if sets_request => warning("few nodes can hold the pod"),
         (true, _) => warning("it limits nothing"),
         (false, Unit::Bytes) if sets_limit => error("the container cannot run", &no_pods),

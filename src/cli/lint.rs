@@ -36,11 +36,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let reads_a_pipe = args.paths.iter().any(|path| Input::is_standard_input(path));
     ensure!(!(saves && reads_a_pipe), "--fix cannot rewrite standard input. Name the file, or use --diff");
 
-    let mut input = Input::read(&args.paths)?;
+    let (mut input, mut report) = lint::check(&args.paths, &args.output.ignore)?;
     let mut unsaved = Vec::new();
     if saves {
-        unsaved = save(&fix::plan(&input, &lint::check(&input, &args.output.ignore)));
-        input = Input::read(&args.paths)?;
+        unsaved = save(fix::plan(&input, &report));
+        (input, report) = lint::check(&args.paths, &args.output.ignore)?;
     }
     let failures = input.failures.iter().chain(&unsaved).collect_vec();
     for failure in &failures {
@@ -53,14 +53,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let advice = "If that is expected, add --allow-empty.".to_owned();
         bail!("found no Kubernetes manifest.\n{}", input.skip_notes().into_iter().chain([advice]).join("\n"));
     }
-    let report = lint::check(&input, &args.output.ignore);
-    let status = if args.diff { preview(&fix::plan(&input, &report))? } else { args.output.finish(&report)? };
+    let status = if args.diff { preview(fix::plan(&input, &report))? } else { args.output.finish(&report)? };
     Ok(if failures.is_empty() { status } else { ExitCode::from(COULD_NOT_ANSWER) })
 }
 
 /// Returns why some files could not be saved.
-fn save(edits: &[Edit<'_>]) -> Vec<anyhow::Error> {
-    let (saved, failures): (Vec<_>, _) = edits.iter().map(|edit| edit.save().map(|()| edit.values)).partition_result();
+fn save<'a>(edits: impl Iterator<Item = Result<Edit<'a>>>) -> Vec<anyhow::Error> {
+    let outcomes = edits.map(|edit| edit.and_then(|edit| edit.save().map(|()| edit.values)));
+    let (saved, failures): (Vec<_>, _) = outcomes.partition_result();
     if !saved.is_empty() {
         let values = words::count(saved.iter().sum::<usize>(), "value");
         tell(&format!("Fixed {values} in {}.", words::count(saved.len(), "file")));
@@ -68,13 +68,13 @@ fn save(edits: &[Edit<'_>]) -> Vec<anyhow::Error> {
     failures
 }
 
-fn preview(edits: &[Edit<'_>]) -> Result<ExitCode> {
-    let diff: String = edits.iter().map(Edit::diff).collect();
+fn preview<'a>(edits: impl Iterator<Item = Result<Edit<'a>>>) -> Result<ExitCode> {
+    let diff: String = edits.map_ok(|edit| edit.diff()).try_collect()?;
     // `patch` needs the exact bytes; a terminal must not obey them.
     if io::stdout().is_terminal() {
         print(|out| diff.lines().try_for_each(|line| writeln!(out, "{}", words::printable(line))))?;
     } else {
         print(|out| out.write_all(diff.as_bytes()))?;
     }
-    Ok(if edits.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if diff.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

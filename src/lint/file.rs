@@ -1,34 +1,44 @@
 //! One file: its objects, or why it has none.
 
+use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use itertools::Itertools;
-use serde::de::IgnoredAny;
+use foldhash::HashSet;
 
-use super::lines::Lines;
-use crate::base::SourceName;
-use crate::base::tree::Node;
+use super::syntax;
+use crate::base::{Kind, SourceName};
 use crate::evidence::Collector;
-use crate::objects::{Form, Object};
+use crate::objects::{Bare, Form, Object};
 use crate::read::decode::{self, Provenance};
-use crate::read::yaml::{self, YamlError};
+use crate::read::yaml::YamlError;
 use crate::report::Finding;
 use crate::rules::{self, IGNORE_ANNOTATION, manifest};
 
-/// A file is held whole, so that findings can quote it. The manifests of a large cluster come to a tenth of this.
+/// A file is read whole. The manifests of a large cluster come to a tenth of this.
 const MEGABYTES: u64 = 512;
 
 pub struct File {
     pub name: SourceName,
     /// Absolute, with links followed.
     pub path: PathBuf,
-    pub text: String,
     pub objects: Vec<Box<dyn Object>>,
     /// Objects that a cluster would not even recognise.
     pub unusable: Vec<Finding>,
+    /// With those that were not worth keeping.
+    pub object_count: usize,
+    text: Text,
+}
+
+enum Text {
+    /// A pipe cannot be read twice.
+    Piped(String),
+    Saved {
+        fingerprint: u64,
+    },
 }
 
 /// Why a file is not judged.
@@ -52,61 +62,83 @@ pub fn text_at(path: &Path) -> Result<String> {
     text_of(std::fs::File::open(path)?)
 }
 
+fn fingerprint(text: &str) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(text)
+}
+
 impl File {
     /// An error is a manifest that kubectl would not read either.
-    pub fn parse(name: SourceName, path: PathBuf, text: String) -> Result<Result<Self, Skip>> {
-        if is_in_chart(&path) && text.contains("{{") {
+    pub fn parse(name: SourceName, path: PathBuf, text: String, is_piped: bool) -> Result<Result<Self, Skip>> {
+        if text.contains("{{") && is_in_chart(&path) {
             return Ok(Err(Skip::Template));
         }
         if ["apiVersion", "kind", "metadata"].iter().filter(|key| text.contains(**key)).count() < 2 {
             return Ok(Err(Skip::Other));
         }
-        let (mut seen, mut unusable, mut has_bare_metadata) = (Collector::default(), Vec::new(), false);
+        let (mut seen, mut unusable, mut lacks_metadata) = (Collector::default(), Vec::new(), false);
         let provenance = Provenance { form: Some(Form::Manifest), ..Provenance::new(&name) };
-        let outcome = documents(&text, |document| {
+        let outcome = syntax::documents(&text, |document| {
             unusable.extend(manifest::invalid_headers(document.cursor(), &name));
             if document.cursor().at("apiVersion").exists() {
-                has_bare_metadata |= !document.cursor().at("metadata").exists();
+                lacks_metadata |= !document.cursor().at("metadata").exists();
                 decode::document(&document, provenance, &mut seen);
             }
         });
-        let objects = seen.objects;
-        if outcome.as_ref().is_err_and(|error| is_template_at(&text, error.line))
+        let mut objects = seen.objects;
+        if outcome.as_ref().is_err_and(|error| syntax::is_template_at(&text, error.line))
             || objects.iter().any(|object| object.meta().id.name.contains("{{"))
         {
             return Ok(Err(Skip::Template));
         }
         let error = outcome.err().filter(|_| text.contains("apiVersion"));
-        if (error.is_some() || has_bare_metadata)
-            && let Some(line) = flattened_line(&text)
+        if (error.is_some() || lacks_metadata)
+            && let Some(line) = syntax::flattened_line(&text)
         {
             bail!("{name}:{line}: the YAML has lost its indentation. Copy it again from the original");
         }
         if let Some(YamlError { line, message }) = error {
-            bail!("{name}:{line}: {message}{}", paste_damage(&text, line).unwrap_or_default());
+            bail!("{name}:{line}: not valid YAML: {message}{}", syntax::paste_damage(&text, line).unwrap_or_default());
         }
         objects.iter().try_for_each(|object| check_ignored_names(object.as_ref()))?;
-        let file = Self { name, path, text, objects, unusable };
-        Ok(if file.object_count() == 0 { Err(Skip::Other) } else { Ok(file) })
+
+        let object_count = count(&objects, &unusable);
+        objects.retain(|object| !is_background(object.as_ref()));
+        objects.shrink_to_fit();
+        let text = if is_piped { Text::Piped(text) } else { Text::Saved { fingerprint: fingerprint(&text) } };
+        Ok(Some(Self { name, path, objects, unusable, object_count, text })
+            .filter(|_| object_count > 0)
+            .ok_or(Skip::Other))
     }
 
-    pub fn object_count(&self) -> usize {
-        let is_decoded = |finding: &&Finding| self.objects.iter().any(|object| object.meta().id == finding.subject);
-        self.objects.len() + self.unusable.iter().filter(|finding| !is_decoded(finding)).count()
+    pub fn is_piped(&self) -> bool {
+        matches!(self.text, Text::Piped(_))
+    }
+
+    /// As it was parsed. Few files are quoted or fixed, so it is read again rather than kept.
+    pub fn text(&self) -> Result<Cow<'_, str>> {
+        match &self.text {
+            Text::Piped(text) => Ok(text.into()),
+            Text::Saved { fingerprint: parsed } => {
+                let text = text_at(&self.path)?;
+                ensure!(fingerprint(&text) == *parsed, "it changed while it was checked");
+                Ok(text.into())
+            }
+        }
     }
 }
 
-/// kubectl also takes JSON values one after another, which YAML does not. Each by itself is YAML.
-fn documents<'a>(text: &'a str, mut each: impl FnMut(Node<'a>)) -> Result<(), YamlError> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-    let (mut start, mut line) = (0, 1_u32);
-    while text[start..].trim_start().starts_with('{') && values.next().is_some_and(|value| value.is_ok()) {
-        let value = &text[start..values.byte_offset()];
-        yaml::documents(value, line, &mut each)?;
-        line = line.saturating_add(value.matches('\n').count().try_into().unwrap_or(u32::MAX));
-        start += value.len();
-    }
-    yaml::documents(&text[start..], line, each)
+/// An object may be both decoded and unusable. One that is also a program is decoded twice.
+fn count(objects: &[Box<dyn Object>], unusable: &[Finding]) -> usize {
+    let decoded: HashSet<_> = objects.iter().map(|object| &object.meta().id).collect();
+    decoded.len() + unusable.iter().filter(|finding| !decoded.contains(&finding.subject)).count()
+}
+
+/// Services, settings and permissions are half of a repository's objects, and no rule reads them.
+fn is_background(object: &dyn Object) -> bool {
+    object.downcast::<Bare>().is_some_and(|Bare { meta }| {
+        let is_plumbing = matches!(meta.api_group(), "" | "rbac.authorization.k8s.io" | "networking.k8s.io");
+        is_plumbing && meta.id.kind != Kind::Namespace
+    })
 }
 
 fn check_ignored_names(object: &dyn Object) -> Result<()> {
@@ -120,39 +152,4 @@ fn check_ignored_names(object: &dyn Object) -> Result<()> {
 
 fn is_in_chart(path: &Path) -> bool {
     path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").exists())
-}
-
-/// Whether the parser tripped over a template's syntax, which it notices on that line or soon after.
-fn is_template_at(text: &str, line: u32) -> bool {
-    let lines = Lines::of(text);
-    let is_code = |text: &&str| !text.trim().is_empty() && !text.trim_start().starts_with('#');
-    let opens_a_value = |text: &str| {
-        let values = [Some(text), text.split_once(": ").map(|(_, value)| value)];
-        let mut values = values.into_iter().flatten().map(|value| value.trim_start_matches([' ', '-']));
-        values.any(|value| ["{{", "{%", "<%", "%{", "${"].iter().any(|mark| value.starts_with(mark)))
-    };
-    let is_inline = |text: &str| text.contains("{{");
-    let mut code = lines.upwards(line.into()).filter(is_code);
-    code.next().is_some_and(|text| is_inline(text) || opens_a_value(text)) || code.take(2).any(opens_a_value)
-}
-
-/// What a copy from a web page left at or just above a line that does not parse.
-fn paste_damage(text: &str, line: u32) -> Option<&'static str> {
-    Lines::of(text).upwards(line.into()).take(3).find_map(|text| match text {
-        _ if text.contains('\u{a0}') => Some(". Replace the no-break spaces (U+00A0) with plain ones"),
-        _ if text.starts_with("```") => Some(". Remove the Markdown fence"),
-        _ if text.starts_with("//") => Some(". Remove the // comment, which neither JSON nor YAML has"),
-        _ => None,
-    })
-}
-
-/// Where `metadata:` is followed by its own first field at the same depth, as after a paste through a web page.
-fn flattened_line(text: &str) -> Option<usize> {
-    let is_field =
-        |line: &str| ["name:", "namespace:", "labels:", "annotations:"].iter().any(|key| line.starts_with(key));
-    let filled = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    let mut pairs = filled.tuple_windows();
-    pairs
-        .find(|((above, _), (line, _))| above.trim_end() == "metadata:" && is_field(line))
-        .map(|(_, (_, number))| number)
 }

@@ -1,5 +1,6 @@
 //! `--fix` and `--diff`: the edits that have one right answer, and no other byte.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::Write;
 use std::ops::Range;
@@ -13,56 +14,65 @@ use super::file::File;
 use super::lines::Lines;
 use crate::report::{Replacement, Report};
 
-/// One file's new text.
+/// One file's text, before and after.
 pub struct Edit<'a> {
     file: &'a File,
-    text: String,
+    old: Cow<'a, str>,
+    new: String,
     /// How many values it changes.
     pub values: usize,
 }
 
-pub fn plan<'a>(input: &'a Input, report: &Report) -> Vec<Edit<'a>> {
+/// Reads each file again as its turn comes.
+pub fn plan<'a>(input: &'a Input, report: &'a Report) -> impl Iterator<Item = Result<Edit<'a>>> {
     let replacements =
         report.findings.iter().flat_map(|finding| &finding.fixes).filter_map(|fix| fix.replacement.as_ref());
     let by_file = replacements.into_group_map_by(|replacement| &replacement.field.source);
-    let edits = input.files.iter().filter_map(|file| Some(Edit::of(file, by_file.get(&file.name)?)));
-    edits.filter(|edit| edit.values > 0).collect()
+    let edits = input.files.iter().filter_map(move |file| Some(Edit::of(file, by_file.get(&file.name)?)));
+    edits.filter_ok(|edit| edit.values > 0)
 }
 
-/// Where the value is written. One behind an anchor, an alias or a tag may serve other fields too, and is not found.
-fn locate(text: &str, lines: &Lines<'_>, replacement: &Replacement) -> Option<Range<usize>> {
-    let key = lines.offset(replacement.field.line?, replacement.field.column?)?;
-    let (_, after_key) = text[key..].split_once(':')?;
-    let value = after_key.trim_start();
-    let value = value.strip_prefix(['"', '\'']).unwrap_or(value);
+/// Where the value is written, and what to write there. One behind an anchor, an alias or a tag may serve other
+/// fields too, and is not found.
+fn locate(
+    text: &str,
+    lines: &Lines<'_>,
+    Replacement { field, old, new }: &Replacement,
+) -> Option<(Range<usize>, String)> {
+    let key = lines.offset(field.line?, field.column?)?;
+    let value = text[key..].split_once(':')?.1.trim_start();
+    let (value, new) = match value.strip_prefix(['"', '\'']) {
+        Some(quoted) => (quoted, new.clone()),
+        // In `{a: 1, b: 2}`, a comma would end the value.
+        None if new.contains(',') => (value, format!("\"{new}\"")),
+        None => (value, new.clone()),
+    };
     let start = text.len() - value.len();
-    value.starts_with(&replacement.old).then(|| start..start + replacement.old.len())
+    value.starts_with(old).then(|| (start..start + old.len(), new))
 }
 
 impl<'a> Edit<'a> {
-    fn of(file: &'a File, replacements: &[&Replacement]) -> Self {
-        let lines = Lines::of(&file.text);
-        let found = replacements
-            .iter()
-            .filter_map(|replacement| Some((locate(&file.text, &lines, replacement)?, &replacement.new)));
-        let (mut text, mut copied, mut values) = (String::new(), 0, 0);
-        for (place, new) in found.sorted_by_key(|(place, _)| place.start).dedup_by(|a, b| a.0 == b.0) {
-            text.extend([&file.text[copied..place.start], new]);
+    fn of(file: &'a File, replacements: &[&Replacement]) -> Result<Self> {
+        let old = file.text().with_context(|| format!("cannot fix {}", file.name))?;
+        let lines = Lines::of(&old);
+        let found = replacements.iter().filter_map(|replacement| locate(&old, &lines, replacement));
+        let (mut new, mut copied, mut values) = (String::new(), 0, 0);
+        for (place, value) in found.sorted_by_key(|(place, _)| place.start).dedup_by(|a, b| a.0 == b.0) {
+            new.extend([&old[copied..place.start], &value]);
             (copied, values) = (place.end, values + 1);
         }
-        text.push_str(&file.text[copied..]);
-        Self { file, text, values }
+        new.push_str(&old[copied..]);
+        Ok(Self { file, old, new, values })
     }
 
-    /// False for what came through a pipe.
     pub fn has_a_file(&self) -> bool {
-        self.file.path.is_file()
+        !self.file.is_piped()
     }
 
     /// A unified diff, for `patch -p0`.
     pub fn diff(&self) -> String {
         let name = &self.file.name;
-        TextDiff::from_lines(&self.file.text, &self.text).unified_diff().header(name, name).to_string()
+        TextDiff::from_lines(&*self.old, &self.new).unified_diff().header(name, name).to_string()
     }
 
     /// Replaces the file in one step, so that no reader sees half of it.
@@ -76,12 +86,11 @@ impl<'a> Edit<'a> {
         let metadata = fs::metadata(path)?;
         ensure!(metadata.is_file() && !metadata.permissions().readonly(), "it is read-only");
         let stored = fs::read(path)?;
-        let mark =
-            stored.strip_suffix(self.file.text.as_bytes()).filter(|mark| mark.is_empty() || *mark == BYTE_ORDER_MARK);
-        let mark = mark.context("it is not saved as UTF-8, or it changed while it was checked")?;
+        let mark = stored.strip_suffix(self.old.as_bytes()).filter(|mark| mark.is_empty() || *mark == BYTE_ORDER_MARK);
+        let mark = mark.context("it is not saved as UTF-8")?;
 
         let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        copy.write_all(&[mark, self.text.as_bytes()].concat())?;
+        copy.write_all(&[mark, self.new.as_bytes()].concat())?;
         copy.as_file().set_permissions(metadata.permissions())?;
         // Root in a CI container must not take the file from its owner. Others may not give one away, and need not.
         #[cfg(unix)]

@@ -32,8 +32,7 @@ struct Found {
 }
 
 impl Input {
-    /// Fails only on a fault in the settings; a file that cannot be read does not stop the others.
-    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+    pub(super) fn read(paths: &[PathBuf]) -> Result<Self> {
         let (found, mut failures): (Vec<_>, Vec<_>) = paths.iter().flat_map(|path| walk(path)).partition_result();
         let found = found.into_iter().unique_by(|found| found.path.clone()).collect_vec();
         let folders = found.iter().flat_map(|found| folders_above(&found.path)).unique().collect_vec();
@@ -86,11 +85,12 @@ impl Found {
     }
 
     fn read(&self) -> Result<Result<File, Skip>> {
-        let text = match &*self.name {
-            Self::STANDARD_INPUT_NAME => file::text_of(std::io::stdin().lock()),
-            _ => file::text_at(&self.path),
+        let (text, is_piped) = match &*self.name {
+            Self::STANDARD_INPUT_NAME => (file::text_of(std::io::stdin().lock()), true),
+            _ => (file::text_at(&self.path), !self.path.is_file()),
         };
-        File::parse(self.name.clone(), self.path.clone(), text.with_context(|| format!("cannot read {}", self.name))?)
+        let text = text.with_context(|| format!("cannot read {}", self.name))?;
+        File::parse(self.name.clone(), self.path.clone(), text, is_piped)
     }
 }
 

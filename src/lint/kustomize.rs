@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::file;
 use crate::base::tree::Cursor;
@@ -25,8 +25,8 @@ pub struct Kustomize {
     /// Each kustomization file, with the folders that it builds on.
     pub overlays: Vec<(PathBuf, Vec<PathBuf>)>,
     patch_files: HashSet<PathBuf>,
-    /// The rules that patches may mend, by the name of the patched object; `None` for a patch that names none.
-    mended: HashMap<Option<Text>, Vec<&'static Rule>>,
+    /// A patched object's name, or `None` for a patch that names none, and a rule whose finding the patch may mend.
+    mended: HashSet<(Option<Text>, &'static str)>,
 }
 
 impl Kustomize {
@@ -66,7 +66,7 @@ impl Kustomize {
         .ok();
         let mends = MENDS.iter().filter(|(words, _)| words.iter().any(|word| text.contains(word)));
         for name in names {
-            self.mended.entry(name).or_default().extend(mends.clone().flat_map(|(_, rules)| *rules));
+            self.mended.extend(mends.clone().flat_map(|(_, rules)| *rules).map(|rule| (name.clone(), rule.name)));
         }
     }
 
@@ -76,7 +76,7 @@ impl Kustomize {
 
     pub fn doubt_if_patched(&self, finding: &mut Finding) {
         let names = finding.related.iter().chain([&finding.subject]).map(|id| Some(id.name.clone()));
-        if names.chain([None]).filter_map(|name| self.mended.get(&name)).any(|rules| rules.contains(&finding.rule)) {
+        if names.chain([None]).any(|name| self.mended.contains(&(name, finding.rule.name))) {
             let doubt = "A Kustomize patch may mend this. To be sure, lint the output of kustomize build.";
             *finding = finding.clone().at_most(Confidence::Possible).say(doubt);
         }

@@ -8,7 +8,12 @@ mod lines;
 mod overlays;
 mod settings;
 mod summary;
+mod syntax;
 
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -16,52 +21,59 @@ use jiff::tz::TimeZone;
 
 pub use input::Input;
 
-use self::file::File;
 use self::lines::Lines;
-use crate::base::{Confidence, Source, Window};
+use crate::base::{Confidence, Source, SourceName, Window};
 use crate::evidence::{Collector, Evidence, Present};
+use crate::objects::Object;
 use crate::render::ci::HELM_TEMPLATE;
 use crate::report::{Finding, Mode, Report, Rule};
 use crate::rules::{self, Question};
 
-pub fn check(input: &Input, ignored: &[&'static Rule]) -> Report {
-    let sets = overlays::deployable_sets(&input.files, &input.kustomize);
-    let mut reports = sets.iter().map(|set| examine(set, ignored));
-    let mut report = reports.next().unwrap_or_else(|| examine(&[], ignored));
-    for other in reports {
-        report.findings.extend(other.findings);
-        report.subjects.extend(other.subjects);
-    }
-    report.subjects = report.subjects.into_iter().unique().collect();
-    report.findings = combine(report.findings, &sets);
+/// Fails only on a fault in the settings; a file that cannot be read does not stop the others.
+pub fn check(paths: &[PathBuf], ignored: &[&'static Rule]) -> Result<(Input, Report)> {
+    let mut input = Input::read(paths)?;
+    let lone_autoscalers = summary::lone_autoscalers(&input);
+    let mut report = examine_sets(&mut input, ignored);
     let unusable = input.files.iter().flat_map(|file| &file.unusable);
     report.findings.extend(unusable.filter(|finding| !ignored.contains(&finding.rule)).cloned());
-
-    let files: HashMap<_, _> = input.files.iter().map(|file| (&file.name, file)).collect();
-    let mut lines = HashMap::default();
-    report.findings.retain_mut(|finding| {
-        input.kustomize.doubt_if_patched(finding);
-        let Some(origin) = finding.evidence.first() else { return true };
-        let Some((file, line)) = files.get(&origin.source).zip(origin.line) else { return true };
-        let lines = lines.entry(&file.name).or_insert_with(|| Lines::of(&file.text));
-        let template = lines.helm_template(line);
-        finding.facts.extend(template.map(|template| (HELM_TEMPLATE, template.into())));
-        let text = || lines.text(line).unwrap_or_default().to_owned();
-        report.cited_lines.entry((file.name.clone(), line)).or_insert_with(text);
-        !input.settings.silences(&file.path, template, Some(finding.rule))
-    });
-    report.findings.sort_by_key(|finding| {
-        (!finding.stands(), std::cmp::Reverse(finding.severity), finding.evidence.first().cloned())
+    report.findings.iter_mut().for_each(|finding| input.kustomize.doubt_if_patched(finding));
+    quote_and_silence(&mut report, &input);
+    free_symptoms(&mut report.findings);
+    report.findings.sort_by_cached_key(|finding| {
+        (!finding.stands(), Reverse(finding.severity), finding.evidence.first().cloned())
     });
     // No cluster was asked, so nothing that one would show is missing.
     report.gaps.clear();
     report.ruled_out.clear();
-    summary::add(&mut report, input);
+    summary::add(&mut report, &input, &lone_autoscalers);
+    Ok((input, report))
+}
+
+/// Uses the files' objects up: they are copied only for a file that has another set to come.
+fn examine_sets(input: &mut Input, ignored: &[&'static Rule]) -> Report {
+    let sets = overlays::deployable_sets(&input.files, &input.kustomize);
+    let set_counts = sets.iter().flatten().map(|place| input.files[*place].name.clone()).counts();
+    let last_sets: HashMap<_, _> =
+        sets.iter().enumerate().flat_map(|(n, set)| set.iter().map(move |at| (at, n))).collect();
+    let reports = sets.iter().enumerate().map(|(number, set)| {
+        let objects = set.iter().flat_map(|place| {
+            let objects = &mut input.files[*place].objects;
+            if last_sets[place] == number { std::mem::take(objects) } else { objects.clone() }
+        });
+        examine(objects.collect(), ignored)
+    });
+    let joined = reports.reduce(|mut all, other| {
+        all.findings.extend(other.findings);
+        all.subjects.extend(other.subjects);
+        all
+    });
+    let mut report = joined.unwrap_or_else(|| examine(Vec::new(), ignored));
+    report.subjects = report.subjects.iter().unique().cloned().collect();
+    report.findings = once_each(report.findings, |file| set_counts.get(file).copied());
     report
 }
 
-fn examine(files: &[&File], ignored: &[&'static Rule]) -> Report {
-    let objects = files.iter().flat_map(|file| &file.objects).cloned().collect();
+fn examine(objects: Vec<Box<dyn Object>>, ignored: &[&'static Rule]) -> Report {
     let mut seen = Collector { objects, ..Collector::default() };
     seen.cover(Source::Objects, None);
     let evidence = Evidence::build(seen, Present::FromEvidence { wall_clock: Timestamp::now() });
@@ -75,15 +87,55 @@ fn examine(files: &[&File], ignored: &[&'static Rule]) -> Report {
     rules::answer(&evidence, &question)
 }
 
-/// Each finding once. A mere possibility, such as a missing target, goes if some set with its file clears it.
-fn combine(findings: Vec<Finding>, sets: &[Vec<&File>]) -> Vec<Finding> {
+/// A mere possibility, such as a missing target, goes if some set with its file clears it.
+fn once_each(findings: Vec<Finding>, sets_with: impl Fn(&SourceName) -> Option<usize>) -> Vec<Finding> {
     let key = |finding: &Finding| (finding.rule.name, finding.evidence.first().cloned(), finding.summary.clone());
-    let (found_in, held_by) = (findings.iter().counts_by(key), sets.iter().flatten().counts_by(|file| &file.name));
-    let mut told = HashSet::default();
-    let surest_first = findings.into_iter().sorted_by_key(|finding| std::cmp::Reverse(finding.confidence));
+    let (times_found, mut told) = (findings.iter().counts_by(key), HashSet::default());
+    let surest_first = findings.into_iter().sorted_by_key(|finding| Reverse(finding.confidence));
     let kept = surest_first.filter(|finding| {
-        let (key, holders) = (key(finding), finding.evidence.first().and_then(|origin| held_by.get(&origin.source)));
-        (finding.confidence > Confidence::Possible || found_in.get(&key) >= holders) && told.insert(key)
+        let key = key(finding);
+        let is_in_every_set = times_found.get(&key).copied() >= file_of(finding).and_then(&sets_with);
+        (finding.confidence > Confidence::Possible || is_in_every_set) && told.insert(key)
     });
     kept.collect()
+}
+
+fn file_of(finding: &Finding) -> Option<&SourceName> {
+    finding.evidence.first().map(|origin| &origin.source)
+}
+
+/// Reads each file that has findings again: for their lines, and for the Helm templates that settings may name.
+fn quote_and_silence(report: &mut Report, input: &Input) {
+    let mut by_file = std::mem::take(&mut report.findings).into_iter().into_group_map_by(|it| file_of(it).cloned());
+    for file in &input.files {
+        let Some(findings) = by_file.remove(&Some(file.name.clone())) else { continue };
+        let text = file.text().unwrap_or_default();
+        let lines = Lines::of(&text);
+        for mut finding in findings {
+            let line = finding.evidence.first().and_then(|origin| origin.line).unwrap_or_default();
+            let template = lines.helm_template(line);
+            if input.settings.silences(&file.path, template, Some(finding.rule)) {
+                continue;
+            }
+            if let Some(text) = lines.text(line) {
+                report.cited_lines.entry((file.name.clone(), line)).or_insert_with(|| text.to_owned());
+            }
+            finding.facts.extend(template.map(|template| (HELM_TEMPLATE, template.into())));
+            report.findings.push(finding);
+        }
+    }
+    report.findings.extend(by_file.remove(&None).unwrap_or_default());
+}
+
+/// A symptom can fail a build, so it gives way only to a cause that is still there to fail it too.
+fn free_symptoms(findings: &mut [Finding]) {
+    let causes = findings.iter().filter(|finding| finding.stands() && !finding.explains.is_empty());
+    let causes = causes.flat_map(|cause| {
+        cause.related.iter().chain([&cause.subject]).map(|id| ((id.clone(), cause.rule.name), cause.severity))
+    });
+    let worst = causes.into_grouping_map().max();
+    for finding in findings {
+        let (subject, severity) = (&finding.subject, finding.severity);
+        finding.explained_by.take_if(|cause| worst.get(&(subject.clone(), cause.name)) < Some(&severity));
+    }
 }

@@ -4,23 +4,26 @@
 //! own, which for a common base is all of them.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::file::File;
 use super::kustomize::Kustomize;
 use crate::base::{Kind, ObjectRef};
-use crate::objects::Bare;
+use crate::objects::{Bare, Object};
 
-/// How many times in all a file may be judged again in a further set. It bounds the work on a collection of examples,
-/// where hundreds of files define one name.
-const REPEATS: usize = 100_000;
+/// Up to this many sets are compared for each mark, and a file that fits as many joins them all.
+const FEW_SETS: usize = 16;
+/// So does a file that fits more, while all files together join no more sets than this. Beyond it, hundreds of overlays
+/// times hundreds of common files would not take linear time.
+const REPEATS: usize = 10_000;
 
 /// What only one file of a set may have.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Claim<'a> {
     Object(&'a Kind, Option<&'a str>, &'a str),
     /// Building on this folder.
@@ -38,79 +41,150 @@ enum Mark<'a> {
 
 struct Member<'a> {
     path: &'a Path,
-    /// `None` for a kustomization.
-    file: Option<&'a File>,
+    /// Its place among the files; `None` for a kustomization.
+    file: Option<usize>,
+    objects: Vec<&'a dyn Object>,
     claims: Vec<Claim<'a>>,
 }
 
-#[derive(Default)]
-struct Set<'a> {
-    files: Vec<&'a File>,
-    claims: HashSet<Claim<'a>>,
-    marks: HashSet<Mark<'a>>,
-}
-
-pub fn deployable_sets<'a>(files: &'a [File], kustomize: &'a Kustomize) -> Vec<Vec<&'a File>> {
+/// The places of each set's files.
+pub fn deployable_sets(files: &[File], kustomize: &Kustomize) -> Vec<Vec<usize>> {
     let members = members(files, kustomize);
     let claimants = members.iter().flat_map(|member| &member.claims).counts();
     let rivalry = |member: &Member<'_>| member.claims.iter().map(|claim| claimants[claim]).max().unwrap_or(0);
     let (rivals, common): (Vec<_>, Vec<_>) = members.iter().partition(|member| rivalry(member) > 1);
-
-    let mut sets = vec![Set::default()];
+    if rivals.is_empty() {
+        return vec![(0..files.len()).collect()];
+    }
+    let mut sets = Sets::default();
     // Those with the most rivals go first, so that they open a set for each environment.
     for member in rivals.into_iter().sorted_by_cached_key(|member| Reverse(rivalry(member))) {
-        let marks = marks(member.path);
-        let free = sets.iter().positions(|set| member.claims.iter().all(|claim| !set.claims.contains(claim)));
-        let place = free.min_by_key(|place| Reverse(sets[*place].likeness(&marks))).unwrap_or_else(|| {
-            sets.push(Set::default());
-            sets.len() - 1
-        });
-        sets[place].files.extend(member.file);
-        sets[place].claims.extend(member.claims.iter().cloned());
-        sets[place].marks.extend(marks);
+        sets.add_rival(member);
     }
-    let most_sets = 1 + REPEATS / common.len().max(1);
-    for member in common {
-        let marks = marks(member.path);
-        let nearest = (0..sets.len()).max_set_by_key(|place| sets[*place].likeness(&marks));
-        nearest.into_iter().take(most_sets).for_each(|place| sets[place].files.extend(member.file));
-    }
-    sets.into_iter().map(|set| set.files).collect()
+    sets.add_common(&common);
+    sets.files
 }
 
 fn members<'a>(files: &'a [File], kustomize: &'a Kustomize) -> Vec<Member<'a>> {
     // Two files may well both create a Namespace or a ConfigMap, and still be applied together.
-    let ids = |file: &'a File| {
-        file.objects.iter().filter(|object| object.downcast::<Bare>().is_none()).map(|object| &object.meta().id)
+    let objects = |file: &'a File| {
+        file.objects.iter().map(AsRef::as_ref).filter(|object: &&dyn Object| object.downcast::<Bare>().is_none())
     };
     // An object without a namespace may go to any, so it is a rival of all its namesakes.
-    let homeless: HashSet<_> =
-        files.iter().flat_map(ids).filter(|id| id.namespace.is_none()).map(|id| (&id.kind, &id.name)).collect();
+    let ids = files.iter().flat_map(objects).map(|object| &object.meta().id);
+    let homeless: HashSet<_> = ids.filter(|id| id.namespace.is_none()).map(|id| (&id.kind, &id.name)).collect();
     let claim = |id: &'a ObjectRef| {
         Claim::Object(&id.kind, id.namespace().filter(|_| !homeless.contains(&(&id.kind, &id.name))), &id.name)
     };
-    let manifests = files.iter().map(|file| Member {
+    let manifests = files.iter().enumerate().map(|(place, file)| Member {
         path: &file.path,
-        file: Some(file),
-        claims: ids(file).map(claim).unique().collect(),
+        file: Some(place),
+        objects: objects(file).collect(),
+        claims: objects(file).map(|object| claim(&object.meta().id)).unique().collect(),
     });
     let overlays = kustomize.overlays.iter().map(|(path, bases)| Member {
         path,
         file: None,
+        objects: Vec::new(),
         claims: bases.iter().unique().map(|base| Claim::Base(base)).collect(),
     });
     manifests.chain(overlays).collect()
 }
 
-fn marks(path: &Path) -> Vec<Mark<'_>> {
-    let folder = path.parent().unwrap_or(path);
-    let words = path.file_stem().and_then(OsStr::to_str).unwrap_or_default().split(['-', '_', '.']);
-    let of_folders = folder.ancestors().map(Mark::Folder).chain(folder.iter().map(Mark::FolderName));
-    of_folders.chain(words.map(|word| Mark::Word(folder, word))).collect()
+impl<'a> Member<'a> {
+    fn marks(&self) -> impl Iterator<Item = Mark<'a>> + use<'a> {
+        let folder = self.path.parent().unwrap_or(self.path);
+        let words = self.path.file_stem().and_then(OsStr::to_str).unwrap_or_default().split(['-', '_', '.']);
+        let of_folders = folder.ancestors().map(Mark::Folder).chain(folder.iter().map(Mark::FolderName));
+        of_folders.chain(words.map(move |word| Mark::Word(folder, word)))
+    }
+
+    /// Of its objects, and of what they scale.
+    fn names(&self) -> impl Iterator<Item = &'a str> {
+        let targets = self.objects.iter().filter_map(|object| Some(object.target()?.name.as_str()));
+        self.objects.iter().map(|object| object.meta().id.name.as_str()).chain(targets)
+    }
+
+    /// Without its LimitRange, a sound workload may look broken.
+    fn supplies_defaults(&self) -> bool {
+        self.objects.iter().any(|object| object.meta().id.kind == Kind::LimitRange)
+    }
 }
 
-impl Set<'_> {
-    fn likeness(&self, marks: &[Mark<'_>]) -> usize {
-        marks.iter().filter(|mark| self.marks.contains(mark)).count()
+/// A set is known by its number.
+#[derive(Default)]
+struct Sets<'a> {
+    files: Vec<Vec<usize>>,
+    claimed: HashSet<(Claim<'a>, usize)>,
+    /// The first set in which each claim is not taken.
+    first_free: HashMap<Claim<'a>, usize>,
+    by_mark: HashMap<Mark<'a>, BTreeSet<usize>>,
+    by_name: HashMap<&'a str, BTreeSet<usize>>,
+}
+
+impl<'a> Sets<'a> {
+    fn add_rival(&mut self, member: &Member<'a>) {
+        let set = self.nearest_free(member).unwrap_or_else(|| {
+            self.files.push(Vec::new());
+            self.files.len() - 1
+        });
+        for &claim in &member.claims {
+            self.claimed.insert((claim, set));
+            let first_free = self.first_free.entry(claim).or_default();
+            while self.claimed.contains(&(claim, *first_free)) {
+                *first_free += 1;
+            }
+        }
+        for mark in member.marks() {
+            self.by_mark.entry(mark).or_default().insert(set);
+        }
+        self.join(set, member);
     }
+
+    fn nearest_free(&self, member: &Member<'a>) -> Option<usize> {
+        let start = member.claims.iter().filter_map(|claim| self.first_free.get(claim).copied()).max().unwrap_or(0);
+        let is_free = |set: &usize| member.claims.iter().all(|claim| !self.claimed.contains(&(*claim, *set)));
+        let holders = member.marks().filter_map(|mark| self.by_mark.get(&mark)).collect_vec();
+        let marked = holders.iter().flat_map(|sets| sets.range(start..).copied().take(FEW_SETS));
+        let nearest = most_alike(marked.unique().filter(is_free), &holders);
+        nearest.first().copied().or_else(|| (start..self.files.len()).find(is_free))
+    }
+
+    /// A file that fits too many sets joins the first of them, and those that name one of its objects.
+    fn add_common(&mut self, members: &[&Member<'a>]) {
+        let known_marks = |member: &Member<'a>| member.marks().filter(|mark| self.by_mark.contains_key(mark)).collect();
+        let marks: Vec<Vec<_>> = members.iter().map(|member| known_marks(member)).collect();
+        let nearest: HashMap<_, _> = marks.iter().unique().map(|marks| (marks, self.nearest(marks))).collect();
+        let most = FEW_SETS.max(REPEATS / members.len().max(1));
+        let fits = members.iter().zip(&marks).map(|(member, marks)| (member, &nearest[marks]));
+        for (member, nearest) in fits.sorted_by_key(|(_, nearest)| nearest.len() > most) {
+            if nearest.len() <= most || member.supplies_defaults() {
+                nearest.iter().for_each(|set| self.join(*set, member));
+            } else {
+                let naming = member.names().unique().filter_map(|name| self.by_name.get(name)).flatten();
+                for set in naming.filter(|set| nearest.binary_search(set).is_ok()).chain(&nearest[..most]).unique() {
+                    self.files[*set].extend(member.file);
+                }
+            }
+        }
+    }
+
+    fn nearest(&self, marks: &[Mark<'a>]) -> Vec<usize> {
+        let holders = marks.iter().map(|mark| &self.by_mark[mark]).collect_vec();
+        let Some(fewest) = holders.iter().map(|sets| sets.len()).min() else { return (0..self.files.len()).collect() };
+        let telling = holders.iter().filter(|sets| sets.len() <= fewest.max(FEW_SETS));
+        most_alike(telling.copied().flatten().copied().unique(), &holders)
+    }
+
+    fn join(&mut self, set: usize, member: &Member<'a>) {
+        self.files[set].extend(member.file);
+        for name in member.names() {
+            self.by_name.entry(name).or_default().insert(set);
+        }
+    }
+}
+
+/// In order, the candidates that have the most marks, given the sets that hold each.
+fn most_alike(candidates: impl Iterator<Item = usize>, holders: &[&BTreeSet<usize>]) -> Vec<usize> {
+    candidates.sorted_unstable().max_set_by_key(|set| holders.iter().filter(|sets| sets.contains(set)).count())
 }

@@ -7,7 +7,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use crate::common::run;
-use crate::{MISSPELT, Repository, deployment, hpa};
+use crate::{MISSPELT, Repository, deployment, hpa, object};
 
 #[test]
 fn a_diff_shows_the_edit_and_makes_none() {
@@ -33,6 +33,18 @@ fn what_needs_a_decision_is_left_alone() {
         assert_eq!(repository.lint(". --fix").status, Some(1));
         assert_eq!(repository.text("web.yaml"), before);
     }
+}
+
+#[test]
+fn a_schedule_that_gains_a_comma_gains_quotes() {
+    let target = "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}";
+    let scaler = |schedule| {
+        let spec = format!("{{{target}, jobs: [{{name: night, schedule: {schedule}, targetSize: 1}}]}}");
+        object("autoscaling.alibabacloud.com/v1beta1", "CronHorizontalPodAutoscaler", "web", &spec)
+    };
+    let repository = Repository::with(&[("web.yaml", scaler("0 0 22-2 * * *"))]);
+    assert_eq!(repository.lint(". --fix").status, Some(0));
+    assert_eq!(repository.text("web.yaml"), scaler(r#""0 0 22-23,0-2 * * *""#));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Which files are read, which are judged together, and what is silenced.
 
 use crate::common::run;
-use crate::{MISSPELT, Repository, SOUND, deployment, hpa};
+use crate::{MISSPELT, Repository, SOUND, deployment, hpa, object};
 
 const NONE: [&str; 0] = [];
 
@@ -85,6 +85,33 @@ fn overlays_share_their_base_and_not_each_other() {
         ("b/hpa.yaml", &hpa("web-b", "minReplicas: 6, maxReplicas: 5")),
     ]);
     assert_eq!(repository.findings("."), ["hpa-spec-invalid b/hpa.yaml", "quantity-invalid base/web.yaml"]);
+}
+
+#[test]
+fn among_hundreds_of_overlays_each_still_meets_what_bears_on_it() {
+    let overlays = (0..150).map(|number| {
+        let count = if number == 99 { "replicas: 2" } else { "" };
+        (format!("overlays/{number}/web.yaml"), deployment(count, ""))
+    });
+    let others = (0..300).map(|n| (format!("base/{n}.yaml"), object("v1", "Service", &format!("other-{n}"), "{}")));
+    let range = object("v1", "LimitRange", "defaults", "limits: [{type: Container, default: {cpu: 1}}]");
+    let shared = [("base/hpa.yaml".into(), hpa("any", "maxReplicas: 5")), ("base/range.yaml".into(), range)];
+    let files: Vec<_> = overlays.chain(others).chain(shared).collect();
+    let repository = Repository::with(&files.iter().map(|(name, text)| (name.as_str(), text)).collect::<Vec<_>>());
+    assert_eq!(repository.findings("."), ["replicas-pinned-with-autoscaler overlays/99/web.yaml"]);
+}
+
+#[test]
+fn an_autoscaler_without_its_target_is_no_clean_pass() {
+    let autoscaler = hpa("web", "maxReplicas: 5");
+    assert!(run("lint -", &autoscaler).stdout.contains("Not checked"));
+    assert!(!run("lint -", autoscaler + &deployment("", SOUND)).stdout.contains("Not checked"));
+}
+
+#[test]
+#[cfg_attr(not(unix), ignore = "needs /dev/stdin")]
+fn a_named_pipe_is_quoted_like_a_file() {
+    assert!(run("lint /dev/stdin", deployment("", MISSPELT)).stdout.contains("memory: 200MB}"));
 }
 
 #[test]

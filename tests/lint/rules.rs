@@ -38,6 +38,7 @@ fn quantities() {
         ("requests: {cpu: 1m}", ""),
         ("requests: {cpu: 500}", "quantity-wrong-unit"),
         ("requests: {cpu: 96}", ""),
+        ("requests: {cpu: 96, memory: 1Gi}", "quantity-wrong-unit?"),
         ("limits: {cpu: 64, memory: 1Gi}", ""),
         ("limits: {cpu: 200, memory: 1Gi}", "quantity-wrong-unit"),
         ("requests: {cpu: 0, memory: 0}", ""),
@@ -83,6 +84,27 @@ fn a_wrong_unit_in_a_cluster_comes_with_its_command() {
     let finding = finding(&report, "quantity-wrong-unit").unwrap();
     assert_eq!(report["verdict"], finding["summary"]);
     assert_eq!(finding["fixes"][0]["command"], "kubectl -n shop set resources deploy/web -c app --requests=cpu=500m");
+}
+
+#[test]
+fn a_wrong_unit_stands_for_the_limit_that_it_breaks_unless_it_is_silenced() {
+    let manifest = deployment("", "requests: {memory: 100Mi}, limits: {memory: 200m}");
+    for (flags, rule) in [("", "quantity-wrong-unit"), ("--ignore quantity-wrong-unit", "request-exceeds-limit")] {
+        let output = run(&format!("lint - {flags}"), &manifest).stdout;
+        assert!(
+            output.starts_with(&format!("error[{rule}]")) && output.ends_with("1 error in 1 object.\n"),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn a_fault_that_a_later_version_mends_is_gone() {
+    let version = |resources, number| observed(&deployment("replicas: 1", resources)).replace("'7'", number);
+    for (wrong, is_found) in [("'6'", false), ("'8'", true)] {
+        let report = report("deploy/web", version(SOUND, "'7'") + &version("requests: {cpu: 500M}", wrong));
+        assert_eq!(finding(&report, "quantity-wrong-unit").is_some(), is_found);
+    }
 }
 
 #[test]

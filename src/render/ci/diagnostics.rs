@@ -19,7 +19,7 @@ const NARROWEST_TITLE: usize = 30;
 
 pub fn diagnostics(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
     let renderer = if style.has_colour { Renderer::styled() } else { Renderer::plain() }.term_width(style.width);
-    for finding in &report.findings {
+    for finding in report.findings.iter().filter(|finding| style.is_verbose || finding.explained_by.is_none()) {
         let is_brief = finding.severity == Severity::Info && !style.is_verbose;
         let room = style.width.saturating_sub("possible[]: ".len() + finding.rule.name.len()).max(NARROWEST_TITLE);
         let title = level(finding).primary_title(wrapped(&finding.summary, room)).id(finding.rule.name);
@@ -31,7 +31,7 @@ pub fn diagnostics(report: &Report, style: Style, out: &mut dyn Write) -> io::Re
     }
     writeln!(out, "{}", report.verdict)?;
     if let Lead::Statement(statement) = &report.lead {
-        sentences(&statement.detail).try_for_each(|note| writeln!(out, "{note}"))?;
+        sentences(&statement.detail).try_for_each(|note| writeln!(out, "{}", wrapped(note, style.width)))?;
     }
     for skipped in report.skipped.iter().filter(|_| style.is_verbose) {
         writeln!(out, "  {}: {}", printable(&skipped.source), skipped.reason)?;

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::others::Suspect;
-use super::writers::Writer;
+use super::writers::{self, Writer};
 use crate::base::{Confidence, Moment, ObjectRef, Origin, Text};
+use crate::objects::FieldOwner;
 
 #[derive(Clone, Debug)]
 pub struct Change {
@@ -71,6 +72,17 @@ impl Change {
         }
     }
 
+    /// Names the program behind an entry of managedFields, known or not.
+    pub(super) fn attribute_to_manager(&mut self, owner: &FieldOwner) {
+        if let Some(writer) = writers::of_field_owner(owner) {
+            return self.attribute(writer);
+        }
+        self.actor.tool = Some(owner.manager.clone());
+        if self.cause != Cause::Created {
+            self.cause = Cause::Controller;
+        }
+    }
+
     pub fn cite(&mut self, origin: &Origin) {
         if !self.evidence.contains(origin) {
             self.evidence.push(origin.clone());
@@ -83,6 +95,7 @@ impl Change {
             && self.confidence == Confidence::Possible
             && self.from.unwrap_or(0) == 0
             && self.to > Some(0)
+            && self.why.is_none()
             && (self.count > 1 || self.earliest.is_none())
     }
 

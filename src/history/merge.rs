@@ -17,7 +17,7 @@ pub struct Merger<'a> {
     changes: Vec<Change>,
     /// Changes of one instant, by time.
     instants: BTreeSet<(Timestamp, usize)>,
-    /// Repeats, by their last time.
+    /// Repeats and changes with only bounds, by their last time.
     spans: BTreeSet<(Timestamp, usize)>,
     longest_span: SignedDuration,
     /// Changes with an unknown end.
@@ -66,14 +66,36 @@ impl<'a> Merger<'a> {
     }
 
     /// Effects worked out from pods. They yield to writers' accounts that follow on from each other without a break,
-    /// and a doubtful one to any other source.
+    /// and a doubtful one to any other source, unless the next change starts from it.
     pub fn add_hints(&mut self, mut hints: Vec<Sighting>) {
-        hints.retain(|hint| {
+        hints.retain_mut(|hint| {
+            let (before, after) = self.around(hint);
+            let (before, after) = (before.and_then(|before| before.to), after.and_then(|after| after.from));
+            let is_unbroken = before.is_some() && before == after;
+            if after == Some(hint.to) && hint.from > Some(0) {
+                (hint.confidence, hint.why) = (Confidence::Likely, None);
+            }
             let is_outranked = hint.confidence == Confidence::Possible && !self.changes.is_empty();
-            let is_unbroken = |(before, after): (&Change, &Change)| before.to.is_some() && before.to == after.from;
-            !self.matches(hint, LAG).is_empty() || !(is_outranked || self.around(hint).is_some_and(is_unbroken))
+            !self.matches(hint, LAG).is_empty() || !(is_outranked || is_unbroken)
         });
         self.add_effects(hints);
+    }
+
+    /// Differences between two counts, which may sum up several changes. They yield to any change in their time.
+    pub fn add_net_changes(&mut self, mut differences: Vec<Sighting>) {
+        self.batch += 1;
+        differences.retain_mut(|difference| {
+            let is_known = !self.matches(difference, LAG).is_empty();
+            difference.from.take_if(|_| is_known && difference.is_bounded);
+            is_known
+                || self.overlapping(difference, SignedDuration::ZERO).all(|place| self.is_before(place, difference))
+        });
+        self.add_effects(differences);
+    }
+
+    /// Whether a change leads up to a sighting.
+    fn is_before(&self, place: usize, sighting: &Sighting) -> bool {
+        self.changes[place].count == 1 && self.changes[place].to == sighting.from
     }
 
     /// Oldest first. Audited writes keep their order, which may overrule their clocks.
@@ -92,8 +114,8 @@ impl<'a> Merger<'a> {
 
     fn push(&mut self, change: Change) {
         let place = self.changes.len();
-        match change.time {
-            Some(time) if change.count == 1 => {
+        match change.place() {
+            Some(time) if change.count == 1 && change.time.is_some() => {
                 self.instants.insert((time.at, place));
                 self.widest_slack = self.widest_slack.max(time.slack);
             }
@@ -109,7 +131,7 @@ impl<'a> Merger<'a> {
         self.changes.push(change);
     }
 
-    fn add(&mut self, mut sighting: Sighting, lag: SignedDuration) {
+    fn add(&mut self, sighting: Sighting, lag: SignedDuration) {
         let mut matches = self.matches(&sighting, lag);
         if sighting.count == 1 {
             matches = Vec::from_iter(self.nearest(&matches, sighting.last));
@@ -122,29 +144,27 @@ impl<'a> Merger<'a> {
             self.joined_by[place] = self.batch;
             join(&mut self.changes[place], &sighting);
         }
+        let unknown = if matches.is_empty() { Some(sighting) } else { self.remainder(sighting, &matches, lag) };
+        if let Some(new) = unknown.filter(|new| new.writer.is_some() || !self.is_audited_as_unchanged(new)) {
+            self.push(change_from(self.subject, &new));
+        }
+    }
 
-        // Repeats that no change accounts for: one of their two known ends stands alone.
-        let joined = || matches.iter().map(|place| &self.changes[*place]);
+    /// The repeats that the joined changes do not account for, if one of their two known ends stands alone.
+    fn remainder(&self, mut sighting: Sighting, joined: &[usize], lag: SignedDuration) -> Option<Sighting> {
+        let joined = || joined.iter().map(|place| &self.changes[*place]);
         let is_matched = |end: Option<Moment>| {
             let mut ends = joined().flat_map(|change| [change.time, change.earliest]).flatten();
             end.is_none_or(|end| ends.any(|time| time.is_near(end, lag)))
         };
-        if !matches.is_empty() {
-            let accounted_for = Change::occurrences(joined());
-            if sighting.count <= accounted_for || (is_matched(sighting.last) && is_matched(sighting.first)) {
-                return;
-            }
-            sighting.count -= accounted_for;
-            if is_matched(sighting.last) {
-                let earliest_known = joined().filter_map(|change| change.earliest.or(change.time)).min();
-                sighting.last = if sighting.count == 1 { sighting.first } else { earliest_known };
-            } else {
-                sighting.first = sighting.first.filter(|_| sighting.count > 1);
-            }
+        sighting.count = sighting.count.checked_sub(Change::occurrences(joined())).filter(|left| *left > 0)?;
+        match (is_matched(sighting.first), is_matched(sighting.last)) {
+            (true, true) => return None,
+            (false, true) if sighting.count == 1 => sighting.last = sighting.first,
+            (false, true) => sighting.last = joined().filter_map(|change| change.earliest.or(change.time)).min(),
+            (_, false) => sighting.first = sighting.first.filter(|_| sighting.count > 1),
         }
-        if sighting.writer.is_some() || !self.is_audited_as_unchanged(&sighting) {
-            self.push(change_from(self.subject, &sighting));
-        }
+        Some(sighting)
     }
 
     fn nearest(&self, places: &[usize], time: Option<Moment>) -> Option<usize> {
@@ -154,11 +174,19 @@ impl<'a> Merger<'a> {
     }
 
     fn matches(&self, sighting: &Sighting, lag: SignedDuration) -> Vec<usize> {
+        let is_free = |place: usize| self.joined_by[place] != self.batch || self.changes[place].count > 1;
+        self.overlapping(sighting, lag)
+            .filter(|&place| is_free(place) && agrees(&self.changes[place], sighting))
+            .collect()
+    }
+
+    /// The changes that may lie in a sighting's time, or up to `lag` before it.
+    fn overlapping(&self, sighting: &Sighting, lag: SignedDuration) -> impl Iterator<Item = usize> {
         let (start, end) = match (sighting.first.or(sighting.last), sighting.last) {
             (Some(first), Some(last)) => (first.shifted(-first.slack - lag).at, last.shifted(last.slack + MARGIN).at),
             _ => (Timestamp::MIN, Timestamp::MAX),
         };
-        let overlaps = |change: &Change| {
+        let overlaps = move |change: &Change| {
             change.earliest.or(change.time).is_none_or(|first| first.shifted(-first.slack).at <= end)
                 && change.place().is_none_or(|last| last.shifted(last.slack).at >= start)
         };
@@ -171,28 +199,24 @@ impl<'a> Merger<'a> {
             .range(ending_within(SignedDuration::ZERO))
             .chain(self.spans.range(ending_within(self.longest_span)));
         let places = near.map(|(_, place)| *place).chain(self.unplaced.iter().copied());
-        let is_free = |place: usize| self.joined_by[place] != self.batch || self.changes[place].count > 1;
-        places
-            .filter(|&place| is_free(place) && overlaps(&self.changes[place]) && agrees(&self.changes[place], sighting))
-            .collect()
+        places.filter(move |place| overlaps(&self.changes[*place]))
     }
 
     /// A ReplicaSet that moves to the count that the audit log already has in force was only catching up.
     fn is_audited_as_unchanged(&self, effect: &Sighting) -> bool {
-        self.around(effect).is_some_and(|(before, after)| {
-            before.actor.user.is_some()
-                && after.actor.user.is_some()
-                && before.to == Some(effect.to)
-                && after.from == before.to
-        })
+        let (Some(before), Some(after)) = self.around(effect) else { return false };
+        before.actor.user.is_some()
+            && after.actor.user.is_some()
+            && before.to == Some(effect.to)
+            && after.from == before.to
     }
 
     /// The changes just before and just after a sighting.
-    fn around(&self, sighting: &Sighting) -> Option<(&Change, &Change)> {
-        let time = (sighting.last.filter(|_| sighting.count == 1)?.at, 0);
-        let ((_, before), (_, after)) =
-            self.instants.range(..time).next_back().zip(self.instants.range(time..).next())?;
-        Some((&self.changes[*before], &self.changes[*after]))
+    fn around(&self, sighting: &Sighting) -> (Option<&Change>, Option<&Change>) {
+        let Some(time) = sighting.last.filter(|_| sighting.count == 1) else { return (None, None) };
+        let change = |(_, place): &(Timestamp, usize)| &self.changes[*place];
+        let time = (time.at, 0);
+        (self.instants.range(..time).next_back().map(change), self.instants.range(time..).next().map(change))
     }
 }
 
@@ -210,10 +234,10 @@ fn agrees(change: &Change, sighting: &Sighting) -> bool {
 
 fn join(change: &mut Change, sighting: &Sighting) {
     change.to = Some(sighting.to);
-    if change.cause != Cause::Created && change.from.is_none() && sighting.from.is_some() {
+    if change.cause != Cause::Created && change.from.is_none() && change.count <= sighting.count {
         change.from = sighting.from;
     }
-    if change.time.is_none() && sighting.count == 1 && sighting.last.is_some() {
+    if change.time.is_none() && sighting.count == 1 && !sighting.is_bounded && sighting.last.is_some() {
         (change.time, change.earliest, change.latest) = (sighting.last, None, None);
     }
     if let Some(writer) = sighting.writer.filter(|_| change.writer.is_none() && change.cause != Cause::Created) {
@@ -224,15 +248,15 @@ fn join(change: &mut Change, sighting: &Sighting) {
         change.confidence = sighting.confidence.max(change.confidence);
     }
     change.actor.via = change.actor.via.take().or_else(|| sighting.via.clone());
-    change.why = change.why.take().or_else(|| sighting.why.clone());
+    change.why = change.why.take().or_else(|| sighting.writer.and(sighting.why.clone()));
     change.cite(&sighting.origin);
 }
 
 fn change_from(subject: &ObjectRef, sighting: &Sighting) -> Change {
     let mut change = Change::new(subject, sighting.confidence, sighting.origin.clone());
-    change.time = sighting.last;
-    change.count = sighting.count;
-    if sighting.count > 1 {
+    change.time = sighting.last.filter(|_| !sighting.is_bounded);
+    (change.count, change.why) = (sighting.count, sighting.why.clone());
+    if sighting.count > 1 || sighting.is_bounded {
         (change.earliest, change.latest) = (sighting.first, sighting.last);
     }
     join(&mut change, sighting);

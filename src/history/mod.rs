@@ -5,13 +5,13 @@
 
 mod audit;
 mod change;
+pub mod creation;
 pub mod hpa;
 mod merge;
 mod no_ops;
 pub mod observed;
 pub mod others;
 mod pods;
-mod resizes;
 mod rollouts;
 mod sighting;
 mod snapshot;
@@ -19,7 +19,7 @@ pub mod writers;
 
 pub use audit::{Attempt, Caught, Miss};
 pub use change::{Actor, Cause, Change};
-pub use resizes::Resize;
+pub use rollouts::Resize;
 pub use sighting::Sighting;
 pub use snapshot::Current;
 
@@ -50,10 +50,11 @@ impl History {
         merger.add_accounts(hpa::sightings(family).into_iter().chain(others::sightings(family)).collect());
         resizes.count_changes.into_iter().for_each(|effects| merger.add_effects(effects));
         merger.add_hints(resizes.count_hints);
+        resizes.changes_midway.into_iter().for_each(|sums| merger.add_net_changes(sums));
         merger.add_hints(pods::sightings(family));
         let mut changes = merger.finish();
 
-        snapshot::mark_creation(family, &mut changes);
+        creation::mark(family, &mut changes);
         observed::reconcile(family, &mut changes);
         let mut attempts = spine.attempts;
         attempts.extend(no_ops::take(family, &mut changes));

@@ -74,27 +74,16 @@ impl Step<'_> {
 
     /// A write that changes a field takes it from all its other owners.
     fn owner(&self) -> Option<&FieldOwner> {
-        let owner = self.workload.replica_owners().exactly_one().ok()?;
-        (!matches!(owner.manager.as_str(), "before-first-apply" | "ancient-changes")).then_some(owner)
+        self.workload.replica_owners().exactly_one().ok().filter(|owner| !owner.is_placeholder())
     }
 
     fn sighting(&self) -> Option<Sighting> {
         let (to, (earliest, latest)) = (self.to()?, self.bounds());
         let slack = latest.at.duration_since(earliest.at) / 2;
         let time = Some(Moment { slack, ..earliest.shifted(slack) });
-        Some(Sighting {
-            first: time,
-            last: time,
-            count: 1,
-            from: self.from(),
-            to,
-            // KEDA acts through an HPA, whose own account has to tell the two apart.
-            writer: self.owner().and_then(writers::of_field_owner).filter(|writer| writer.cause != Cause::Hpa),
-            via: None,
-            why: None,
-            confidence: Confidence::Confirmed,
-            origin: self.origin(),
-        })
+        // KEDA acts through an HPA, whose own account has to tell the two apart.
+        let writer = self.owner().and_then(writers::of_field_owner).filter(|writer| writer.cause != Cause::Hpa);
+        Some(Sighting { writer, ..Sighting::at(time, self.from(), to, self.origin()) })
     }
 
     /// Adds what a sighting cannot carry.
@@ -116,11 +105,8 @@ impl Step<'_> {
             return;
         };
         change.cite(&owner.origin);
-        match writers::of_field_owner(owner) {
-            _ if change.actor.tool.is_some() => {}
-            Some(writer) => change.attribute(writer),
-            None if self.is_creation() => change.actor.tool = Some(owner.manager.clone()),
-            None => (change.cause, change.actor.tool) = (Cause::Controller, Some(owner.manager.clone())),
+        if change.actor.tool.is_none() {
+            change.attribute_to_manager(owner);
         }
     }
 

@@ -1,15 +1,14 @@
-//! What the workload as it stands says of its past: its creation, its last change, and who owns the count.
+//! What the workload as it stands says of its past: its last change, and who owns the count.
 
-use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::{Cause, Change, writers};
-use crate::base::{Confidence, Moment, Origin};
+use crate::base::{Confidence, Kind, Moment, Origin};
 use crate::evidence::Family;
 use crate::objects::{FieldOwner, Workload, Write};
 
 /// How soon controllers act on a write.
-const PROMPTLY: SignedDuration = SignedDuration::from_secs(2);
+pub(super) const PROMPTLY: SignedDuration = SignedDuration::from_secs(2);
 
 /// The latest count that any source shows.
 #[derive(Clone, Debug)]
@@ -18,41 +17,6 @@ pub struct Current {
     /// Whether the workload itself was seen with it. A log shows only how things stood when it ended.
     pub is_observed: bool,
     pub origin: Origin,
-}
-
-/// A first filling at the moment of the workload's creation is that creation.
-pub fn mark_creation(family: &Family<'_>, changes: &mut Vec<Change>) {
-    let lives = family.workloads().filter_map(|workload| Some((workload, workload.meta.created?)));
-    for (workload, created) in lives.unique_by(|(_, created)| created.at) {
-        let starts_then = |change: &Change| {
-            let is_filling = change.cause == Cause::Unknown && change.from.unwrap_or(0) == 0 && change.to != Some(0);
-            is_filling
-                && change
-                    .earliest
-                    .or(change.time)
-                    .is_some_and(|time| time.basis == created.basis && time.is_near(created, PROMPTLY))
-        };
-        let Some(place) = changes.iter().position(starts_then) else { continue };
-        let mut creation = Change {
-            cause: Cause::Created,
-            from: None,
-            count: 1,
-            earliest: None,
-            latest: None,
-            confidence: Confidence::Likely,
-            ..changes[place].clone()
-        };
-        creation.cite(&workload.meta.cite("metadata.creationTimestamp"));
-        // Of a repeated event, only the first occurrence was the creation.
-        if changes[place].count > 1 {
-            creation.time = changes[place].earliest.take();
-            changes[place].count -= 1;
-        } else {
-            changes.remove(place);
-        }
-        let start = creation.time.map(|time| time.at);
-        changes.insert(changes.partition_point(|change| change.place().map(|time| time.at) < start), creation);
-    }
 }
 
 /// Ends the history at the observed count, unless the records run on past the snapshot.
@@ -78,6 +42,16 @@ pub fn reconcile(
         (Some(last), _) if last.to.is_none() && last.cause != Cause::Created => {
             last.to = Some(count);
             last.cite(&observed.origin);
+        }
+        // The objects prove a change, and the pods suggest this one.
+        (Some(last), Some((recorded, _)))
+            if recorded.count == count
+                && last.to == Some(count)
+                && family.root.kind == Kind::StatefulSet
+                && last.confidence == Confidence::Possible
+                && was_ever_scaled(family, workload, count) =>
+        {
+            (last.confidence, last.why) = (Confidence::Likely, None);
         }
         (_, Some((recorded, _))) if recorded.count == count => {}
         (last, Some((recorded, time))) => {
@@ -147,7 +121,7 @@ fn was_ever_scaled(family: &Family<'_>, workload: &Workload, count: i32) -> bool
             && owner.time.zip(workload.meta.created).is_some_and(|(time, created)| !time.is_near(created, PROMPTLY))
     };
     let applied = workload.last_applied.as_ref().and_then(|applied| applied.replicas);
-    workload.replica_owners().any(|owner| is_scale_entry(owner) || is_amendment(owner))
+    workload.replica_owners().any(|owner| owner.is_scale() || is_amendment(owner))
         || family.replica_sets().filter_map(Workload::owner_count_at_last_resize).any(|then| then != count)
         || applied.is_some_and(|applied| applied != count)
         || (count == 0 && has_lost_its_owner(workload))
@@ -157,10 +131,6 @@ fn was_ever_scaled(family: &Family<'_>, workload: &Workload, count: i32) -> bool
 fn has_lost_its_owner(workload: &Workload) -> bool {
     workload.field_owners.as_ref().is_some_and(|owners| !owners.is_empty())
         && workload.replica_owners().next().is_none()
-}
-
-fn is_scale_entry(owner: &FieldOwner) -> bool {
-    owner.subresource.as_deref() == Some("scale")
 }
 
 /// The current ReplicaSet's managedFields date its last resize, which a rollout also is: so no later than then.
@@ -191,18 +161,10 @@ fn credit_owner(workload: &Workload, change: &mut Change) {
     };
     let is_prompt = owner.time.zip(change.time).map(|(owned, changed)| owned.is_near(changed, PROMPTLY));
     let predates = is_prompt == Some(false) && owner.time < change.time;
-    let writer = writers::of_field_owner(owner);
-    if predates
-        || (writer.is_none() && owner.manager.contains("before-first-apply"))
-        || owner.manager == "ancient-changes"
-    {
+    if predates || owner.is_placeholder() {
         return;
     }
-    if let Some(writer) = writer {
-        change.attribute(writer);
-    } else {
-        (change.cause, change.actor.tool) = (Cause::Controller, Some(owner.manager.clone()));
-    }
+    change.attribute_to_manager(owner);
     let has_changed_it = !owner.is_apply || is_prompt == Some(true);
     change.confidence = change.confidence.min(if has_changed_it { Confidence::Likely } else { Confidence::Possible });
     change.cite(&owner.origin);

@@ -12,6 +12,8 @@ pub struct Workload {
     pub template: Option<PodTemplate>,
     pub strategy: Option<Strategy>,
     pub is_paused: bool,
+    /// A StatefulSet's `spec.ordinals.start`.
+    pub first_ordinal: Option<i32>,
     pub status: WorkloadStatus,
     /// The managedFields entries; `None` where they were hidden or stripped.
     pub field_owners: Option<Vec<FieldOwner>>,
@@ -76,7 +78,7 @@ pub struct WorkloadStatus {
     pub conditions: Vec<Condition>,
     /// From the condition ReplicaFailure.
     pub refusal: Option<super::Refusal>,
-    /// Of a Deployment, as `describe` lists them: the current ReplicaSet.
+    /// Of a Deployment: the current ReplicaSet.
     pub new_replica_set: Option<Text>,
 }
 
@@ -91,6 +93,17 @@ pub struct FieldOwner {
     pub time: Option<Moment>,
     pub owns_replicas: bool,
     pub origin: Origin,
+}
+
+impl FieldOwner {
+    pub fn is_scale(&self) -> bool {
+        self.subresource.as_deref() == Some("scale")
+    }
+
+    /// Whether the API server made the entry up, for writes that it no longer tells apart.
+    pub fn is_placeholder(&self) -> bool {
+        matches!(self.manager.as_str(), "before-first-apply" | "ancient-changes")
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::base::time::Clock;
+use crate::base::time::{Basis, Clock};
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin, words};
 use crate::history::others::Suspect;
-use crate::history::{Actor, Cause, Change};
+use crate::history::{Actor, Caught, Cause, Change};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ChangeRow {
@@ -30,6 +30,12 @@ pub struct ChangeRow {
     /// Its place on a chart, which an age has too.
     #[serde(skip)]
     pub moment: Option<Moment>,
+    /// For repeats, the first; for a change without a time, its bounds.
+    #[serde(skip)]
+    pub bounds: (Option<Moment>, Option<Moment>),
+    /// Whether it is, or may be, only the workload's first pods.
+    #[serde(skip)]
+    pub is_opening: bool,
     /// A table's cells: `HPA checkout`, and `CPU 100%, target 50%`.
     #[serde(skip)]
     pub who: String,
@@ -56,6 +62,8 @@ impl From<Change> for ChangeRow {
             earliest: bound(change.earliest, -1),
             latest: bound(change.latest, 1),
             moment: change.time,
+            bounds: (change.earliest, change.latest),
+            is_opening: change.cause == Cause::Created || (change.may_be_creation() && change.count == 1),
             actor: Some(change.actor).filter(|actor| *actor != Actor::default()),
             suspects: change.suspects,
             subject: change.subject,
@@ -95,8 +103,8 @@ pub fn sentence(change: &Change) -> String {
         (None, _) if change.may_be_creation() => {
             format!("{subject} may have been scaled{counts}{times}, or created then.")
         }
-        (None, Confidence::Possible) => format!("{subject} may have been {verb}{counts}{times}."),
-        (None, _) => format!("{subject} was {verb}{counts}{times}."),
+        (None, Confidence::Possible) => format!("{subject} may have been {verb}{counts}{times}{why}."),
+        (None, _) => format!("{subject} was {verb}{counts}{times}{why}."),
     }
 }
 
@@ -108,14 +116,18 @@ pub fn as_sentence(text: &str) -> String {
 
 /// `at 07:37:08 UTC, 5s ago`, or the bounds that are known; for repeats, of the last.
 pub fn when(change: &Change, clock: &Clock) -> Option<String> {
-    let bound = |moment: Option<Moment>| Some(clock.time(moment?.timestamp()?));
-    change.time.map(|time| clock.when(time)).or_else(|| match (bound(change.earliest), bound(change.latest)) {
-        (Some(earliest), Some(latest)) => Some(format!("between {earliest} and {latest}")),
-        (Some(earliest), None) => Some(format!("after {earliest}")),
-        (None, latest) => latest
-            .filter(|_| change.latest.map(|latest| latest.at) < Some(clock.now))
-            .map(|latest| format!("no later than {latest}")),
-    })
+    let bound = |moment: Moment| match moment.basis {
+        Basis::Dated => clock.time(moment.at),
+        Basis::Clock | Basis::Age => clock.when(moment).trim_start_matches("at ").to_owned(),
+    };
+    match (change.time, change.earliest, change.latest) {
+        (Some(time), ..) => Some(clock.when(time)),
+        (_, Some(earliest), Some(latest)) if latest.basis == Basis::Dated => {
+            Some(format!("between {} and {}", bound(earliest), bound(latest)))
+        }
+        (_, _, Some(latest)) if latest.at < clock.now => Some(format!("no later than {}", bound(latest))),
+        (_, earliest, _) => earliest.map(|earliest| format!("after {}", bound(earliest))),
+    }
 }
 
 /// The person where a person chose, else the object or program that did.
@@ -140,6 +152,10 @@ pub fn user(actor: &Actor) -> Option<String> {
         (Some(person), None) => format!("{person} (as {user})"),
         (None, None) => user,
     })
+}
+
+pub fn requester(request: &Caught) -> String {
+    user(&request.actor).unwrap_or_else(|| "an unnamed user".to_owned())
 }
 
 /// `HPA web`

@@ -13,6 +13,7 @@ use crate::base::time::Clock;
 use crate::base::{Gap, Kind, ObjectRef, Source, Window};
 use crate::evidence::Evidence;
 use crate::history::{Change, History};
+use crate::objects::Workload;
 use crate::report::{ChangeRow, Finding, Mode, Report, Rule, SCHEMA_VERSION};
 
 pub const IGNORE_ANNOTATION: &str = "whyscale/ignore";
@@ -37,45 +38,27 @@ pub fn answer(evidence: &Evidence, question: &Question) -> Report {
     let context =
         Context { evidence, clock: &clock, mode: question.mode, window: question.window, asked: &question.subjects };
     let roots = question.subjects.iter().map(|id| evidence.root_of(id)).unique().cloned().collect_vec();
-
-    let examine = |root| examine(context, question, root);
-    let examined: Vec<_> = if roots.len() < MANY_FAMILIES {
-        roots.iter().map(examine).collect()
-    } else {
-        roots.par_iter().map(examine).collect()
-    };
-    let (mut all, mut changes) = (Diagnosis::default(), Vec::new());
-    for (diagnosis, own_changes) in examined {
-        all.absorb(diagnosis);
-        changes.push(own_changes);
-    }
-    let mut of_nodes = Diagnosis::default();
-    node::check(&context, &question.subjects, &mut of_nodes);
-    let mut of_nodes = sift(of_nodes, evidence, question);
-    mark_related_symptoms(&all.findings, &mut of_nodes.findings);
-    mark_related_symptoms(&of_nodes.findings, &mut all.findings);
-    all.absorb(of_nodes);
+    let Examined { diagnosis: mut all, histories } = examine_all(context, question, &roots);
+    add_nodes(&context, question, &mut all);
     all.findings.sort_by_key(|finding| Reverse(rank(finding)));
 
     // Each family's own order stands, also where its times are missing.
-    let changes = changes
-        .into_iter()
-        .kmerge_by(|a: &Change, b: &Change| a.place().map(|time| time.at) < b.place().map(|time| time.at))
-        .collect_vec();
+    let at = |change: &Change| change.place().map(|time| time.at);
+    let changes = histories.into_iter().kmerge_by(|a, b| at(a) < at(b)).collect_vec();
     let subjects =
         roots.into_iter().filter(|root| question.mode == Mode::Explain || is_subject(evidence, root)).collect_vec();
     let is_overview = question.mode == Mode::Explain && all.overview.is_some();
     let (verdict, lead) = verdict::choose(&context, &subjects, &changes, &mut all);
+    // Among several workloads, a cleared suspect would not say of which.
+    if subjects.len() > 1 && question.subjects.iter().all(|id| id.kind != Kind::Node) {
+        all.ruled_out.clear();
+    }
     Report {
         schema_version: SCHEMA_VERSION,
         verdict,
         changes: changes.into_iter().map(ChangeRow::from).collect(),
         findings: all.findings,
-        ruled_out: if subjects.len() > 1 && question.subjects.iter().all(|id| id.kind != Kind::Node) {
-            Vec::new()
-        } else {
-            all.ruled_out.into_iter().unique().collect()
-        },
+        ruled_out: all.ruled_out.into_iter().unique().collect(),
         coverage: evidence.coverage().to_vec(),
         gaps: gaps(evidence, all.gaps),
         skipped: evidence.skipped().to_vec(),
@@ -91,21 +74,55 @@ pub fn answer(evidence: &Evidence, question: &Question) -> Report {
     .aimed(&evidence.cluster().invocation.flags)
 }
 
-fn examine(context: Context<'_>, question: &Question, root: &ObjectRef) -> (Diagnosis, Vec<Change>) {
+#[derive(Default)]
+struct Examined {
+    diagnosis: Diagnosis,
+    /// The changes of each family that has any.
+    histories: Vec<Vec<Change>>,
+}
+
+impl Examined {
+    fn and(mut self, later: Self) -> Self {
+        self.diagnosis.absorb(later.diagnosis);
+        self.histories.extend(later.histories);
+        self
+    }
+}
+
+fn examine_all(context: Context<'_>, question: &Question, roots: &[ObjectRef]) -> Examined {
+    let examine = |root| examine(context, question, root);
+    if roots.len() < MANY_FAMILIES {
+        roots.iter().map(examine).fold(Examined::default(), Examined::and)
+    } else {
+        roots.par_iter().map(examine).reduce(Examined::default, Examined::and)
+    }
+}
+
+fn examine(context: Context<'_>, question: &Question, root: &ObjectRef) -> Examined {
     let family = context.evidence.family(root);
     let case = Case { context, history: History::of(&family).within(context.window), family };
     let mut diagnosis = Diagnosis::default();
     for check in CHECKS {
         check(&case, &mut diagnosis);
     }
-    (sift(diagnosis, context.evidence, question), case.history.changes)
+    let histories = Vec::from_iter(Some(case.history.changes).filter(|changes| !changes.is_empty()));
+    Examined { diagnosis: sift(diagnosis, context.evidence, question), histories }
+}
+
+fn add_nodes(context: &Context<'_>, question: &Question, all: &mut Diagnosis) {
+    let mut of_nodes = Diagnosis::default();
+    node::check(context, &question.subjects, &mut of_nodes);
+    let mut of_nodes = sift(of_nodes, context.evidence, question);
+    mark_related_symptoms(&all.findings, &mut of_nodes.findings);
+    mark_related_symptoms(&of_nodes.findings, &mut all.findings);
+    all.absorb(of_nodes);
 }
 
 /// Whether a scan counts it: a ConfigMap or a quota is only background.
 fn is_subject(evidence: &Evidence, root: &ObjectRef) -> bool {
     root.kind.is_scalable()
         || matches!(root.kind, Kind::Node | Kind::Hpa)
-        || evidence.get::<crate::objects::Workload>(root).is_some()
+        || evidence.get::<Workload>(root).is_some()
         || evidence.family(root).ids().nth(1).is_some_and(|member| member.kind != Kind::PodMetrics)
         || !evidence.writes_to(root).is_empty() && !matches!(root.kind, Kind::Pod | Kind::ScaledObject)
 }

@@ -36,13 +36,22 @@ fn unschedulable() -> String {
 /// Waits for a rule to print a command with these words, then pastes all of its commands and returns their output.
 #[track_caller]
 fn follow(user: &User<'_>, rule: &str, words: &str) -> String {
-    let commands = wait_for(rule, || {
+    paste(user, &commands(user, rule, words))
+}
+
+#[track_caller]
+fn commands(user: &User<'_>, rule: &str, words: &str) -> String {
+    wait_for(rule, || {
         let report = user.report(&format!("{WEB} --live -f {}", user.lab.audit_log().display()));
         let fixes = finding(&report, rule)?["fixes"].as_array()?;
         let commands = fixes.iter().filter_map(|fix| fix["command"].as_str()).collect::<Vec<_>>().join("\n");
         commands.contains(words).then_some(commands)
-    });
-    let run = user.paste(&commands);
+    })
+}
+
+#[track_caller]
+fn paste(user: &User<'_>, commands: &str) -> String {
+    let run = user.paste(commands);
     assert_eq!(run.status, Some(0), "{commands}: {}", run.stderr);
     run.stdout
 }
@@ -108,4 +117,67 @@ fn a_refusing_limit_range_is_shown() {
     });
     user.kubectl("scale deploy/web --replicas=2");
     assert!(follow(&user, "pods-not-created", "describe limitrange").contains("200m"));
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn a_full_quota_is_shown_and_raising_it_brings_the_pods() {
+    let user = running(1);
+    user.kubectl("create quota team --hard=pods=1");
+    eventually("the quota to count", || user.get("quota/team")["status"]["used"]["pods"] == "1");
+    user.kubectl("scale deploy/web --replicas=2");
+    assert!(follow(&user, "pods-not-created", "describe quota team").contains("pods"));
+    let described = crate::common::report(WEB, user.kubectl("describe deploy/web"));
+    let listing = finding(&described, "pods-not-created").unwrap()["fixes"][0]["command"].as_str().unwrap();
+    assert!(paste(&user, listing).contains("exceeded quota: team"));
+    user.kubectl(r#"patch quota/team -p '{"spec":{"hard":{"pods":"2"}}}'"#);
+    user.wait_for_pods(WEB, 2);
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn editing_the_last_apply_spares_the_drop_to_one() {
+    let user = running(3);
+    user.kubectl("autoscale deploy/web --min=3 --max=5");
+    let edit = commands(&user, "replicas-pinned-with-autoscaler", "edit-last-applied");
+    paste(&user, &format!("export KUBE_EDITOR='sed -i /replicas:/d'\n{edit}"));
+    let generation = |object: &Value| object["metadata"]["generation"].clone();
+    let before = generation(&user.get(WEB));
+    user.apply(&manifest(None, &json!({})));
+    let after = user.get(WEB);
+    assert_eq!((&after["spec"]["replicas"], generation(&after)), (&json!(3), before));
+    assert!(finding(&user.report(WEB), "replicas-pinned-with-autoscaler").is_none());
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn each_way_to_look_at_unready_pods_shows_them() {
+    let user = Lab::common().namespace("incident");
+    user.apply(&unschedulable());
+    assert!(follow(&user, "pods-not-ready", "whyscale pod/").contains("web-"));
+    let pod = user.kubectl("get pods -o jsonpath={.items[0].metadata.name}");
+    let advice = |subject: &str, evidence: String| {
+        let report = crate::common::report(&format!("{subject} -n {}", user.namespace), evidence);
+        paste(&user, finding(&report, "pods-not-ready").unwrap()["fixes"][0]["command"].as_str().unwrap())
+    };
+    eventually("its status", || user.get(WEB)["status"]["replicas"] == 3);
+    assert!(advice(WEB, user.kubectl("get deploy/web -o json")).contains(&pod));
+    assert!(advice(&format!("pod/{pod}"), user.kubectl("get deploy,rs,pods -o json")).contains("pool=none"));
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn the_log_of_a_crashed_container_is_shown() {
+    let user = running(1);
+    let pod = user.kubectl("get pods -o jsonpath={.items[0].metadata.name}");
+    let container = json!({
+        "name": "app", "image": "app", "imageID": "", "ready": false, "restartCount": 3,
+        "state": {"running": null, "waiting": {"reason": "CrashLoopBackOff"}},
+        "lastState": {"terminated": {"exitCode": 1, "reason": "Error"}},
+    });
+    let status =
+        json!({"status": {"conditions": [{"type": "Ready", "status": "False"}], "containerStatuses": [container]}});
+    user.kubectl(&format!("patch pod/{pod} --subresource=status --type=merge -p '{status}'"));
+    user.set_pod_log(&pod, "out of cheese\n");
+    assert!(follow(&user, "pods-not-ready", "--previous").contains("out of cheese"));
 }

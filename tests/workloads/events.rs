@@ -63,22 +63,9 @@ fn a_repeat_after_the_audit_log_ends_is_not_blamed_on_the_audited_user() {
 
 #[test]
 fn an_age_alone_is_no_date() {
-    let table = "LAST SEEN   TYPE     REASON              OBJECT           MESSAGE\n\
-        5m          Normal   ScalingReplicaSet   deployment/web   Scaled down replica set web-5d9c7b6f4d from 3 to 0\n";
+    let table = event_table(&[("5m", format!("down replica set {OLD} from 3 to 0"))]);
     let report = crate::common::report("deploy/web", table);
     assert_eq!((story(&report), &report["changes"][0]["time"]), (vec!["3>0 unknown ?".to_owned()], &json!(null)));
-}
-
-#[test]
-fn a_stateful_sets_update_is_not_a_scale_down() {
-    let pod_event = |second, reason, verb: &str| {
-        event(second, "StatefulSet", "db", reason, &format!("{verb} Pod db-2 in StatefulSet db successful"))
-    };
-    let set = |count| deployment(count).with(json!({"kind": "StatefulSet", "metadata": {"name": "db"}}));
-    let deleted = pod_event(0, "SuccessfulDelete", "delete");
-    assert_eq!(story(&ask("sts/db", &[deleted.clone(), set(2)])), ["3>2 unknown ?"]);
-    assert_eq!(story(&ask("sts/db", &[deleted.clone(), set(3)])), [""; 0]);
-    assert_eq!(story(&ask("sts/db", &[deleted, pod_event(9, "SuccessfulCreate", "create"), set(3)])), [""; 0]);
 }
 
 #[test]
@@ -88,4 +75,45 @@ fn a_new_deployment_with_a_new_image_is_no_rollout() {
     let report = explain(&[&events[..], &[deployment(2).with(first_revision), replica_set(NEW, 2, 2)]].concat());
     assert!(finding(&report, "rollout-not-scale-down").is_none(), "{report:#}");
     assert_eq!(story(&report)[1], "3>5 unknown ?");
+}
+
+fn at_generation(generation: u32, count: i32) -> serde_json::Value {
+    deployment(count).with(json!({"metadata": {"generation": generation}}))
+}
+
+#[test]
+fn a_deployment_at_its_first_generation_was_never_scaled() {
+    let put_back = |generation| story(&explain(&[resize(60, OLD, 9, 2), at_generation(generation, 2)]));
+    assert_eq!(put_back(1), [""; 0]);
+    assert_eq!(put_back(2), ["9>2 unknown ?"]);
+}
+
+#[test]
+fn the_generation_tells_a_creation_from_a_scale_up() {
+    let told =
+        |generation| story(&explain(&[resize(0, OLD, 0, 3), resize(60, OLD, 3, 2), at_generation(generation, 2)]));
+    assert_eq!(told(2)[0], "?>3 created ?");
+    assert_eq!(told(3)[0], "0>3 unknown ?");
+}
+
+#[test]
+fn a_repeat_with_nothing_between_is_a_replica_set_put_back() {
+    let repeated = |last| explain(&[resize(0, OLD, 2, 4).with(json!({"count": 2, "lastTimestamp": time(last)}))]);
+    assert_eq!(repeated(60)["changes"][0]["count"], json!(null));
+    assert_eq!(repeated(7200)["changes"][0]["count"], 2);
+}
+
+#[test]
+fn a_table_without_repeats_lends_no_count_that_a_later_row_may_hide() {
+    let up_to = |count| format!("up replica set {OLD} to {count}");
+    let table = event_table(&[("40s", up_to(3)), ("20s", format!("down replica set {OLD} to 1")), ("5s", up_to(5))]);
+    assert_eq!(story(&crate::common::report("deploy/web", table))[1..], ["?>1 unknown ?", "1>5 unknown ?"]);
+}
+
+#[test]
+fn a_table_says_when_its_times_are_on_two_scales() {
+    let table = event_table(&[("3m36s", format!("down replica set {OLD} from 5 to 1"))]);
+    let shown = |other: Vec<_>| run_on_files("timeline deploy/web", &[table.clone(), lines(&other)]).stdout;
+    assert!(shown(vec![create(0, "ci", 3), scale(9, "ana", 5)]).contains("is a guess"));
+    assert!(!shown(vec![create(0, "ci", 5), scale(9, "ana", 1)]).contains("is a guess"));
 }

@@ -144,3 +144,34 @@ pub fn pod(status: &Value) -> Value {
         "metadata": {"name": format!("{OLD}-x4mtq"), "namespace": "shop", "uid": "p1", "ownerReferences": owner},
     })
 }
+
+/// A line of the controller-manager's log, within the first hour.
+pub fn logged(second: u32, text: &str) -> String {
+    format!("I0509 10:{:02}:{:02}.500000 1 controller.go:615] {text}\n", second / 60, second % 60)
+}
+
+pub fn reconcile(second: u32, set: &str, have: i32, need: i32) -> String {
+    let (what, doing) = if need > have { ("few", "creating") } else { ("many", "deleting") };
+    logged(
+        second,
+        &format!(r#""Too {what} replicas" replicaSet="shop/{set}" need={need} {doing}={}"#, need.abs_diff(have)),
+    )
+}
+
+/// As `kubectl get events` prints them, without repeats: an age, and the message after "Scaled".
+pub fn event_table(rows: &[(&str, String)]) -> String {
+    let row = |(age, text): &(&str, String)| {
+        format!("{age:<12}Normal   ScalingReplicaSet   deployment/web   Scaled {text}\n")
+    };
+    "LAST SEEN   TYPE     REASON              OBJECT           MESSAGE\n".to_owned()
+        + &rows.iter().map(row).collect::<String>()
+}
+
+/// Each text as a file of its own.
+pub fn run_on_files(args: &str, texts: &[String]) -> crate::common::Run {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in texts.iter().enumerate() {
+        std::fs::write(folder.path().join(name.to_string()), text).unwrap();
+    }
+    crate::common::run(&format!("{args} -f {}", folder.path().display()), "")
+}

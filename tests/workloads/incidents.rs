@@ -1,30 +1,13 @@
 //! Stories whose records look like those of another story.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::common::{finding, report};
 use crate::evidence::*;
 
-/// A line of the controller-manager's log, within the first hour.
-fn reconcile(second: u32, have: i32, need: i32) -> String {
-    let (what, doing) = if need > have { ("few", "creating") } else { ("many", "deleting") };
-    format!(
-        "I0509 10:{:02}:{:02}.500000 1 replica_set.go:615] \"Too {what} replicas\" replicaSet=\"shop/{OLD}\" need={need} {doing}={}\n",
-        second / 60,
-        second % 60,
-        need.abs_diff(have)
-    )
-}
-
-/// Each text as a file of its own.
+/// With an audit log that shows the creation.
 fn explain_files(texts: &[String]) -> Value {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in texts.iter().enumerate() {
-        fs::write(folder.path().join(name.to_string()), text).unwrap();
-    }
-    report(&format!("deploy/web -f {}", folder.path().display()), lines(&[create(0, "ci", 3)]))
+    run_on_files("deploy/web -o json", &[texts, &[lines(&[create(0, "ci", 3)])]].concat()).json()
 }
 
 fn managed_by(manager: &str, operation: &str, second: u32, spec: &Value) -> Value {
@@ -56,7 +39,7 @@ fn audited_writes_to_zero_and_back_are_no_rollout() {
 #[test]
 fn a_replica_set_scaled_directly_changes_no_count() {
     let target = json!({"objectRef": {"resource": "replicasets", "name": OLD}});
-    let log = [reconcile(0, 0, 3), reconcile(60, 3, 0), reconcile(60, 0, 3)].concat();
+    let log = [reconcile(0, OLD, 0, 3), reconcile(60, OLD, 3, 0), reconcile(60, OLD, 0, 3)].concat();
     let report = explain_files(&[log, lines(&[scale(60, "ana", 0).with(target)])]);
     assert_eq!(story(&report), ["?>3 created ci"]);
     assert!(report["ruledOut"][0]["summary"].as_str().unwrap().starts_with("ana: scaled ReplicaSet"));
@@ -64,11 +47,8 @@ fn a_replica_set_scaled_directly_changes_no_count() {
 
 #[test]
 fn a_replaced_pod_does_not_date_a_table() {
-    let table = format!(
-        "LAST SEEN   TYPE     REASON              OBJECT           MESSAGE\n\
-         100s        Normal   ScalingReplicaSet   deployment/web   Scaled up replica set {OLD} from 0 to 3\n"
-    );
-    let report = explain_files(&[table, reconcile(90, 2, 3), lines(&[resize(0, OLD, 0, 3)])]);
+    let table = event_table(&[("100s", format!("up replica set {OLD} from 0 to 3"))]);
+    let report = explain_files(&[table, reconcile(90, OLD, 2, 3), lines(&[resize(0, OLD, 0, 3)])]);
     assert_eq!(story(&report), ["?>3 created ci"]);
 }
 
@@ -138,20 +118,6 @@ fn a_bodiless_write_of_the_same_count_gets_no_blame() {
 }
 
 #[test]
-fn a_pause_parts_two_scale_downs_only_where_pods_go_together() {
-    let deleted_at = |seconds: [u32; 4]| {
-        let deletions = seconds.into_iter().zip((1..5).rev()).map(|(second, ordinal)| {
-            let text = format!("delete Pod db-{ordinal} in StatefulSet db successful");
-            event(second, "StatefulSet", "db", "SuccessfulDelete", &text)
-        });
-        let set = deployment(1).with(json!({"kind": "StatefulSet", "metadata": {"name": "db"}}));
-        story(&ask("sts/db", &deletions.chain([set]).collect::<Vec<_>>()))
-    };
-    assert_eq!(deleted_at([0, 1, 30, 31]), ["5>3 unknown ?", "3>1 unknown ?"]);
-    assert_eq!(deleted_at([0, 30, 60, 90]), ["5>1 unknown ?"]);
-}
-
-#[test]
 fn a_scale_to_zero_shows_through_a_rollouts_combined_events() {
     let combined = |from| {
         let text = format!("(combined from similar events): Scaled down replica set {NEW} from {from} to 0");
@@ -168,15 +134,6 @@ fn a_new_deployment_of_an_old_name_is_no_rollout() {
         json!({"metadata": {"creationTimestamp": time(60), "annotations": {"deployment.kubernetes.io/revision": "1"}}});
     let report = explain(&[resize(0, OLD, 0, 3), resize(60, NEW, 0, 1), deployment(1).with(first)]);
     assert!(finding(&report, "rollout-not-scale-down").is_none());
-}
-
-#[test]
-fn a_rollout_that_ends_at_another_count_is_not_called_harmless() {
-    let ending_at = |count| {
-        let steps = [resize(0, OLD, 0, 3), resize(60, NEW, 0, 1), resize(70, NEW, 1, count), resize(80, OLD, 3, 0)];
-        explain(&steps)["verdict"].as_str().unwrap().contains("not a scale-down")
-    };
-    assert!(ending_at(3) && !ending_at(2));
 }
 
 #[test]

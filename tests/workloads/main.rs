@@ -8,4 +8,7 @@ mod command_line;
 mod events;
 mod evidence;
 mod incidents;
+mod logs;
+mod midway;
 mod rules;
+mod stateful_sets;

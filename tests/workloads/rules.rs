@@ -80,6 +80,11 @@ fn pods_not_created() {
     assert_eq!(current["summary"], "shop/web wants 3 pods and has 1, because the quota team is full.");
     assert_eq!(found("pods-not-created", &[refused, deployment(3)]).unwrap()["active"], false);
     assert_eq!(found("pods-not-created", &[deployment(3)]), None);
+
+    let failure = json!([{"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate"}]);
+    let wordless = deployment(3).with(json!({"status": {"replicas": 1, "conditions": failure}}));
+    let text = crate::common::run("deploy/web -f -", lines(&[wordless])).stdout;
+    assert!(text.contains("refuses them") && !text.contains("says"), "{text}");
 }
 
 #[test]

@@ -1,64 +1,61 @@
-//! Judges each resize of one track: a ReplicaSet follows its Deployment's count only while it is the one that has pods.
+//! Judges each resize of one life: a ReplicaSet follows its Deployment's count only while it is the one that has pods.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use jiff::SignedDuration;
 
-use super::{ONE_SYNC, are_near};
+use super::lives::Life;
+use super::sets::Sets;
+use super::tracks::{End, TrackKind};
+use super::{ONE_SYNC, Resize, are_near, midway};
 use crate::base::{Confidence, Kind};
 use crate::evidence::Family;
-use crate::history::resizes::{End, Resize, Track};
 use crate::history::{Sighting, snapshot};
 use crate::objects::{Strategy, Workload};
 
 /// The default progress deadline: how long a rollout is taken to last when its end was not seen.
 const ONE_ROLLOUT: SignedDuration = SignedDuration::from_mins(10);
-/// Bounds the work on resizes without a time, which are all near each other.
-const NEIGHBOURS: usize = 32;
+/// How long a ReplicaSet whose emptying is lost is taken to have kept its pods.
+const LINGERING: SignedDuration = SignedDuration::from_secs(30);
 
 pub struct Judge<'a> {
     family: &'a Family<'a>,
+    /// The Deployment of this life, and its count.
+    observed: Option<(&'a Workload, i32)>,
     strategy: Option<&'a Strategy>,
     resizes: &'a [Resize],
-    has_holes: bool,
-    sets: HashMap<&'a str, SetRecord<'a>>,
-    /// Every size that the Deployment is seen to give.
-    sizes: BTreeSet<i32>,
-    /// Whether steps of a rollout may be lost, with no object to make up for them.
-    is_patchy: bool,
+    sets: Sets<'a>,
+    /// Every size that the Deployment is seen to give, and the last place at which it does.
+    sizes: BTreeMap<i32, usize>,
 }
 
-/// All that is known of one ReplicaSet.
 #[derive(Default)]
-struct SetRecord<'a> {
-    /// Its places in the track.
-    places: Vec<usize>,
-    object: Option<&'a Workload>,
+pub struct Verdicts {
+    pub changes: Vec<Sighting>,
+    /// Changes that follow from the sums of a rollout's steps.
+    pub changes_midway: Vec<Sighting>,
+    pub steps: Vec<Resize>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(family: &'a Family<'a>, track: &'a Track) -> Self {
-        let mut sets = HashMap::<&str, SetRecord<'a>>::default();
-        for (place, resize) in track.resizes.iter().enumerate() {
-            sets.entry(&resize.replica_set).or_default().places.push(place);
+    pub fn new(family: &'a Family<'a>, life: Life<'a>, kind: TrackKind) -> Self {
+        Self {
+            family,
+            observed: family.observed_count().filter(|_| life.is_observed),
+            strategy: family.workloads().find_map(|workload| workload.strategy.as_ref()),
+            resizes: life.resizes,
+            sets: Sets::new(family, life, kind),
+            sizes: life.resizes.iter().enumerate().map(|(place, resize)| (resize.to, place)).collect(),
         }
-        for object in family.replica_sets().filter(|set| !set.meta.is_manifest()) {
-            sets.entry(&object.meta.id.name).or_default().object = Some(object);
-        }
-        let sizes = track.resizes.iter().map(|resize| resize.to).collect();
-        let is_patchy = track.has_holes && sets.len() > 1 && sets.values().all(|set| set.object.is_none());
-        let strategy = family.workloads().find_map(|workload| workload.strategy.as_ref());
-        Self { family, strategy, resizes: &track.resizes, has_holes: track.has_holes, sets, sizes, is_patchy }
     }
 
-    /// The changes of the count, and the steps of rollouts.
-    pub fn run(&self) -> (Vec<Sighting>, Vec<Resize>) {
+    pub fn run(&self) -> Verdicts {
         let (mut changes, mut steps) = (Vec::new(), Vec::new());
         let mut first_ends = HashMap::<_, Sighting>::default();
         for (place, resize) in self.resizes.iter().enumerate().filter(|(_, resize)| resize.is_up.is_some()) {
             if self.is_rollout_step(place) {
-                steps.push(resize.clone());
+                steps.push(place);
             } else if !self.is_revert(place) {
                 let sighting = self.sighting(place);
                 match resize.repeats {
@@ -71,66 +68,40 @@ impl<'a> Judge<'a> {
             }
         }
         changes.extend(first_ends.into_values());
-        changes.sort_by_key(|change| change.last);
-        (changes, steps)
+        changes.sort_by(|a, b| (a.last, &a.origin).cmp(&(b.last, &b.origin)));
+        // Argo Rollouts and OpenShift share the pods out by other sums.
+        let is_deployment = self.family.root.kind == Kind::Deployment;
+        Verdicts {
+            changes,
+            changes_midway: if is_deployment { midway::changes(&self.sets, &steps, self.strategy) } else { Vec::new() },
+            steps: steps.into_iter().map(|place| self.resizes[place].clone()).collect(),
+        }
     }
 
     fn is_rollout_step(&self, place: usize) -> bool {
         let resize = &self.resizes[place];
-        let mut others = self.sets.iter().filter(|(name, _)| **name != resize.replica_set);
-        self.neighbours(place, ONE_SYNC).any(|other| other.is_up != resize.is_up && other.is_up.is_some())
-            || others.any(|(_, set)| self.had_pods(set, place))
+        self.sets.company(place) > 0
+            || self.sets.neighbours(place, ONE_SYNC).any(|other| other.is_up != resize.is_up && other.is_up.is_some())
+            || self.continues_lost_rollout(place)
             || self.is_half_of_recreate(place)
             || self.was_left_behind(place)
     }
 
-    /// Resizes of other ReplicaSets at about the same time.
-    fn neighbours(&self, place: usize, margin: SignedDuration) -> impl Iterator<Item = &Resize> {
-        let resize = &self.resizes[place];
-        let is_near = move |other: &&Resize| are_near(other.time, resize.time, margin);
-        let before = self.resizes[..place].iter().rev().take(NEIGHBOURS).take_while(is_near);
-        let after = self.resizes[place + 1..].iter().take(NEIGHBOURS).take_while(is_near);
-        before
-            .chain(after)
-            .filter(|other| other.replica_set != resize.replica_set && other.owner_uid == resize.owner_uid)
-    }
-
-    /// Whether another ReplicaSet was above 0 at this place in the track.
-    fn had_pods(&self, set: &SetRecord<'_>, place: usize) -> bool {
-        let now = &self.resizes[place];
-        let (before, after) = set.places.split_at(set.places.partition_point(|other| *other < place));
-        let of_this_owner =
-            |place: &usize| Some(&self.resizes[*place]).filter(|other| other.owner_uid == now.owner_uid);
-        let size_at_capture = set.object.and_then(Workload::desired);
-        match (before.last().and_then(of_this_owner), after.first().and_then(of_this_owner)) {
-            (Some(before), _) if before.to == 0 => false,
-            (_, Some(Resize { from: Some(from), .. })) => *from > 0,
-            (Some(_), Some(_)) => true,
-            (None, Some(after)) => after.is_up != Some(true),
-            (Some(before), None) => {
-                size_at_capture.map_or(!self.has_holes, |size| size > 0)
-                    || (are_near(before.time, now.time, ONE_SYNC * 10)
-                        && !(self.has_holes && self.breaks_with_its_growth(place)))
-            }
-            // It has resizes only under another Deployment of this name.
-            (None, None) if !set.places.is_empty() => false,
-            (None, None) => {
-                let is_newer = set
-                    .object
-                    .and_then(|set| set.meta.created)
-                    .zip(now.time)
-                    .is_some_and(|(created, now)| created.at > now.shifted(now.slack).at);
-                size_at_capture > Some(0) && !is_newer
-            }
-        }
+    fn continues_lost_rollout(&self, place: usize) -> bool {
+        let is_recent = |lost: &Resize| are_near(lost.time, self.resizes[place].time, LINGERING);
+        self.sets.last_lost(place).is_some_and(is_recent) && !self.breaks_with_its_growth(place)
     }
 
     /// A ReplicaSet that was taking over falls straight from its peak, or grows from below it: no rollout does that.
     fn breaks_with_its_growth(&self, place: usize) -> bool {
         let now = &self.resizes[place];
-        let growth = self.last_seen(place).filter(|before| before.is_up == Some(true));
-        growth.zip(now.from).is_some_and(|(growth, from)| {
-            if now.is_up == Some(true) { from < growth.to } else { from > 1 && Some(&from) >= self.sizes.last() }
+        let before = self.sets.siblings(place).0.map(|before| &self.resizes[before]);
+        before.filter(|before| before.is_up == Some(true)).zip(now.from).is_some_and(|(growth, from)| {
+            if now.is_up == Some(true) {
+                from < growth.to
+            } else {
+                from > 1 && Some(&from) >= self.sizes.keys().next_back()
+            }
         })
     }
 
@@ -140,17 +111,16 @@ impl<'a> Judge<'a> {
         let longest = match self.strategy {
             Some(Strategy::Rolling { .. }) => return false,
             Some(Strategy::Recreate) => ONE_ROLLOUT,
-            None => ONE_SYNC * 20,
+            None => SignedDuration::from_mins(1),
         };
         let is_pair = |old_place: usize, new_place: usize| {
             let (old, new) = (&self.resizes[old_place], &self.resizes[new_place]);
             old.to == 0
                 && new.is_up == Some(true)
-                && self.size_before(new_place).is_none_or(|size| size == 0)
-                && self.size_before(old_place).is_none_or(|size| size == new.to)
+                && self.sets.size_before(new_place).is_none_or(|size| size == 0)
+                && self.sets.size_before(old_place).is_none_or(|size| size == new.to)
                 && old.replica_set != new.replica_set
-                && old.owner_uid == new.owner_uid
-                && self.count_when_last_resized(old) != Some(0)
+                && self.sets.object(old).and_then(Workload::owner_count_at_last_resize) != Some(0)
                 && are_near(old.time, new.time, longest)
         };
         let moved = |other: &usize| self.resizes[*other].is_up.is_some();
@@ -161,86 +131,56 @@ impl<'a> Judge<'a> {
     /// A ReplicaSet emptied for good while its Deployment still wanted pods: the rollout's other events are lost.
     fn was_left_behind(&self, place: usize) -> bool {
         let resize = &self.resizes[place];
-        if resize.to != 0
-            || self.family.root.kind != Kind::Deployment
-            || self.set_of(resize).and_then(|set| set.places.last()) != Some(&place)
-        {
+        if resize.to != 0 || self.family.root.kind != Kind::Deployment || self.sets.siblings(place).1.is_some() {
             return false;
         }
-        match (self.set_of(resize).and_then(|set| set.object?.desired()), self.count_when_last_resized(resize)) {
-            (Some(1..), _) => return false,
-            (Some(0), Some(count)) => return count > 0,
+        match self.sets.object(resize).map(|set| (set.desired(), set.owner_count_at_last_resize())) {
+            Some((Some(1..), _)) => return false,
+            Some((Some(0), Some(count))) => return count > 0,
             _ => {}
         }
-        let Some((workload, count)) = self.family.observed_count() else { return false };
-        let is_current = workload.status.new_replica_set.as_ref() == Some(&resize.replica_set);
-        count > 0
-            && !is_current
-            && place + 1 == self.resizes.len()
-            && snapshot::is_later(self.family, workload, resize.time, &resize.origin) == Some(true)
-    }
-
-    fn set_of(&self, resize: &Resize) -> Option<&SetRecord<'a>> {
-        self.sets.get(resize.replica_set.as_str())
-    }
-
-    fn count_when_last_resized(&self, resize: &Resize) -> Option<i32> {
-        self.set_of(resize)?.object?.owner_count_at_last_resize()
-    }
-
-    /// The same ReplicaSet's resize before this one, if nothing can have come between.
-    fn previous(&self, place: usize) -> Option<&Resize> {
-        self.last_seen(place).filter(|_| !self.has_holes)
-    }
-
-    fn last_seen(&self, place: usize) -> Option<&Resize> {
-        let resize = &self.resizes[place];
-        let places = &self.set_of(resize)?.places;
-        let previous = &self.resizes[*places[..places.partition_point(|other| *other < place)].last()?];
-        (previous.owner_uid == resize.owner_uid).then_some(previous)
+        let Some((workload, 1..)) = self.observed else { return false };
+        let is_replaced = match &workload.status.new_replica_set {
+            Some(current) => *current != resize.replica_set,
+            None => snapshot::is_later(self.family, workload, resize.time, &resize.origin) == Some(true),
+        };
+        is_replaced && place + 1 == self.resizes.len()
     }
 
     /// Someone scaled the ReplicaSet itself, and the Deployment put it back to the size that it had given it.
     fn is_revert(&self, place: usize) -> bool {
         let resize = &self.resizes[place];
-        let is_from_nowhere = match resize.from {
-            Some(from) => from > 0 && !self.sizes.contains(&from),
-            None if resize.is_up == Some(true) => self.sizes.first() == Some(&resize.to),
-            None => self.sizes.last() == Some(&resize.to),
+        let previous = self.sets.previous(place).filter(|previous| previous.to == resize.to);
+        let is_echo = |previous: &Resize| resize.to > 0 && previous.origin == resize.origin;
+        let is_untouched = |(workload, count): (&Workload, i32)| {
+            workload.meta.generation == Some(1) && count == resize.to && resize.from.is_some()
         };
-        self.previous(place).is_some_and(|previous| previous.to == resize.to) && is_from_nowhere
-    }
-
-    /// Old releases do not state it.
-    fn size_before(&self, place: usize) -> Option<i32> {
-        let resize = &self.resizes[place];
-        let fits = |from: &i32| *from != resize.to && Some(resize.to > *from) == resize.is_up;
-        resize.from.or_else(|| self.previous(place).map(|previous| previous.to).filter(fits))
+        // A table may show the step to `from` only by a later occurrence.
+        let is_from_nowhere = match resize.from {
+            Some(from) => from > 0 && self.sizes.get(&from).is_none_or(|last| *last < place),
+            None if resize.is_up == Some(true) => self.sizes.keys().next() == Some(&resize.to),
+            None => self.sizes.keys().next_back() == Some(&resize.to),
+        };
+        previous.is_some_and(is_echo)
+            || is_from_nowhere && (previous.is_some() || self.observed.is_some_and(is_untouched))
     }
 
     fn sighting(&self, place: usize) -> Sighting {
         let resize = &self.resizes[place];
         // Where several ReplicaSets shrank together, this one's old size is only its share.
-        let from = self.size_before(place).filter(|_| self.neighbours(place, ONE_SYNC).next().is_none());
+        let is_share = self.sets.neighbours(place, ONE_SYNC).any(|other| other.is_up == Some(false))
+            && resize.is_up == Some(false);
+        let from = self.sets.size_before(place).filter(|_| !is_share);
         let is_refill =
             self.resizes[..place].iter().rfind(|other| other.is_up.is_some()).is_some_and(|other| other.to == 0);
-        let is_first_of_its_set = self.set_of(resize).and_then(|set| set.places.first()) == Some(&place);
         // A first filling may be the workload's creation, or the start of a rollout whose other half was not seen.
-        let may_be_first_filling =
-            resize.is_up == Some(true) && !is_refill && from.map_or(is_first_of_its_set, |from| from == 0);
-        let is_doubtful = may_be_first_filling || self.is_patchy;
-        Sighting {
-            first: resize.time,
-            last: resize.time,
-            count: 1,
-            from,
-            to: resize.to,
-            writer: None,
-            via: None,
-            why: None,
-            confidence: if is_doubtful { Confidence::Possible } else { Confidence::Likely },
-            origin: resize.origin.clone(),
-        }
+        let may_be_first_filling = resize.is_up == Some(true)
+            && !is_refill
+            && from.map_or(self.sets.siblings(place).0.is_none(), |from| from == 0);
+        // A rollout shrinks its old ReplicaSet to below the count.
+        let is_borne_out = resize.is_up == Some(false) && self.observed.is_some_and(|(_, count)| count == resize.to);
+        let is_doubtful = may_be_first_filling || (self.sets.is_patchy(place) && !is_borne_out);
+        resize.sighting(from, resize.to, if is_doubtful { Confidence::Possible } else { Confidence::Likely })
     }
 }
 

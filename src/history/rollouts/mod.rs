@@ -1,12 +1,17 @@
 //! Tells a change of the desired count from a step of a rollout. Both read "Scaled down replica set … to 0".
 
 mod judge;
+mod lives;
+mod midway;
+mod sets;
+mod tracks;
 
 use jiff::SignedDuration;
 
 use self::judge::Judge;
-use super::resizes::{self, Resize};
-use super::{Change, Sighting, snapshot};
+pub use self::tracks::Resize;
+use self::tracks::TrackKind;
+use super::{Change, Sighting};
 use crate::base::{Confidence, Kind, Moment};
 use crate::evidence::Family;
 
@@ -19,32 +24,32 @@ pub struct Sorted {
     pub count_changes: Vec<Vec<Sighting>>,
     /// From a source that shows them only indirectly.
     pub count_hints: Vec<Sighting>,
+    /// Worked out from the steps of rollouts, for each source.
+    pub changes_midway: Vec<Vec<Sighting>>,
+    /// From the source that shows the most.
     pub rollout_steps: Vec<Resize>,
 }
 
 pub fn sort_out(family: &Family<'_>) -> Sorted {
     let mut sorted = Sorted::default();
-    for track in resizes::tracks(family) {
-        let (changes, steps) = Judge::new(family, &track).run();
-        if track.is_indirect {
+    for track in tracks::of(family).into_iter().filter(|track| !track.resizes.is_empty()) {
+        let (mut changes, mut steps) = (Vec::new(), Vec::new());
+        for life in lives::split(family, &track.resizes) {
+            let verdicts = Judge::new(family, life, track.kind).run();
+            changes.extend(verdicts.changes);
+            steps.extend(verdicts.steps);
+            sorted.changes_midway.push(verdicts.changes_midway);
+        }
+        if track.kind == TrackKind::Indirect {
             sorted.count_hints = doubt_blips(family, changes);
         } else {
             sorted.count_changes.push(changes);
         }
-        if steps.len() > sorted.rollout_steps.len() && !is_first_revision(family, &steps) {
+        if steps.len() > sorted.rollout_steps.len() {
             sorted.rollout_steps = steps;
         }
     }
     sorted
-}
-
-/// A Deployment still at revision 1 has had no rollout: the other ReplicaSet was an earlier Deployment's.
-fn is_first_revision(family: &Family<'_>, steps: &[Resize]) -> bool {
-    family.observed_count().zip(steps.last()).is_some_and(|((workload, _), last)| {
-        let is_of_its_start = workload.meta.created.is_some_and(|created| are_near(Some(created), last.time, ONE_SYNC));
-        workload.revision() == Some(1)
-            && (is_of_its_start || snapshot::is_later(family, workload, last.time, &last.origin) == Some(true))
-    })
 }
 
 /// A ReplicaSet that is back at its size at once may have been scaled itself, and put back by its Deployment.
@@ -54,7 +59,9 @@ fn doubt_blips(family: &Family<'_>, mut hints: Vec<Sighting>) -> Vec<Sighting> {
             && away.from == Some(back.to)
             && are_near(away.last, back.last, SignedDuration::from_secs(1))
         {
-            (away.confidence, back.confidence) = (Confidence::Possible, Confidence::Possible);
+            for hint in [away, back] {
+                (hint.confidence, hint.why) = (Confidence::Possible, Some("or only its ReplicaSet was".to_owned()));
+            }
         }
     }
     hints
@@ -73,7 +80,14 @@ pub fn without_audited(mut steps: Vec<Resize>, changes: &[Change]) -> Vec<Resize
     steps
 }
 
+impl Resize {
+    /// A change of the count that this resize shows.
+    fn sighting(&self, from: Option<i32>, to: i32, confidence: Confidence) -> Sighting {
+        Sighting { confidence, ..Sighting::at(self.time, from, to, self.origin.clone()) }
+    }
+}
+
 /// Records without a time were at least saved together.
-fn are_near(a: Option<Moment>, b: Option<Moment>, margin: SignedDuration) -> bool {
+pub(super) fn are_near(a: Option<Moment>, b: Option<Moment>, margin: SignedDuration) -> bool {
     a.zip(b).is_none_or(|(a, b)| a.is_near(b, margin))
 }

@@ -6,7 +6,7 @@ use crate::base::tree::Cursor;
 use crate::base::{Kind, Origin};
 use crate::evidence::Collector;
 use crate::objects::{Applied, Condition, FieldOwner, Form, Meta, Strategy, Workload, WorkloadStatus};
-use crate::read::messages::workload::refusal;
+use crate::read::messages::workload::{refusal, replica_set_in};
 
 pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<Meta> {
     let spec = document.at("spec");
@@ -24,6 +24,7 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
         template: pod::template(document, template_path),
         strategy: strategy(spec.at("strategy")),
         is_paused: spec.at("paused").parse() == Some(true),
+        first_ordinal: spec.path("ordinals.start").parse(),
         status: status(document.at("status"), &meta),
         field_owners: managed.exists().then(|| managed.items().filter_map(|entry| field_owner(entry, &meta)).collect()),
         last_applied: last_applied(document.path("metadata.annotations").at(LAST_APPLIED), &meta),
@@ -51,14 +52,15 @@ fn status(status: Cursor<'_>, meta: &Meta) -> WorkloadStatus {
     let conditions = conditions(status.at("conditions"));
     let failure = Condition::named(&conditions, "ReplicaFailure")
         .filter(|failure| failure.holds == Some(true) && failure.reason == "FailedCreate");
+    let progressing = || replica_set_in(&Condition::named(&conditions, "Progressing")?.message);
     WorkloadStatus {
         refusal: failure.map(|failure| refusal(&failure.message)),
         replicas: count("replicas"),
         ready: count("readyReplicas"),
         updated: count("updatedReplicas"),
         available: count("availableReplicas"),
+        new_replica_set: text(status.at("newReplicaSet")).or_else(progressing),
         conditions,
-        new_replica_set: text(status.at("newReplicaSet")),
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the workload controllers, the scheduler and the kubelet say about counts and pods.
 
 use super::Said;
-use crate::base::Kind;
+use crate::base::{Kind, Text};
 use crate::objects::{Disruption, Message, Refusal, WorkloadMessage};
 
 pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
@@ -61,12 +61,18 @@ fn controller_resized(text: &str) -> Option<WorkloadMessage> {
 }
 
 /// StatefulSets have a wording of their own, whose verb newer releases capitalise.
-fn pod_named(text: &str, replica_set_prefix: &str, stateful_set_prefix: &str) -> Option<crate::base::Text> {
+fn pod_named(text: &str, replica_set_prefix: &str, stateful_set_prefix: &str) -> Option<Text> {
     let of_stateful_set = || {
         let (prefix, rest) = text.split_at_checked(stateful_set_prefix.len())?;
         prefix.eq_ignore_ascii_case(stateful_set_prefix).then_some(rest)
     };
     text.strip_prefix(replica_set_prefix).or_else(of_stateful_set)?.split_whitespace().next().map(Into::into)
+}
+
+/// From a Progressing condition: `ReplicaSet "web-5d9" has successfully progressed.`, `Created new replica set "web-5d9"`.
+pub fn replica_set_in(text: &str) -> Option<Text> {
+    let (words, rest) = text.split_once('"')?;
+    (words == "ReplicaSet " || words.ends_with("d new replica set ")).then_some(rest.split_once('"')?.0.into())
 }
 
 /// Also for the message of a ReplicaFailure condition.

@@ -11,6 +11,8 @@ use crate::report::{ChangeRow, Report};
 pub struct TimeColumn<'a> {
     clock: &'a Clock,
     has_dates: bool,
+    /// Whether some times are on a scale of their own, which nothing ties to the others.
+    is_mixed: bool,
     zone: String,
     /// What a chart spans, where that is more than the changes.
     pub(super) period: Option<(Moment, Moment)>,
@@ -19,7 +21,7 @@ pub struct TimeColumn<'a> {
 impl<'a> TimeColumn<'a> {
     pub fn of(report: &'a Report) -> Self {
         let clock = &report.clock;
-        let moments = || report.changes.iter().filter_map(|change| change.moment);
+        let moments = || report.changes.iter().filter_map(shown_moment);
         let dated = || moments().filter(|moment| moment.basis == Basis::Dated).map(|moment| moment.at);
         // The end of a file need not be today.
         let has_dates = !clock.is_now_exact
@@ -37,11 +39,28 @@ impl<'a> TimeColumn<'a> {
             .dedup();
         let by_log = moments().any(|moment| moment.basis == Basis::Clock).then(|| "log clock".to_owned());
         let period = report.simulation.as_ref().map(|run| (Moment::dated(run.from), Moment::dated(run.to)));
-        Self { clock, has_dates, zone: zones.chain(by_log).join("/"), period }
+        let is_mixed = !moments().map(|moment| moment.basis).all_equal();
+        Self { clock, has_dates, is_mixed, zone: zones.chain(by_log).join("/"), period }
     }
 
     pub fn header(&self) -> String {
         if self.zone.is_empty() { "TIME".to_owned() } else { format!("TIME ({})", self.zone) }
+    }
+
+    /// A warning to put under a table.
+    pub fn caveat(&self) -> Option<&'static str> {
+        self.is_mixed.then_some(
+            "Ages count from when their output was saved, and a log's clock has no zone. Nothing ties such rows to the others, so their order among them is a guess.",
+        )
+    }
+
+    fn cell_of(&self, change: &ChangeRow) -> String {
+        match (change.moment, change.bounds) {
+            (Some(time), _) => self.cell(time),
+            (None, (_, Some(latest))) => format!("by {}", self.cell(latest)),
+            (None, (Some(earliest), None)) => format!("after {}", self.cell(earliest)),
+            (None, (None, None)) => "unknown".to_owned(),
+        }
     }
 
     pub fn cell(&self, moment: Moment) -> String {
@@ -52,6 +71,10 @@ impl<'a> TimeColumn<'a> {
             Basis::Age => format!("{} ago", time::span(moment.age(self.clock.now))),
         }
     }
+}
+
+fn shown_moment(change: &ChangeRow) -> Option<Moment> {
+    change.moment.or(change.bounds.1).or(change.bounds.0)
 }
 
 /// A header and rows, for any format.
@@ -72,11 +95,10 @@ impl ChangeTable {
         let cells = |change: &ChangeRow| {
             let subject = has_subjects.then(|| format!("{} {}", change.subject.kind.short(), change.subject));
             let source = change.evidence.first().filter(|_| most.is_none()).map(ToString::to_string);
-            let time = change.moment.map_or_else(|| "unknown".to_owned(), |moment| times.cell(moment));
-            [time]
+            [times.cell_of(change)]
                 .into_iter()
                 .chain(subject)
-                .chain([counts(change), change.who.clone(), why(change)])
+                .chain([counts(change), change.who.clone(), why(change, &times)])
                 .chain(source)
                 .collect_vec()
         };
@@ -141,11 +163,13 @@ pub fn counts(change: &ChangeRow) -> String {
     if change.count > 1 { format!("{from}→ {to} ×{}", change.count) } else { format!("{from}→ {to}") }
 }
 
-fn why(change: &ChangeRow) -> String {
+fn why(change: &ChangeRow, times: &TimeColumn<'_>) -> String {
+    let first = change.bounds.0.filter(|_| change.count > 1).map(|first| format!("first {}", times.cell(first)));
+    let reason = Some(change.why.clone()).filter(|why| !why.is_empty()).into_iter().chain(first).join(", ");
     match change.confidence {
-        Confidence::Confirmed => change.why.clone(),
+        Confidence::Confirmed => reason,
         // "unknown" claims nothing that a qualifier would weaken.
-        Confidence::Likely if change.actor.is_none() => change.why.clone(),
-        doubt => format!("{} ({doubt})", change.why).trim_start().to_owned(),
+        Confidence::Likely if change.actor.is_none() => reason,
+        doubt => format!("{reason} ({doubt})").trim_start().to_owned(),
     }
 }

@@ -12,12 +12,12 @@ use itertools::Itertools;
 
 pub use self::footer::coverage;
 
-use self::changes::{ChangeTable, TimeColumn};
+use self::changes::{ChangeTable, TimeColumn, counts};
 use self::page::{Line, Page, Row};
 use super::Style;
 use crate::base::{Origin, words};
-use crate::history::Cause;
-use crate::report::{Block, Finding, Fix, Lead, Mode, Report, Severity, Statement};
+use crate::report::changes::named;
+use crate::report::{Block, ChangeRow, Finding, Fix, Lead, Mode, Report, Severity, Statement};
 
 /// How much of each list fits on a screen.
 const CHANGES_SHOWN: usize = 6;
@@ -126,9 +126,12 @@ impl Screen<'_> {
     fn history(&mut self) {
         let report = self.report;
         let is_timeline = report.mode == Mode::Timeline;
-        let rescales = report.changes.iter().filter(|change| change.cause != Cause::Created);
+        let is_opening = |change: &ChangeRow| change.is_opening && change.summary != report.verdict;
+        let rescales = report.changes.iter().skip(report.changes.first().is_some_and(is_opening).into());
         let has_more_to_tell = !self.is_survey()
-            && rescales.at_most_one().map_or(true, |only| only.is_some_and(|only| only.summary != report.verdict));
+            && rescales.at_most_one().map_or(true, |only| {
+                only.is_some_and(|only| !report.verdict.starts_with(only.summary.trim_end_matches('.')))
+            });
         if report.mode == Mode::Simulate && !self.style.is_verbose {
             if report.changes.len() > CHANGES_SHOWN {
                 self.chart();
@@ -144,6 +147,9 @@ impl Screen<'_> {
         let most = if is_timeline { TIMELINE_SHOWN } else { CHANGES_SHOWN };
         let table = ChangeTable::of(report, (!self.style.is_verbose).then_some(most));
         self.page.table(&table.header, &table.rows);
+        if let Some(caveat) = TimeColumn::of(report).caveat() {
+            self.page.quiet(caveat);
+        }
         if table.hidden > 0 {
             self.page.quiet(&format!("{} not shown; -v lists them all.", words::count(table.hidden, "earlier change")));
         }
@@ -158,10 +164,13 @@ impl Screen<'_> {
 
     fn suspects(&self) -> Vec<Row> {
         let report = self.report;
-        let suspects = report.changes.iter().filter(|_| !self.is_survey()).flat_map(|change| &change.suspects);
-        let possible = suspects.take(self.most(SUSPECTS_SHOWN)).map(|suspect| {
-            let via = suspect.via.as_ref().map(|via| format!(" ({})", crate::report::changes::named(via)));
-            ("Possibly", format!("{}{}: {}", suspect.writer.name, via.unwrap_or_default(), suspect.because))
+        let changes = report.changes.iter().enumerate().filter(|_| !self.is_survey());
+        let suspects = changes.flat_map(|(place, change)| change.suspects.iter().map(move |suspect| (place, suspect)));
+        let possible = suspects.take(self.most(SUSPECTS_SHOWN)).map(|(place, suspect)| {
+            let via = suspect.via.as_ref().map(|via| format!(" ({})", named(via))).unwrap_or_default();
+            let is_last = place + 1 == report.changes.len();
+            let which = if is_last { String::new() } else { format!(", for {}", counts(&report.changes[place])) };
+            ("Possibly", format!("{}{via}{which}: {}", suspect.writer.name, suspect.because))
         });
         let cleared =
             report.ruled_out.iter().map(|cleared| ("Ruled out", format!("{}: {}", cleared.suspect, cleared.because)));

@@ -41,8 +41,11 @@ struct Loss<'a> {
 pub fn check(case: &Case<'_>) -> Option<Finding> {
     let root = &case.family.root;
     let recorded = case.family.ids_of(Kind::Pod).filter_map(|pod| loss(case, pod));
+    let pods_of = case.family.ids_of(Kind::Pod).into_group_map_by(|pod| case.evidence.parent_of(pod));
+    let inferred =
+        case.family.replica_sets().filter_map(|set| Some(replaced(case, set, pods_of.get(&Some(&set.meta.id))?)));
     let losses = recorded
-        .chain(case.family.replica_sets().flat_map(|set| replaced(case, set)))
+        .chain(inferred.flatten())
         .unique_by(|loss| loss.pod)
         .filter(|loss| loss.time.is_none_or(|time| case.window.contains(time.at)))
         .sorted_by_key(|loss| loss.time)
@@ -106,7 +109,7 @@ fn loss<'a>(case: &Case<'_>, pod: &'a ObjectRef) -> Option<Loss<'a>> {
 }
 
 /// Pods that a ReplicaSet made, never deleted, and has since replaced. A delete or an eviction leaves no other trace.
-fn replaced<'a>(case: &'a Case<'_>, set: &Workload) -> Vec<Loss<'a>> {
+fn replaced<'a>(case: &Case<'_>, set: &Workload, pods: &[&'a ObjectRef]) -> Vec<Loss<'a>> {
     /// From this many on, events are combined, and then dropped.
     const RELIABLE: usize = 10;
     let events = case.evidence.events_of(&set.meta.id);
@@ -117,8 +120,8 @@ fn replaced<'a>(case: &'a Case<'_>, set: &Workload) -> Vec<Loss<'a>> {
     {
         return Vec::new();
     }
-    let pods = case.family.ids_of(Kind::Pod).filter(|pod| case.evidence.parent_of(pod) == Some(&set.meta.id));
-    let (present, missing): (Vec<_>, Vec<_>) = pods.partition(|pod| case.evidence.get::<Pod>(pod).is_some());
+    let (present, missing): (Vec<_>, Vec<_>) =
+        pods.iter().copied().partition(|pod| case.evidence.get::<Pod>(pod).is_some());
     let creation_of = |id: &ObjectRef| {
         events.iter().find(
             |event| matches!(&event.message, Message::Workload(WorkloadMessage::PodCreated { pod }) if *pod == id.name),

@@ -5,7 +5,7 @@ use super::{REPLICAS_PINNED, REPLICAS_RESET, SCALED_TO_ZERO, autoscalers, pinned
 use crate::base::{Confidence, Kind, time, words};
 use crate::history::{Cause, Change};
 use crate::objects::hpa::Hpa;
-use crate::report::{Finding, Fix, changes, rule};
+use crate::report::{Block, Finding, Fix, changes, rule};
 use crate::rules::Case;
 
 rule! {
@@ -38,63 +38,64 @@ const QUIET: SignedDuration = SignedDuration::from_hours(1);
 type Move<'a> = &'a [&'a Change];
 
 pub fn check(case: &Case<'_>) -> Option<Finding> {
-    let rescales = case.history.rescales().collect_vec();
+    let rescales = case.history.rescales().filter(|change| !change.may_be_creation()).collect_vec();
     let moves = rescales.chunk_by(|a, b| side(a) == side(b)).collect_vec();
     let bout = last_bout(case, &moves)?;
     let changes = bout.concat();
-    let (first, last) = (*changes.first()?, *changes.last()?);
+    let last = *changes.last()?;
     // The side that restores a fixed number comes first: it is the one to change.
-    let [fixed, other] = [bout[0], bout[1]]
-        .map(|side| side[0])
-        .into_iter()
-        .sorted_by_key(|change| flexibility(change))
-        .collect_array()?;
-
-    let root = &case.family.root;
-    let name = |change| changes::who(change).unwrap_or_else(|| "an unknown writer".to_owned());
+    let [fixed, other] =
+        [bout[0][0], bout[1][0]].into_iter().sorted_by_key(|change| flexibility(change)).collect_array()?;
+    let confidence = confidence(case, fixed, &changes);
     let number = Change::occurrences(changes.iter().copied());
-    let lasted = first.earliest.or(first.time).zip(last.time).map(|(start, end)| end.at.duration_since(start.at));
-    let within = lasted.map(|lasted| format!(" in {}", time::span(lasted))).unwrap_or_default();
+    let start = changes.iter().filter_map(|change| change.earliest.or(change.time)).min();
+    let lasted = start.zip(last.time).map(|(start, end)| end.at.duration_since(start.at));
     let summary = format!(
-        "{} and {} are fighting over {root}: {}{within}.",
+        "{} and {} {} fighting over {}: {}{}.",
         name(fixed),
         name(other),
-        words::count(number, "change")
+        if confidence == Confidence::Possible { "may be" } else { "are" },
+        case.family.root,
+        words::count(number, "change"),
+        lasted.map(|lasted| format!(" in {}", time::span(lasted))).unwrap_or_default()
     );
-    let last_to = |of: &Change| changes.iter().rfind(|change| side(change) == side(of)).and_then(|change| change.to);
-    let positions = last_to(fixed).zip(last_to(other)).map(|(kept, wanted)| {
-        format!(
-            "Each time, {} sets it back to {kept}; {} wants {wanted}.",
-            fixed
-                .writer
-                .filter(|_| fixed.cause != Cause::Manual)
-                .map_or_else(|| name(fixed), |writer| writer.name.to_owned()),
-            name(other)
-        )
-    });
 
     // A fight that has been quiet for much longer than its rounds has ended, or at least paused.
     let quiet = last.time.map(|time| time.age(case.clock.now));
     let is_recent = quiet.zip(lasted).is_none_or(|(quiet, lasted)| quiet <= lasted.max(QUIET));
     let is_overtaken = !std::ptr::eq(last, *rescales.last()?);
-    let mut finding = REPLICA_FIGHT
-        .finding(root, changes::as_sentence(&summary))
-        .at_most(confidence(case, fixed, &changes))
+    let finding = REPLICA_FIGHT
+        .finding(&case.family.root, changes::as_sentence(&summary))
+        .at_most(confidence)
         .active((is_recent && !is_overtaken).then_some(true))
         .related(changes.iter().filter_map(|change| change.actor.via.as_ref()).unique())
         .fact("changes", number)
         .fact("writers", vec![name(fixed), name(other)])
-        .show(positions.map(crate::report::Block::Text))
+        .show(positions(fixed, other, &changes))
         .cite_all(changes.iter().rev().take(4).rev().filter_map(|change| change.evidence.first()))
         .fixes(remedy(case, fixed, other))
         .explains(&REPLICAS_RESET)
         .explains(&REPLICAS_PINNED);
-    if is_overtaken && rescales.last()?.to == Some(0) {
-        finding = finding.aside();
+    Some(if is_overtaken && rescales.last()?.to == Some(0) {
+        finding.aside()
     } else if changes.iter().any(|change| change.to == Some(0)) {
-        finding = finding.explains(&SCALED_TO_ZERO);
-    }
-    Some(finding)
+        finding.explains(&SCALED_TO_ZERO)
+    } else {
+        finding
+    })
+}
+
+fn name(change: &Change) -> String {
+    changes::who(change).unwrap_or_else(|| "an unknown writer".to_owned())
+}
+
+/// What each side wants.
+fn positions(fixed: &Change, other: &Change, changes: &[&Change]) -> Option<Block> {
+    let last_to = |of: &Change| changes.iter().rfind(|change| side(change) == side(of))?.to;
+    let program = fixed.writer.filter(|_| fixed.cause != Cause::Manual);
+    let restorer = program.map_or_else(|| name(fixed), |writer| writer.name.to_owned());
+    let (kept, wanted) = (last_to(fixed)?, last_to(other)?);
+    Some(Block::Text(format!("Each time, {restorer} sets it back to {kept}; {} wants {wanted}.", name(other))))
 }
 
 /// Who made a change, as far as is known. A program is one side under any user name; people are one each.
@@ -189,7 +190,8 @@ fn confidence(case: &Case<'_>, fixed: &Change, changes: &[&Change]) -> Confidenc
     let floor = case.family.all::<Hpa>().filter_map(Hpa::minimum).min();
     let is_not_the_hpa = pinned::pin(case).is_some_and(|pin| Some(pin.count) == fixed.to)
         || fixed.to.zip(floor).is_some_and(|(to, floor)| to < floor);
-    if is_not_the_hpa || fixed.count > 1 { Confidence::Likely } else { Confidence::Possible }
+    let restorings = Change::occurrences(changes.iter().copied().filter(|change| change.to == fixed.to));
+    if is_not_the_hpa || restorings > 1 { Confidence::Likely } else { Confidence::Possible }
 }
 
 fn remedy(case: &Case<'_>, fixed: &Change, other: &Change) -> Vec<Fix> {

@@ -1,7 +1,7 @@
 use super::{PODS_NOT_READY, ROLLOUT_NOT_SCALE_DOWN, ROLLOUT_STUCK};
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin, shell, words};
 use crate::objects::{Message, Refusal, WorkloadMessage};
-use crate::report::{Finding, Fix, rule};
+use crate::report::{Block, Finding, Fix, rule};
 use crate::rules::Case;
 
 rule! {
@@ -36,11 +36,14 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
         }
         None => format!("{root} could not create pods, because {}.", cause(refusal)),
     };
-    let when = time.map(|time| format!(" The last refusal was {}.", case.clock.when(time))).unwrap_or_default();
+    let words = Some(detail(refusal).trim_end_matches('.')).filter(|words| !words.is_empty());
+    let said = words.map(|words| format!("The API server says: {words}."));
+    let when = time.map(|time| format!("The last refusal was {}.", case.clock.when(time)));
+    let reason = said.into_iter().chain(when).reduce(|said, when| format!("{said} {when}"));
     let finding = PODS_NOT_CREATED
         .finding(root, summary)
         .active(is_still_refused(case))
-        .say(format!("The API server says: {}.{when}", detail(refusal).trim_end_matches('.')))
+        .show(reason.map(Block::Text))
         .cite(origin)
         .fix(remedy(root, refusal))
         .explains(&ROLLOUT_STUCK)

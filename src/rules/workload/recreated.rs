@@ -1,6 +1,6 @@
 use super::PODS_DISRUPTED;
 use crate::base::{Confidence, Moment, Origin, words};
-use crate::history::{Cause, Change};
+use crate::history::{Cause, Change, creation};
 use crate::report::{Finding, Fix, changes, rule};
 use crate::rules::Case;
 
@@ -76,7 +76,9 @@ fn earlier_life<'a>(case: &'a Case<'_>, created: Moment) -> Option<(&'a Origin, 
     };
     let earlier_change =
         || Some((case.history.changes.iter().rfind(is_earlier)?.evidence.first()?, Confidence::Likely));
-    of_other_uid.map(|event| (&event.origin, Confidence::Confirmed)).or_else(earlier_change)
+    let logged = creation::logged_deletions(&case.family).rfind(|(deleted, _)| deleted.at <= created.at);
+    let proof = logged.map(|(_, origin)| origin).or(of_other_uid.map(|event| &event.origin));
+    proof.map(|origin| (origin, Confidence::Confirmed)).or_else(earlier_change)
 }
 
 fn restore(case: &Case<'_>, created: &Change, before: Option<i32>) -> Fix {

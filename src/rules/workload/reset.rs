@@ -33,34 +33,34 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
         Some((change, certainty(case, change, place.checked_sub(1).map(|before| &all[before]))?))
     })?;
     let when = changes::when(change, case.clock).map(|when| format!("That was {when}. ")).unwrap_or_default();
-    let finding = REPLICAS_RESET
-        .finding(&case.family.root, changes::sentence(change))
-        .at_most(confidence)
-        .related(autoscalers(&case.family))
-        .fact("from", change.from)
-        .fact("to", change.to)
-        .cite_all(&change.evidence);
+    let finding = |summary| {
+        REPLICAS_RESET
+            .finding(&case.family.root, summary)
+            .at_most(confidence)
+            .related(autoscalers(&case.family))
+            .fact("from", change.from)
+            .fact("to", change.to)
+            .cite_all(&change.evidence)
+    };
+    let sentence = changes::sentence(change);
     if change.is_reset_to_default {
         let is_still_one = case.history.current.as_ref().is_some_and(|now| now.count == 1);
-        let why = "The manifest no longer has replicas, so the deploy removed the field, and it defaulted to 1.";
-        return Some(finding.active(is_still_one).say(format!("{when}{why}")).fix(after_removal(
-            case,
-            change,
-            is_still_one,
-        )));
+        let summary = format!("{}, by removing replicas.", sentence.trim_end_matches('.'));
+        let why = "A deploy deletes a field that has left the manifest, and the count then defaults to 1.";
+        let fix = after_removal(case, change, is_still_one);
+        return Some(finding(summary).active(is_still_one).say(format!("{when}{why}")).fix(fix));
     }
     let why = if change.cause == Cause::Unknown {
-        "That is the manifest's number, and the autoscaler does not claim the change: it looks like a deploy."
+        "It looks like a deploy: the manifest has this number, and the autoscaler does not claim the change."
     } else {
         "The manifest sets replicas, so each deploy overwrites the autoscaler's count."
     };
     let is_pinned = pinned::pin(case).is_some();
-    let is_unpinned = !is_pinned
-        && case.family.workloads().any(|workload| workload.last_applied.is_some() && change.cause == Cause::Apply);
-    let active = (is_pinned || is_unpinned).then_some(is_pinned);
+    let shows_manifest =
+        change.cause == Cause::Apply && case.family.workloads().any(|workload| workload.last_applied.is_some());
+    let finding = finding(sentence).active((is_pinned || shows_manifest).then_some(is_pinned));
     Some(
         finding
-            .active(active)
             .say(format!("{when}{why}"))
             .fix(pinned::unpin(case, change.likeliest_writer()))
             .explains(&REPLICAS_PINNED),

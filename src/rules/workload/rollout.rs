@@ -1,6 +1,8 @@
 use itertools::Itertools;
+use jiff::SignedDuration;
 
 use crate::base::{Confidence, words};
+use crate::history::Resize;
 use crate::report::{Finding, Mode, rule};
 use crate::rules::Case;
 
@@ -45,31 +47,62 @@ fn from_steps(case: &Case<'_>) -> Option<Finding> {
         (None, _) => format!("ReplicaSet {} grew to {} beside the old one", last.replica_set, last.to),
     };
     let when = last.time.map(|time| format!(", {}", case.clock.when(time))).unwrap_or_default();
-    let rescaled = case.history.rescales().rfind(|change| !change.may_be_creation());
-    let is_corroborated = case.family.observed_count().is_some() || !case.evidence.writes_to(root).is_empty();
-    // Steps alone hide a change of the count among them, unless they end at the count that they began with.
-    let began_with = case.history.changes.last().and_then(|change| change.to);
-    let ends_elsewhere = grown.zip(began_with).is_some_and(|(grown, count)| grown.to != count);
-    let summary = match (&case.history.current, rescaled) {
-        (Some(now), None) if now.is_observed => {
-            format!("{root} had a rollout, not a scale-down: its desired count is still {}.", now.count)
-        }
-        (_, None) if ends_elsewhere && !is_corroborated => {
-            format!("{root} had a rollout. Its steps do not show whether the desired count changed as well.")
-        }
-        (_, None) => format!("{root} had a rollout, not a scale-down."),
-        (_, Some(_)) => {
-            format!("{root} had a rollout, which moves pods between ReplicaSets and leaves the desired count alone.")
-        }
-    };
+    let rescale = case.history.rescales().rfind(|change| !change.may_be_creation());
+    let (summary, confidence) = verdict(case, rescale.is_some(), grown);
     let finding = ROLLOUT_NOT_SCALE_DOWN
         .finding(root, summary)
-        .at_most(if is_corroborated { Confidence::Confirmed } else { Confidence::Likely })
+        .at_most(confidence)
         .say(format!("{what}{when}."))
         .fact("replicaSets", steps.iter().map(|step| step.replica_set.as_str()).unique().collect_vec())
         .cite_all(steps.iter().rev().take(CITED).rev().map(|step| &step.origin));
-    // A real change of the count is the better answer.
-    Some(if rescaled.is_some() { finding.aside() } else { finding })
+    // A real change of the count is the better answer, unless these steps may be a later one.
+    let is_outranked = rescale.is_some_and(|change| confidence > Confidence::Possible || change.place() > last.time);
+    Some(if is_outranked { finding.aside() } else { finding })
+}
+
+fn verdict(case: &Case<'_>, is_rescaled: bool, grown: Option<&Resize>) -> (String, Confidence) {
+    let root = &case.family.root;
+    if let Some(lookalike) = lookalike(case) {
+        return (format!("{root} had a rollout, or {lookalike}: these records read the same."), Confidence::Possible);
+    }
+    // Steps alone hide a change of the count among them, unless they end at the count that they began with.
+    let began_with = case.history.changes.last().and_then(|change| change.to);
+    let ends_elsewhere = grown.zip(began_with).is_some_and(|(grown, count)| grown.to != count);
+    let summary = match &case.history.current {
+        _ if is_rescaled => format!("{root} also had a rollout, which only moves pods between ReplicaSets."),
+        Some(now) if now.is_observed => {
+            format!("{root} had a rollout, not a scale-down: its desired count is still {}.", now.count)
+        }
+        _ if ends_elsewhere && !is_corroborated(case) => {
+            format!("{root} had a rollout. Its steps do not show whether the desired count changed as well.")
+        }
+        _ => format!("{root} had a rollout, not a scale-down."),
+    };
+    (summary, if is_corroborated(case) { Confidence::Confirmed } else { Confidence::Likely })
+}
+
+fn is_corroborated(case: &Case<'_>) -> bool {
+    case.family.observed_count().is_some() || !case.evidence.writes_to(&case.family.root).is_empty()
+}
+
+/// Another story that leaves the same resizes, where only those were seen.
+pub fn lookalike(case: &Case<'_>) -> Option<&'static str> {
+    const AT_ONCE: SignedDuration = SignedDuration::from_secs(3);
+    let steps = case.history.rollout_steps.as_slice();
+    let is_filling = |step: &Resize| step.is_up == Some(true) && step.from.unwrap_or(0) == 0;
+    let is_pause = |a: &Resize, b: &Resize| a.time.zip(b.time).is_some_and(|(a, b)| !a.is_near(b, AT_ONCE));
+    let is_recreate = |old: &Resize, new: &Resize| old.to == 0 && is_filling(new) && old.from == Some(new.to);
+    let is_one_set = || steps.iter().map(|step| &step.replica_set).all_equal();
+    match steps {
+        _ if is_corroborated(case) => None,
+        [.., old, new] if is_recreate(old, new) && is_pause(old, new) => {
+            Some("was scaled to 0 and back with a new template")
+        }
+        [first, ..] if is_filling(first) && steps.iter().all(|step| step.to > 0) && is_one_set() => {
+            Some("was deleted and created again")
+        }
+        _ => None,
+    }
 }
 
 /// For someone who asks about an empty ReplicaSet, long after its events have expired.

@@ -1,7 +1,7 @@
 //! The answer for a subject in which no rule finds anything.
 
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Source, Window, words};
-use crate::history::{Caught, Cause, Change};
+use crate::history::{Caught, Cause, Change, creation};
 use crate::objects::{Outcome, Verb, Workload};
 use crate::report::{Block, Statement, changes};
 use crate::rules::Context;
@@ -10,6 +10,7 @@ pub fn last_word(context: &Context<'_>, subject: &ObjectRef, changes: &[Change])
     let last = changes.last();
     without_count(context, subject)
         .or_else(|| deleted(context, subject))
+        .or_else(|| deleted_in_log(context, subject, last))
         .or_else(|| gone(context, subject))
         .or_else(|| last.filter(|last| last.cause != Cause::Created).map(|last| changed(context, last)))
         .unwrap_or_else(|| unchanged(context, subject, last))
@@ -64,6 +65,23 @@ fn deleted(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement> {
     })
 }
 
+fn deleted_in_log(context: &Context<'_>, subject: &ObjectRef, last: Option<&Change>) -> Option<Statement> {
+    let family = context.evidence.family(subject);
+    let (time, origin) = creation::logged_deletions(&family).next_back()?;
+    let is_last_sign = family.observed_count().is_none()
+        && last.and_then(Change::place).is_none_or(|changed| changed.at < time.at)
+        && context.window.contains(time.at);
+    is_last_sign.then(|| Statement {
+        confidence: Some(Confidence::Confirmed),
+        detail: vec![Block::Text(format!(
+            "That was {}. It may have been created again since.",
+            context.clock.when(time)
+        ))],
+        evidence: vec![origin.clone()],
+        ..Statement::new(format!("{subject} was deleted."))
+    })
+}
+
 /// Events outlive their object.
 fn gone(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement> {
     let evidence = context.evidence;
@@ -92,8 +110,18 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
     let family = evidence.family(subject);
     let observed = family.observed_count();
     let hidden = super::suspects::last_bodiless_write(context, subject).filter(|_| family.events().next().is_none());
+    let is_unreported = matches!(subject.kind, Kind::StatefulSet | Kind::ReplicationController)
+        && !evidence.has_read(Source::AuditLog)
+        && observed.is_none_or(|(workload, _)| workload.meta.generation != Some(1));
     let summary = match observed {
         None if hidden.is_some() => format!("The audit log does not show whether the count of {subject} changed."),
+        None if is_unreported => format!("These records do not show whether the count of {subject} changed."),
+        Some((_, count)) if is_unreported => {
+            format!(
+                "{subject} is at {}. These records do not show whether that changed.",
+                words::count(count, "replica")
+            )
+        }
         Some((_, count)) => {
             format!("{subject} is at {}, and the evidence shows no change to that.", words::count(count, "replica"))
         }
@@ -102,7 +130,7 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
     let caveat = match creation {
         _ if let Some(write) = hidden => format!(
             "The last write that may have changed it came from {}, {}.",
-            changes::user(&Caught::of(write).actor).unwrap_or_else(|| "an unnamed user".to_owned()),
+            changes::requester(&Caught::of(write)),
             context.clock.when(Moment::dated(write.time))
         ),
         Some(creation) if creation.actor.user.is_some() => changes::sentence(creation),
@@ -112,6 +140,9 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
         }
         None if evidence.has_read(Source::AuditLog) => {
             "An earlier change would lie before the start of the audit log.".to_owned()
+        }
+        None if observed.is_some_and(|(workload, _)| workload.meta.generation == Some(1)) => {
+            "Its spec has not changed since it was created: it is still at generation 1.".to_owned()
         }
         None if family.workload().is_some_and(|workload| workload.meta.is_manifest()) => {
             "A manifest says what is meant, not what happened. Add --live, or events.".to_owned()

@@ -3,41 +3,58 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::autoscalers;
-use crate::base::{Confidence, Kind, ObjectRef, Source};
+use super::{PODS_NOT_CREATED, PODS_NOT_READY, ROLLOUT_STUCK, autoscalers, rollout};
+use crate::base::{Confidence, Gap, Kind, ObjectRef, Source};
 use crate::history::{Attempt, Caught, Cause, Change, Miss, writers};
 use crate::objects::hpa::Hpa;
 use crate::objects::{Message, Outcome, Part, Requested, Verb, WorkloadMessage, Write};
-use crate::report::changes;
+use crate::report::{Finding, changes};
 use crate::rules::{Case, Context, Diagnosis};
 
 const ATTEMPTS_SHOWN: usize = 5;
 
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
-    let history = &case.history;
-    let last = history.changes.last();
-    let is_at_zero = history.current.as_ref().is_some_and(|now| now.count == 0);
+    let last = case.history.changes.last();
     clear_attempts(case, out);
     clear_replica_set_scaling(case, out);
-    if last.map_or(is_at_zero, |last| last.cause == Cause::Unknown && last.confidence > Confidence::Possible) {
+    // Beside missing or unready pods, these would read as causes of that.
+    let is_about_pods = |finding: &Finding| {
+        finding.stands()
+            && !finding.is_aside
+            && [&PODS_NOT_CREATED, &PODS_NOT_READY, &ROLLOUT_STUCK].contains(&finding.rule)
+    };
+    let is_open = |last: &Change| last.cause == Cause::Unknown && last.confidence > Confidence::Possible;
+    if last.map_or(is_at_zero(case), is_open) && !out.findings.iter().any(is_about_pods) {
         clear_usual_suspects(case, last, out);
     }
+    out.gaps.extend(gap(case));
+}
+
+fn is_at_zero(case: &Case<'_>) -> bool {
+    case.history.current.as_ref().is_some_and(|now| now.count == 0)
+}
+
+/// What would settle who changed the count, or whether anyone did.
+fn gap(case: &Case<'_>) -> Option<Gap> {
+    let (history, root) = (&case.history, &case.family.root);
+    let audit_log = |summary| Some(case.gap(Source::AuditLog, (case.asked.len() == 1).then_some(root), summary));
     let is_nameless = |change: &Change| {
         change.actor.user.is_none()
             && change.writer.is_none_or(|writer| writer.is_run_by_hand || change.confidence == Confidence::Possible)
     };
-    let may_be_creation = |change: &Change| change.may_be_creation() && history.changes.len() > 1;
-    if history.rescales().any(|change| is_nameless(change) && !may_be_creation(change))
-        || (is_at_zero && history.changes.is_empty())
-        || may_hide_changes(case)
-    {
-        let subject = (case.asked.len() == 1).then_some(&case.family.root);
-        out.gaps.push(case.gap(Source::AuditLog, subject, why_nameless(case)));
-    } else if history.rescales().any(|change| change.to.is_none())
-        || (!case.evidence.has_read(Source::Events) && last_bodiless_write(case, &case.family.root).is_some())
-    {
+    // The first pods of all are most likely the creation, and nobody asks who made that.
+    let is_opening = |place, change: &Change| place == 0 && change.count == 1 && change.may_be_creation();
+    let rescales = history.changes.iter().enumerate().filter(|(_, change)| change.cause != Cause::Created);
+    let mut rescales = rescales.filter(|(place, change)| !is_opening(*place, change));
+    if rescales.any(|(_, change)| is_nameless(change)) || (is_at_zero(case) && history.changes.is_empty()) {
+        audit_log(why_nameless(case))
+    } else if may_hide_changes(case) || rollout::lookalike(case).is_some() {
+        audit_log("Only the audit log can say for sure whether the count changed.")
+    } else {
+        let is_bodiless = history.rescales().any(|change| change.to.is_none())
+            || (!case.evidence.has_read(Source::Events) && last_bodiless_write(case, root).is_some());
         let summary = "The audit log has no request bodies here, so it shows who wrote but not what. Events would.";
-        out.gaps.push(case.gap(Source::Events, Some(&case.family.root), summary));
+        is_bodiless.then(|| case.gap(Source::Events, Some(root), summary))
     }
 }
 
@@ -93,7 +110,7 @@ fn clear_attempts(case: &Case<'_>, out: &mut Diagnosis) {
             (Miss::AlreadyThere, Some(count)) => format!("asked for {count} when it already was"),
             (Miss::AlreadyThere, None) => "changed nothing, as no ReplicaSet moved".to_owned(),
         };
-        let who = changes::user(&attempt.request.actor).unwrap_or_else(|| "an unnamed user".to_owned());
+        let who = changes::requester(&attempt.request);
         out.rule_out(who, format!("{what}, at {}", case.clock.time(attempt.request.time)));
     }
 }
@@ -105,7 +122,7 @@ fn clear_replica_set_scaling(case: &Case<'_>, out: &mut Diagnosis) {
     let Some(last) = scalings.filter(|write| case.window.contains(write.time)).max_by_key(|write| write.time) else {
         return;
     };
-    let who = changes::user(&Caught::of(last).actor).unwrap_or_else(|| "an unnamed user".to_owned());
+    let who = changes::requester(&Caught::of(last));
     let when = case.clock.time(last.time);
     out.rule_out(who, format!("scaled ReplicaSet {} at {when}, which its owner undoes", last.subject.name));
 }
@@ -129,7 +146,10 @@ fn clear_usual_suspects(case: &Case<'_>, last: Option<&Change>, out: &mut Diagno
     if let Some(applied) = applied.filter(|applied| Some(*applied) != to) {
         out.rule_out("an apply", format!("the last one says {applied}"));
     }
-    if family.root.kind == Kind::Deployment && last.is_some() && !case.evidence.events_of(&family.root).is_empty() {
+    let mut events = case.evidence.events_of(&family.root).iter();
+    let has_resize_events =
+        events.any(|event| matches!(event.message, Message::Workload(WorkloadMessage::Resized { .. })));
+    if family.root.kind == Kind::Deployment && last.is_some() && has_resize_events {
         out.rule_out("deployment-controller", "the events name it, but it only obeys the count");
     }
 }

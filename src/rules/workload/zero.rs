@@ -1,5 +1,5 @@
 use super::{ROLLOUT_NOT_SCALE_DOWN, autoscalers};
-use crate::base::{Confidence, Kind, words};
+use crate::base::{Confidence, Kind, Source, words};
 use crate::history::{Cause, Change, Current};
 use crate::objects::hpa::Hpa;
 use crate::report::{Finding, Fix, Severity, changes, rule};
@@ -59,8 +59,11 @@ fn still_there(case: &Case<'_>, change: &Change) -> Finding {
     let observed = case.history.current.as_ref().filter(|now| now.is_observed);
     let when = changes::when(change, case.clock)
         .map(|when| format!("{} {when}. ", if change.count > 1 { "The last time was" } else { "That was" }));
+    let is_log_alone = case.evidence.coverage().iter().all(|read| read.source == Source::ControllerLog);
     let state = if observed.is_some() {
         format!("It is still at 0{}.", outlook(case))
+    } else if case.family.root.kind == Kind::StatefulSet && is_log_alone {
+        "This log would not show it being scaled up again.".to_owned()
     } else {
         "No later change is recorded.".to_owned()
     };
@@ -135,7 +138,9 @@ fn scale_up(case: &Case<'_>, before: Option<i32>) -> Fix {
     let applied = family.workloads().filter_map(|workload| workload.last_applied.as_ref()?.replicas);
     let manifests = family.workloads().filter_map(|workload| workload.replicas.value());
     let minimum = family.all::<Hpa>().filter_map(Hpa::minimum);
-    let known = before.into_iter().chain(applied).chain(manifests).chain(minimum).find(|count| *count > 0);
+    let earlier = case.history.changes.iter().rev().filter_map(|change| change.to).take(2);
+    let known =
+        before.into_iter().chain(earlier).chain(applied).chain(manifests).chain(minimum).find(|count| *count > 0);
     let count = known.unwrap_or(1);
     let fix = Fix::new(format!("Scale it to {}.", words::pods(count)))
         .labelled(if before.is_some() { "To undo" } else { "To start it" })

@@ -1,12 +1,11 @@
 //! Each source's record of the sizes of a workload's ReplicaSets, put in one shape.
 
 use itertools::Itertools;
-use jiff::SignedDuration;
 
-use super::{audit, writers};
 use crate::base::{Kind, Moment, Origin, Text};
 use crate::evidence::Family;
-use crate::objects::{Carrier, Event, Message, Outcome, Part, Verb, WorkloadMessage};
+use crate::history::{audit, writers};
+use crate::objects::{Carrier, Event, Form, Message, Outcome, Part, Verb, Workload, WorkloadMessage};
 
 /// One ReplicaSet taking a size.
 #[derive(Clone, Debug)]
@@ -20,6 +19,8 @@ pub struct Resize {
     pub origin: Origin,
     /// Of a repeated event, whose first and last occurrences are two resizes: its count, and which end this is.
     pub(super) repeats: Option<(u32, End)>,
+    /// What may be missing just before it.
+    pub(super) hole: Option<Hole>,
     pub(super) owner_uid: Option<Text>,
 }
 
@@ -29,56 +30,51 @@ pub(super) enum End {
     Last,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Hole {
+    /// Occurrences of a repeated event between its two ends.
+    Repeats,
+    /// Anything at all: a combined event keeps only its last message.
+    Combined,
+}
+
 /// What one kind of source saw, oldest first. Sources differ in what they miss, so each is read on its own.
 pub(super) struct Track {
     pub resizes: Vec<Resize>,
-    /// Whether some occurrences have no time, so that a neighbour here may not have been one.
-    pub has_holes: bool,
-    /// Whether it is worked out from pods being replaced, and states no resize.
-    pub is_indirect: bool,
+    pub kind: TrackKind,
 }
 
-pub(super) fn tracks(family: &Family<'_>) -> Vec<Track> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TrackKind {
+    Stated,
+    /// Only the last occurrence of each message is known.
+    Uncounted,
+    /// Worked out from pods being made and deleted.
+    Indirect,
+}
+
+pub(super) fn of(family: &Family<'_>) -> Vec<Track> {
     let (logged, listed): (Vec<_>, Vec<_>) =
         family.evidence.events_of(&family.root).iter().partition(|event| event.carrier == Carrier::ControllerLog);
-    let logged = from_events(&logged);
-    let reconciled = logged.resizes.is_empty().then(|| Track { is_indirect: true, ..from_reconciles(family) });
-    let tracks = [logged, from_events(&listed), from_audit(family)].into_iter().chain(reconciled);
-    tracks.filter(|track| !track.resizes.is_empty()).update(|track| mark_former_life(family, track)).collect()
+    let logged = from_events(family, &logged);
+    let reconciled = logged.resizes.is_empty().then(|| from_reconciles(family)).flatten();
+    [logged, from_events(family, &listed), from_audit(family)].into_iter().chain(reconciled).collect()
 }
 
-/// A Deployment at revision 1 has had no rollout, so what came before its ReplicaSet belongs to a deleted namesake.
-/// Events say so by their uid; tables and logs have none.
-fn mark_former_life(family: &Family<'_>, track: &mut Track) {
-    let Some((deployment, _)) = family.observed_count().filter(|(deployment, _)| deployment.revision() == Some(1))
-    else {
-        return;
-    };
-    let only_set = family.replica_sets().exactly_one().ok().map(|set| &set.meta.id.name);
-    let Some(current) = deployment.status.new_replica_set.as_ref().or(only_set) else { return };
-    let start = track.resizes.iter().position(|resize| resize.replica_set == *current).unwrap_or(0);
-    for resize in &mut track.resizes[..start] {
-        resize.owner_uid.get_or_insert_with(|| "a deleted namesake".into());
-    }
-}
-
-fn from_events(events: &[&Event]) -> Track {
-    let (mut resizes, mut has_holes) = (Vec::new(), false);
+fn from_events(family: &Family<'_>, events: &[&Event]) -> Track {
+    let is_counted = events.iter().any(|event| shows_repeats(family, event));
+    let mut resizes = Vec::new();
     for event in events {
         let Message::Workload(WorkloadMessage::Resized { replica_set, from, to, is_up }) = &event.message else {
             continue;
         };
         let resize = |time, repeats| Resize {
-            replica_set: replica_set.clone(),
-            time,
-            from: *from,
-            to: *to,
             is_up: Some(*is_up),
-            origin: event.origin.clone(),
             repeats,
+            hole: (event.is_combined && (event.count > 1 || !is_counted)).then_some(Hole::Combined),
             owner_uid: event.subject_uid.clone(),
+            ..size_seen(replica_set, time, *from, *to, &event.origin)
         };
-        has_holes |= event.is_combined || event.count > 2;
         if event.count > 1 && !event.is_combined {
             resizes.extend(event.first.map(|first| resize(Some(first), Some((event.count, End::First)))));
             resizes.push(resize(event.last, Some((event.count, End::Last))));
@@ -86,18 +82,21 @@ fn from_events(events: &[&Event]) -> Track {
             resizes.push(resize(event.last, None));
         }
     }
-    resizes.sort_by_key(|resize| resize.time.map(|time| time.at));
-    Track { resizes, has_holes, is_indirect: false }
+    let mut track = Track::new(resizes, if is_counted { TrackKind::Stated } else { TrackKind::Uncounted });
+    track.mark_repeats();
+    track
+}
+
+/// `describe` counts an event's repeats, and plain `kubectl get events` does not.
+fn shows_repeats(family: &Family<'_>, event: &Event) -> bool {
+    let is_described = |workload: &Workload| {
+        workload.meta.form == Form::Described && workload.meta.origin.source == event.origin.source
+    };
+    event.carrier != Carrier::Table || event.count > 1 || family.workloads().any(is_described)
 }
 
 fn from_audit(family: &Family<'_>) -> Track {
     let sets = family.ids_of(Kind::ReplicaSet).filter(|id| **id != family.root);
-    let creations = family
-        .evidence
-        .writes_to(&family.root)
-        .iter()
-        .filter(|write| write.verb == Verb::Create && write.outcome == Outcome::Done)
-        .collect_vec();
     let sizes = sets.flat_map(|id| family.evidence.writes_to(id)).filter_map(|write| {
         let is_resize = write.outcome == Outcome::Done
             && write.part == Part::Main
@@ -105,45 +104,44 @@ fn from_audit(family: &Family<'_>) -> Track {
             && writers::is_follower(write);
         let size = audit::count_after(write).filter(|_| is_resize)?;
         let from = (write.verb == Verb::Create).then_some(0);
-        // Which Deployment of this name it belongs to. Not every record has a uid, so they are numbered.
-        let life = creations
-            .partition_point(|creation| creation.time.duration_since(write.time) <= SignedDuration::from_secs(1));
-        Some(Resize {
-            owner_uid: Some(life.to_string().into()),
-            ..size_seen(&write.subject.name, Some(Moment::dated(write.time)), from, size, &write.origin)
-        })
+        Some(size_seen(&write.subject.name, Some(Moment::dated(write.time)), from, size, &write.origin))
     });
-    differences(sizes)
+    Track::new(differences(sizes), TrackKind::Stated)
 }
 
 /// A ReplicaSet logs its size whenever it has too many or too few pods, also when it only replaces one.
-fn from_reconciles(family: &Family<'_>) -> Track {
-    differences(family.events().filter_map(|event| {
+///
+/// `None` where the lines keep contradicting each other, as in a sampled log or one that mixes clusters.
+fn from_reconciles(family: &Family<'_>) -> Option<Track> {
+    const TOLERATED: usize = 2;
+    let resizes = differences(family.events().filter_map(|event| {
         let Message::Workload(WorkloadMessage::Reconciling { have, need }) = event.message else { return None };
-        let from = Some(have);
         Some(Resize {
             is_up: (have > need || have == 0).then_some(need > have),
-            ..size_seen(&event.subject.name, event.last, from, need, &event.origin)
+            ..size_seen(&event.subject.name, event.last, Some(have), need, &event.origin)
         })
-    }))
+    }));
+    let pairs = resizes.iter().tuple_windows();
+    let breaks = pairs.filter(|(a, b)| a.replica_set == b.replica_set && b.from != Some(a.to)).count();
+    (breaks <= TOLERATED.max(resizes.len() / 3)).then(|| Track::new(resizes, TrackKind::Indirect))
 }
 
 fn size_seen(replica_set: &Text, time: Option<Moment>, from: Option<i32>, to: i32, origin: &Origin) -> Resize {
-    let is_up = from.filter(|from| *from != to).map(|from| to > from);
     Resize {
         replica_set: replica_set.clone(),
         time,
         from,
         to,
-        is_up,
+        is_up: from.filter(|from| *from != to).map(|from| to > from),
         origin: origin.clone(),
         repeats: None,
+        hole: None,
         owner_uid: None,
     }
 }
 
 /// Keeps the sizes that differ from the one before. They come ReplicaSet by ReplicaSet, each in order.
-fn differences(sizes: impl Iterator<Item = Resize>) -> Track {
+fn differences(sizes: impl Iterator<Item = Resize>) -> Vec<Resize> {
     let mut resizes: Vec<Resize> = Vec::new();
     for size in sizes {
         match resizes.last().filter(|last| last.replica_set == size.replica_set).map(|last| last.to) {
@@ -158,9 +156,24 @@ fn differences(sizes: impl Iterator<Item = Resize>) -> Track {
             None => resizes.push(size),
         }
     }
-    Track {
-        resizes: resizes.into_iter().sorted_by_key(|resize| resize.time.map(|time| time.at)).collect(),
-        has_holes: false,
-        is_indirect: false,
+    resizes
+}
+
+impl Track {
+    fn new(mut resizes: Vec<Resize>, kind: TrackKind) -> Self {
+        resizes.sort_by_key(|resize| resize.time.map(|time| time.at));
+        Self { resizes, kind }
+    }
+
+    fn mark_repeats(&mut self) {
+        let mut open = 0_usize;
+        for resize in &mut self.resizes {
+            resize.hole = resize.hole.or((open > 0).then_some(Hole::Repeats));
+            match resize.repeats {
+                Some((3.., End::First)) => open += 1,
+                Some((3.., End::Last)) => open = open.saturating_sub(1),
+                _ => {}
+            }
+        }
     }
 }

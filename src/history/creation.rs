@@ -1,0 +1,80 @@
+//! Which first filling was the workload's creation. A scale-up from 0 reads the same.
+
+use itertools::Itertools;
+
+use super::snapshot::PROMPTLY;
+use super::{Cause, Change};
+use crate::base::time::Basis;
+use crate::base::{Confidence, Moment, Origin};
+use crate::evidence::Family;
+use crate::objects::{Message, WorkloadMessage};
+
+/// When a controller's log says that the workload was deleted, oldest first.
+pub fn logged_deletions<'a>(family: &Family<'a>) -> impl DoubleEndedIterator<Item = (Moment, &'a Origin)> + use<'a> {
+    let events = family.evidence.events_of(&family.root).iter();
+    let deletions = events.filter(|event| event.message == Message::Workload(WorkloadMessage::Deleted));
+    deletions.filter_map(|event| Some((event.last?, &event.origin)))
+}
+
+pub fn mark(family: &Family<'_>, changes: &mut Vec<Change>) {
+    let lives = family.workloads().filter_map(|workload| Some((workload, workload.meta.created?)));
+    for (workload, created) in lives.unique_by(|(_, created)| created.at) {
+        // An age that nothing dates may be placed by this very time, so it proves nothing.
+        let is_then = |time: Moment| {
+            (time.basis == Basis::Age) == (created.basis == Basis::Age) && time.is_near(created, PROMPTLY)
+        };
+        let starts_then = |change: &Change| is_filling(change) && change.earliest.or(change.time).is_some_and(is_then);
+        if let Some(place) = changes.iter().position(starts_then) {
+            mark_at(changes, place, &workload.meta.cite("metadata.creationTimestamp"));
+        }
+    }
+    for (deleted, origin) in logged_deletions(family) {
+        let place = changes.partition_point(|change| change.place().is_none_or(|time| time.at <= deleted.at));
+        if changes.get(place).is_some_and(|next| next.count == 1 && is_filling(next)) {
+            mark_at(changes, place, origin);
+        }
+    }
+    if let Some((place, origin)) = by_generation(family, changes) {
+        mark_at(changes, place, &origin);
+    }
+}
+
+fn is_filling(change: &Change) -> bool {
+    change.cause == Cause::Unknown && change.from.unwrap_or(0) == 0 && change.to != Some(0)
+}
+
+/// Every new count adds one to the generation, which starts at 1. Once the later changes use it up, none is left for
+/// the filling.
+fn by_generation(family: &Family<'_>, changes: &[Change]) -> Option<(usize, Origin)> {
+    let (workload, _) =
+        family.observed_count().filter(|(_, count)| changes.last().and_then(|last| last.to) == Some(*count))?;
+    let place = changes.iter().rposition(|change| change.may_be_creation() || change.cause == Cause::Created)?;
+    let later =
+        Change::occurrences(changes[place + 1..].iter().filter(|change| change.confidence > Confidence::Possible));
+    let is_used_up = workload.meta.generation? == i64::from(later) + 1;
+    (is_used_up && changes[place].count == 1 && is_filling(&changes[place]))
+        .then(|| (place, workload.meta.cite("metadata.generation")))
+}
+
+fn mark_at(changes: &mut Vec<Change>, place: usize, proof: &Origin) {
+    let mut creation = Change {
+        cause: Cause::Created,
+        from: None,
+        count: 1,
+        earliest: None,
+        latest: None,
+        why: None,
+        confidence: Confidence::Likely,
+        ..changes[place].clone()
+    };
+    creation.cite(proof);
+    if changes[place].count == 1 {
+        changes[place] = creation;
+        return;
+    }
+    // Of a repeated event, only the first occurrence was the creation.
+    creation.time = changes[place].earliest.take();
+    changes[place].count -= 1;
+    let start = creation.time.map(|time| time.at);
+    changes.insert(changes.partition_point(|change| change.place().map(|time| time.at) < start), creation);
+}

@@ -1,0 +1,51 @@
+//! What the controller-manager's log alone says.
+
+use serde_json::Value;
+
+use crate::common::{finding, report};
+use crate::evidence::*;
+
+fn read(lines: &[String]) -> Value {
+    report("deploy/web", lines.concat())
+}
+
+fn rescaled(second: u32, from: i32, to: i32) -> String {
+    logged(
+        second,
+        &format!(r#""Successfully rescaled" HPA="shop/web" currentReplicas={from} desiredReplicas={to} reason="""#),
+    )
+}
+
+#[test]
+fn lines_that_keep_contradicting_each_other_make_no_changes() {
+    let sizes = |pairs: [(i32, i32); 6]| {
+        let lines = (0..).step_by(60).zip(pairs).map(|(second, (have, need))| reconcile(second, OLD, have, need));
+        story(&read(&lines.collect::<Vec<_>>())).len()
+    };
+    assert_eq!(sizes([(7, 3), (0, 2), (7, 3), (2, 4), (0, 2), (2, 4)]), 0);
+    assert_eq!(sizes([(7, 3), (3, 2), (2, 3), (3, 4), (4, 2), (2, 4)]), 6);
+}
+
+#[test]
+fn a_count_that_the_hpa_undoes_at_once_is_listed() {
+    let log = [
+        rescaled(0, 2, 4),
+        reconcile(0, OLD, 2, 4),
+        reconcile(9, OLD, 4, 2),
+        rescaled(10, 2, 4),
+        reconcile(10, OLD, 2, 4),
+    ];
+    assert_eq!(story(&read(&log)), ["2>4 hpa ?", "4>2 unknown ?", "2>4 hpa ?"]);
+}
+
+#[test]
+fn first_pods_are_no_move_in_a_fight() {
+    let log = [
+        reconcile(0, OLD, 0, 3),
+        rescaled(9, 3, 5),
+        reconcile(9, OLD, 3, 5),
+        reconcile(20, OLD, 5, 1),
+        rescaled(30, 1, 2),
+    ];
+    assert!(finding(&read(&log), "replica-fight").is_none());
+}

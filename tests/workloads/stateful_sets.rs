@@ -1,0 +1,62 @@
+//! What a StatefulSet's pods say of its count.
+
+use serde_json::{Value, json};
+
+use crate::evidence::*;
+
+/// `+2@30 -2@60`: pod 2 is made at second 30, and deleted at 60.
+fn report(moves: &str, set: Option<Value>) -> Value {
+    let events = moves.split(' ').map(|moved| {
+        let (reason, verb) =
+            if moved.starts_with('+') { ("SuccessfulCreate", "create") } else { ("SuccessfulDelete", "delete") };
+        let (ordinal, second) = moved[1..].split_once('@').unwrap();
+        let text = format!("{verb} Pod db-{ordinal} in StatefulSet db successful");
+        event(second.parse().unwrap(), "StatefulSet", "db", reason, &text)
+    });
+    let set = set.map(|set| set.with(json!({"kind": "StatefulSet", "metadata": {"name": "db"}})));
+    ask("sts/db", &events.chain(set).collect::<Vec<_>>())
+}
+
+/// Each change as `3>2`, with a `?` if it is merely possible.
+fn told(moves: &str, count: Option<i32>) -> String {
+    let report = report(moves, count.map(deployment));
+    let changes = report["changes"].as_array().unwrap().iter().map(|change| {
+        format!("{}>{}{}", change["from"], change["to"], if change["confidence"] == "possible" { "?" } else { "" })
+    });
+    changes.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn an_update_is_no_scale_down() {
+    assert_eq!(told("-2@0", Some(2)), "3>2");
+    assert_eq!(told("-2@0", Some(3)), "");
+    assert_eq!(told("-2@0", None), "3>2?");
+    assert_eq!(told("-2@0 +2@30 -1@40 +1@70 -0@70 +0@100", Some(3)), "");
+    assert_eq!(told("-2@0 +2@0 -1@0 +1@1 -0@1 +0@1 -2@30", Some(2)), "3>2");
+}
+
+#[test]
+fn a_pause_parts_two_scale_downs_only_where_pods_go_together() {
+    assert_eq!(told("-4@0 -3@1 -2@30 -1@31", Some(1)), "5>3 3>1");
+    let slow = report("-4@0 -3@30 -2@60 -1@90", Some(deployment(1)));
+    assert_eq!(slow["verdict"], "shop/db was scaled from 5 to 1 (in one step or several).");
+}
+
+#[test]
+fn a_scale_up_is_sure_only_after_a_scale_down() {
+    assert_eq!(told("-1@0 -0@30 +0@90 +1@100", Some(2)), "2>0 0>2");
+    assert_eq!(told("+0@0 +1@0 +2@60 +3@60", Some(4)), "2>4?");
+    assert_eq!(told("+2@60", Some(3)), "");
+}
+
+#[test]
+fn pods_that_start_slowly_show_no_change_and_rule_none_out() {
+    let report = report("+0@0 +1@20 +2@90", Some(deployment(3)));
+    assert_eq!(report["verdict"], "shop/db is at 3 replicas. These records do not show whether that changed.");
+}
+
+#[test]
+fn ordinals_need_not_start_at_zero() {
+    let set = deployment(2).with(json!({"spec": {"ordinals": {"start": 5}}}));
+    assert_eq!(story(&report("-7@0", Some(set))), ["3>2 unknown ?"]);
+}

@@ -49,3 +49,9 @@ fn first_pods_are_no_move_in_a_fight() {
     ];
     assert!(finding(&read(&log), "replica-fight").is_none());
 }
+
+#[test]
+fn a_size_that_a_quota_never_let_it_reach_is_still_the_one_before() {
+    let log = [reconcile(0, OLD, 0, 2), reconcile(9, OLD, 2, 6), reconcile(10, OLD, 3, 6), reconcile(60, OLD, 3, 0)];
+    assert_eq!(story(&read(&log))[1..], ["2>6 unknown ?", "6>0 unknown ?"]);
+}

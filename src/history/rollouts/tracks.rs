@@ -114,11 +114,21 @@ fn from_audit(family: &Family<'_>) -> Track {
 /// `None` where the lines keep contradicting each other, as in a sampled log or one that mixes clusters.
 fn from_reconciles(family: &Family<'_>) -> Option<Track> {
     const TOLERATED: usize = 2;
+    let mut shortfall = None;
     let resizes = differences(family.events().filter_map(|event| {
         let Message::Workload(WorkloadMessage::Reconciling { have, need }) = event.message else { return None };
+        // Under a quota, it never got all the pods of its size before.
+        let unmet = shortfall.replace((&event.subject, have.max(1)..need));
+        let unmet = unmet.filter(|(set, pods)| **set == event.subject && pods.contains(&have));
         Some(Resize {
             is_up: (have > need || have == 0).then_some(need > have),
-            ..size_seen(&event.subject.name, event.last, Some(have), need, &event.origin)
+            ..size_seen(
+                &event.subject.name,
+                event.last,
+                Some(unmet.map_or(have, |(_, pods)| pods.end)),
+                need,
+                &event.origin,
+            )
         })
     }));
     let pairs = resizes.iter().tuple_windows();

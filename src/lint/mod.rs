@@ -38,7 +38,7 @@ pub fn check(paths: &[PathBuf], ignored: &[&'static Rule]) -> Result<(Input, Rep
     report.findings.extend(unusable.filter(|finding| !ignored.contains(&finding.rule)).cloned());
     report.findings.iter_mut().for_each(|finding| input.kustomize.doubt_if_patched(finding));
     quote_and_silence(&mut report, &input);
-    free_symptoms(&mut report.findings);
+    link_symptoms(&mut report.findings);
     report.findings.sort_by_cached_key(|finding| {
         (!finding.stands(), Reverse(finding.severity), finding.evidence.first().cloned())
     });
@@ -127,15 +127,23 @@ fn quote_and_silence(report: &mut Report, input: &Input) {
     report.findings.extend(by_file.remove(&None).unwrap_or_default());
 }
 
-/// A symptom can fail a build, so it gives way only to a cause that is still there to fail it too.
-fn free_symptoms(findings: &mut [Finding]) {
-    let causes = findings.iter().filter(|finding| finding.stands() && !finding.explains.is_empty());
-    let causes = causes.flat_map(|cause| {
-        cause.related.iter().chain([&cause.subject]).map(|id| ((id.clone(), cause.rule.name), cause.severity))
-    });
-    let worst = causes.into_grouping_map().max();
-    for finding in findings {
-        let (subject, severity) = (&finding.subject, finding.severity);
-        finding.explained_by.take_if(|cause| worst.get(&(subject.clone(), cause.name)) < Some(&severity));
+/// A symptom can fail a build, so it gives way only to a cause that is still there to fail it too: one in its family,
+/// or one in a field that it cites, such as a quota's.
+fn link_symptoms(findings: &mut [Finding]) {
+    let (mut by_object, mut by_field) = (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
+    for cause in findings.iter().filter(|finding| finding.stands() && !finding.explains.is_empty()) {
+        cause.related.iter().chain([&cause.subject]).for_each(|id| by_object.entry(id).or_default().push(cause));
+        cause.evidence.iter().take(1).for_each(|field| by_field.entry(field).or_default().push(cause));
+    }
+    let cause_of = |symptom: &Finding| {
+        let in_family = by_object.get(&symptom.subject).filter(|_| symptom.explained_by.is_some());
+        let cited = symptom.evidence.iter().skip(1).filter_map(|field| by_field.get(field));
+        let mut causes = in_family.into_iter().chain(cited).flatten();
+        let cause = causes.find(|cause| cause.explains.contains(&symptom.rule) && cause.severity >= symptom.severity);
+        cause.map(|cause| cause.rule)
+    };
+    let causes = findings.iter().map(cause_of).collect_vec();
+    for (finding, cause) in findings.iter_mut().zip(causes) {
+        finding.explained_by = cause;
     }
 }

@@ -81,9 +81,12 @@ fn unchecked(report: &Report, lone_autoscalers: &[ObjectRef]) -> Option<String> 
     let doubted: HashSet<_> =
         report.findings.iter().filter(|it| it.severity > Severity::Info).map(|it| &it.subject).collect();
     let names = lone_autoscalers.iter().filter(|id| !doubted.contains(id)).map(changes::named).collect_vec();
-    (!names.is_empty()).then(|| {
-        format!("Not checked, since it is not in the input: what is scaled by {}.", words::list_some(names, 3))
-    })
+    let list = words::list_some(&names, 3);
+    match names.len() {
+        0 => None,
+        1 => Some(format!("Not checked: the target of {list}, which is not in the input.")),
+        _ => Some(format!("Not checked: the targets of {list}, which are not in the input.")),
+    }
 }
 
 fn fixable(report: &Report, input: &Input) -> Option<String> {

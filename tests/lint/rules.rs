@@ -73,6 +73,7 @@ fn budgets() {
     let web = deployment("replicas: 3", SOUND);
     assert_finds(&[&web, &budget("a", "minAvailable: 67%")], "pdb-blocks-eviction");
     assert_finds(&[&web, &budget("a", "minAvailable: 66%")], "");
+    assert_finds(&[&web, &budget("a", "")], "pdb-blocks-eviction");
     assert_finds(&[&web, &budget("a", "maxUnavailable: 1"), &budget("b", "minAvailable: 1")], "pdb-blocks-eviction");
     assert_finds(&[&web, &budget("a", "minAvailable: 1, maxUnavailable: 1")], "pdb-spec-invalid");
     assert_finds(&[&deployment("replicas: 0", SOUND), &budget("a", "minAvailable: 1")], "");
@@ -95,6 +96,29 @@ fn a_wrong_unit_stands_for_the_limit_that_it_breaks_unless_it_is_silenced() {
             output.starts_with(&format!("error[{rule}]")) && output.ends_with("1 error in 1 object.\n"),
             "{output}"
         );
+    }
+}
+
+#[test]
+fn a_quota_with_a_wrong_unit_is_one_problem() {
+    let output = run("lint -", deployment("", SOUND) + &quota("requests.memory: 64")).stdout;
+    assert!(
+        output.starts_with("error[quantity-wrong-unit]") && output.ends_with("1 error in 2 objects.\n"),
+        "{output}"
+    );
+}
+
+#[test]
+fn counts() {
+    for (count, expected) in [
+        ("'2'", "manifest-invalid"),
+        ("-1", "manifest-invalid"),
+        ("1.5", "manifest-invalid"),
+        ("0", ""),
+        ("${N}", ""),
+        ("COUNT", ""),
+    ] {
+        assert_finds(&[&deployment(&format!("replicas: {count}"), SOUND)], expected);
     }
 }
 

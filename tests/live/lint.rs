@@ -193,6 +193,14 @@ fn resources_and_policies() {
             [("apps/v1", "deployment"), ("v1", "Deployment"), ("autoscaling/v3", "HorizontalPodAutoscaler")]
                 .map(|(version, kind)| object(version, kind, "")),
         )
+        .chain(["'2'", "-1", "1.5", "2.0", "true", "null", "0"].map(|count| {
+            let template = "{metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: app}]}}";
+            object(
+                "apps/v1",
+                "Deployment",
+                &format!("replicas: {count}, selector: {{matchLabels: {{a: b}}}}, template: {template}"),
+            )
+        }))
         .chain([pod("").replace("name: sample", "")])
         .chain(quotas.map(|hard| object("v1", "ResourceQuota", &format!("hard: {{{hard}}}"))));
     assert_agreement(&Lab::common().namespace("lint-resources"), &samples.collect_vec());
@@ -271,6 +279,20 @@ fn each_fix_removes_its_finding() {
         assert_eq!(fixed.status, Some(0), "{command}: {fixed:?}");
         eventually(&format!("the effect of {command}"), || finding(&user.report("scan"), rule).is_none());
     }
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn a_budget_without_an_amount_stops_evictions_until_it_is_fixed() {
+    let user = Lab::common().namespace("lint-budget");
+    user.deploy("web", 2);
+    user.apply(&object("policy/v1", "PodDisruptionBudget", "selector: {}"));
+    let status = || user.get("pdb/sample")["status"].clone();
+    eventually("the budget to be counted", || status()["currentHealthy"] == 2);
+    assert_eq!(status()["disruptionsAllowed"], 0);
+    let report = user.report("deploy/web");
+    user.paste(finding(&report, "pdb-blocks-eviction").unwrap()["fixes"][0]["command"].as_str().unwrap());
+    eventually("an eviction to be allowed", || status()["disruptionsAllowed"] == 1);
 }
 
 #[test]

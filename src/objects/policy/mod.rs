@@ -42,6 +42,8 @@ pub struct Budget {
     pub max_unavailable: Option<Text>,
     /// Whether one of them is a string, which in a manifest must be a percentage.
     pub has_text_amount: bool,
+    /// Whether it is known to have neither.
+    pub has_no_amount: bool,
     pub disruptions_allowed: Option<i32>,
 }
 impl_object!(Budget);

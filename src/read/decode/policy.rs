@@ -17,20 +17,24 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
             used: resource_list(status.at("used")),
             is_scoped: spec.at("scopes").or(spec.at("scopeSelector")).exists(),
         }),
-        Kind::Pdb => out.add(Budget {
-            meta,
-            selector: selector(spec.at("selector")),
-            min_available: text(spec.at("minAvailable")),
-            max_unavailable: text(spec.at("maxUnavailable")),
-            has_text_amount: ["minAvailable", "maxUnavailable"]
-                .iter()
-                .filter_map(|key| spec.at(key).node())
-                .any(|amount| matches!(amount.value, Value::Text(_))),
-            disruptions_allowed: status.at("disruptionsAllowed").parse(),
-        }),
+        Kind::Pdb => out.add(budget(meta, spec, status)),
         _ => return Some(meta),
     }
     None
+}
+
+fn budget(meta: Meta, spec: Cursor<'_>, status: Cursor<'_>) -> Budget {
+    let (min, max) = (spec.at("minAvailable"), spec.at("maxUnavailable"));
+    let is_text = |amount: Cursor<'_>| amount.node().is_some_and(|node| matches!(node.value, Value::Text(_)));
+    Budget {
+        meta,
+        selector: selector(spec.at("selector")),
+        min_available: text(min),
+        max_unavailable: text(max),
+        has_text_amount: is_text(min) || is_text(max),
+        has_no_amount: spec.is_whole() && !min.or(max).exists(),
+        disruptions_allowed: status.at("disruptionsAllowed").parse(),
+    }
 }
 
 fn limit(entry: Cursor<'_>) -> Limit {

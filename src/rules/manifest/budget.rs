@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{as_risk, is_placeholder, snapshots, together};
-use crate::base::{Confidence, Kind, Origin, words};
+use crate::base::{Confidence, Kind, ObjectRef, Origin, words};
 use crate::evidence::Evidence;
 use crate::objects::Workload;
 use crate::objects::hpa::Hpa;
@@ -19,6 +19,7 @@ rule! {
     ///
     /// Node autoscalers, drains and upgrades all evict pods, and wait for ever on such a budget. The lowest count is
     /// the autoscaler's minimum, or else `replicas`. Percentages round up, so `minAvailable: 60%` of 2 pods is both.
+    /// A budget with neither amount allows nothing.
     ///
     /// ## Example
     ///
@@ -122,42 +123,52 @@ fn count_origin(case: &Case<'_>, workload: &Workload) -> Origin {
     if count.get().is_some() { meta.cite(path) } else { meta.origin.clone() }
 }
 
+/// Whether it allows no eviction from this many healthy pods.
+fn blocks(budget: &Budget, pods: i32) -> bool {
+    match (&budget.min_available, &budget.max_unavailable) {
+        (Some(minimum), None) => share_of(minimum, pods) >= Some(pods.into()),
+        (None, Some(maximum)) => share_of(maximum, pods) == Some(0),
+        // The controller then expects no pods, and of none it lets none go.
+        _ => budget.has_no_amount,
+    }
+}
+
+/// The workloads that it covers and that run pods, each with its lowest count. `None` if one is unknown.
+fn covered<'a>(evidence: &'a Evidence, budget: &Budget) -> Option<Vec<(&'a ObjectRef, i32)>> {
+    let workloads = evidence.workloads_matching(budget.meta.id.namespace(), budget.selector.as_ref()?);
+    let heads = workloads.into_iter().filter(|it| it.has_count() && evidence.root_of(&it.meta.id) == &it.meta.id);
+    let counts = heads.map(|head| Some((&head.meta.id, lowest_count(evidence, head)?)));
+    counts.filter(|count| !matches!(count, Some((_, ..1)))).collect()
+}
+
 fn blocking(case: &Case<'_>, budget: &Budget, workload: &Workload, own_count: i32) -> Option<Finding> {
-    let (field, amount) = amounts(budget).exactly_one().ok()?;
-    let is_minimum = budget.min_available.is_some();
-    let blocks =
-        |pods| share_of(amount, pods).is_some_and(|share| if is_minimum { share >= pods.into() } else { share == 0 });
+    let covers_unseen_pods = budget.disruptions_allowed > Some(0) && workload.status.replicas == Some(own_count);
     // More pods never make a budget stricter, so most budgets need no search for the others that they cover.
-    if !blocks(own_count) {
+    if covers_unseen_pods || !blocks(budget, own_count) {
         return None;
     }
-    let (evidence, meta) = (case.evidence, &budget.meta);
-    let covered = evidence.in_namespace::<Workload>(meta.id.namespace()).filter(|other| {
-        other.has_count() && evidence.root_of(&other.meta.id) == &other.meta.id && covers(budget, other)
-    });
-    let covered =
-        covered.map(|other| Some((&other.meta.id, lowest_count(evidence, other)?))).collect::<Option<Vec<_>>>()?;
-    let covered = covered.into_iter().filter(|(_, count)| *count > 0).collect_vec();
+    let (meta, covered) = (&budget.meta, covered(case.evidence, budget)?);
     let pods = covered.iter().fold(0_i32, |sum, (_, count)| sum.saturating_add(*count));
     let is_spokesman = covered.first()?.0 == &workload.meta.id || (case.mode == Mode::Explain && case.asked.len() == 1);
-    let covers_unseen_pods = budget.disruptions_allowed > Some(0) && workload.status.replicas == Some(own_count);
-    if !blocks(pods) || !is_spokesman || covers_unseen_pods {
+    if !is_spokesman || !blocks(budget, pods) {
         return None;
     }
     let names = words::list_some(covered.iter().map(|(id, _)| &id.name), 3);
-    let is_absolute = blocks(i32::MAX);
+    let is_absolute = blocks(budget, i32::MAX);
     let when = if is_absolute { String::new() } else { format!(" at {}", words::pods(pods)) };
     let summary = format!("The budget {} allows no eviction from {names}{when}, so node drains will hang.", meta.id);
-    let is_sure = is_absolute || evidence.has_all(&Kind::Deployment, meta.id.namespace());
+    let is_sure = is_absolute || case.evidence.has_all(&Kind::Deployment, meta.id.namespace());
     let finding = PDB_BLOCKS_EVICTION
         .finding(&meta.id, summary)
         .at_most(if is_sure { Confidence::Confirmed } else { Confidence::Likely })
         .at_most(together(meta, &workload.meta))
         .related(covered.iter().map(|(id, _)| *id))
         .fact("replicas", pods)
-        .fact(field, amount)
-        .cite(meta.cite(&format!("spec.{field}")))
         .fix(loosen(budget, pods));
+    let Some((field, amount)) = amounts(budget).next() else {
+        return Some(finding.cite(meta.cite("spec")).say("It has neither minAvailable nor maxUnavailable."));
+    };
+    let finding = finding.fact(field, amount).cite(meta.cite(&format!("spec.{field}")));
     Some(if is_absolute {
         finding
     } else {
@@ -166,7 +177,8 @@ fn blocking(case: &Case<'_>, budget: &Budget, workload: &Workload, own_count: i3
 }
 
 fn loosen(budget: &Budget, pods: i32) -> Fix {
-    let mut fix = Fix::new("Write maxUnavailable: 1 instead.");
+    let mut fix =
+        Fix::new(if budget.has_no_amount { "Add maxUnavailable: 1." } else { "Write maxUnavailable: 1 instead." });
     if !budget.meta.is_manifest() {
         fix = fix.patch(&budget.meta.id, &serde_json::json!({"spec": {"minAvailable": null, "maxUnavailable": 1}}));
     }

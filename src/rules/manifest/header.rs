@@ -1,10 +1,11 @@
 use super::{api_version, is_placeholder};
-use crate::base::tree::Cursor;
+use crate::base::tree::{Cursor, Value};
 use crate::base::{Kind, ObjectRef, Origin, SourceName};
 use crate::report::{Finding, Fix, rule};
 
 rule! {
-    /// A workload, HPA or budget lacks its name, or has an `apiVersion` and `kind` that no cluster serves.
+    /// A workload, HPA or budget lacks its name, has an `apiVersion` and `kind` that no cluster serves, or a `replicas`
+    /// that is no count.
     ///
     /// ## Why
     ///
@@ -75,13 +76,26 @@ fn check(object: Cursor<'_>, kind: &str, source: &SourceName) -> Option<Finding>
             ("apiVersion", format!("{version} has no such kind"), format!("Write apiVersion: {current}."))
         }
         (Some(_), Some(_), None) => ("kind", "it has no name".into(), "Add metadata.name.".into()),
+        (Some(_), Some(_), Some(_)) if Kind::new(kind).is_scalable() => {
+            let fault = format!("replicas cannot be {}", refused_count(object.path("spec.replicas"))?);
+            ("spec.replicas", fault, "Write a whole number of 0 or more, without quotes.".into())
+        }
         _ => return None,
     };
-    let place = object.at(field);
-    let origin = Origin::new(source, place.line(), &format!("{field}: {}", place.text()?));
+    let (place, key) = (object.path(field), field.trim_start_matches("spec."));
+    let origin = Origin::new(source, place.line(), &format!("{key}: {}", place.text()?));
     let id = ObjectRef::new(Kind::new(kind), metadata.at("namespace").text(), name.unwrap_or_default());
     let finding = MANIFEST_INVALID.finding(&id, format!("The API server will refuse this {kind}: {fault}."));
     Some(finding.cite(origin).fix(Fix::new(fix)))
+}
+
+/// As it is written.
+fn refused_count(count: Cursor<'_>) -> Option<String> {
+    match &count.node()?.value {
+        Value::Text(text) if is_placeholder(text) || text.contains(char::is_uppercase) => None,
+        Value::Text(text) => Some(format!("\"{text}\"")),
+        _ => count.text().filter(|_| count.parse::<i32>() < Some(0)).map(str::to_owned),
+    }
 }
 
 /// With a spec, the groups `apps` and `autoscaling` have no other kinds.

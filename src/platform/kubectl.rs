@@ -7,7 +7,8 @@ use super::command::Command;
 use super::target::Target;
 use crate::base::{Kind, Source};
 use crate::evidence::cluster::Platform;
-use crate::objects::nodes::{Installation, Node, status_id};
+use crate::objects::nodes::{Installation, Node, Program, status_id};
+use crate::objects::{Event, Message};
 
 /// An autoscaler repeats all of its reasons every few seconds.
 const RECENT_LOG: &str = "--since=15m --timestamps";
@@ -26,14 +27,20 @@ pub fn objects(target: &Target<'_>) -> Recipe {
 
 /// kubectl fails on a type that is not installed, so Karpenter's are named only where it shows.
 fn whole_cluster(target: &Target<'_>, more: &str) -> Command {
-    let evidence = target.evidence;
-    let has_karpenter = evidence.all::<Node>().any(|node| node.node_pool().is_some())
-        || evidence.ids().iter().any(|id| matches!(id.kind, Kind::NodePool | Kind::NodeClaim));
-    let karpenter = if has_karpenter { ",nodepools,nodeclaims" } else { "" };
+    let karpenter = if shows_karpenter(target) { ",nodepools,nodeclaims" } else { "" };
     target
         .kubectl("get")
         .arg(format!("nodes,pods,pdb,pv,pvc,deploy,rs,sts,ds,jobs{more}{karpenter}"))
         .words("-A -o json")
+}
+
+fn shows_karpenter(target: &Target<'_>) -> bool {
+    let evidence = target.evidence;
+    let is_its_word =
+        |event: &Event| matches!(&event.message, Message::Node(said) if said.by == Some(Program::Karpenter));
+    evidence.all::<Node>().any(|node| node.node_pool().is_some())
+        || evidence.ids().iter().any(|id| matches!(id.kind, Kind::NodePool | Kind::NodeClaim))
+        || evidence.events().iter().any(is_its_word)
 }
 
 pub fn events(target: &Target<'_>) -> Recipe {
@@ -64,6 +71,7 @@ pub fn own_autoscaler_log(target: &Target<'_>) -> Option<Recipe> {
 pub fn usual_autoscaler_log(target: &Target<'_>) -> Recipe {
     let place = match target.cluster().platform {
         Some(Platform::OpenShift) => "deploy/cluster-autoscaler-default -n openshift-machine-api",
+        _ if shows_karpenter(target) => "deploy/karpenter -n kube-system",
         _ => "deploy/cluster-autoscaler -n kube-system",
     };
     Recipe::print(target.kubectl("logs").words(place).words(RECENT_LOG))

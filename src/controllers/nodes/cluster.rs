@@ -79,16 +79,7 @@ impl<'a> Host<'a> {
     /// A new node has its group's taints, and none of those that tell of one node's condition.
     pub fn taints(&self) -> impl Iterator<Item = &'a Taint> + use<'a> {
         let is_new = self.state == State::New;
-        let is_passing = |taint: &Taint| {
-            const PASSING: [&str; 4] = [
-                "node.kubernetes.io/",
-                "node.cloudprovider.kubernetes.io/",
-                "startup-taint.cluster-autoscaler.",
-                "ignore-taint.cluster-autoscaler.",
-            ];
-            taint.key == Taint::TO_BE_DELETED || PASSING.iter().any(|start| taint.key.starts_with(start))
-        };
-        self.node.taints.iter().filter(move |taint| !(is_new && is_passing(taint)))
+        self.node.taints.iter().filter(move |taint| !(is_new && Taint::is_passing(&taint.key)))
     }
 }
 

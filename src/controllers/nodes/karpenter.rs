@@ -10,7 +10,7 @@ use super::requests::Amounts;
 use crate::base::time::parse_duration;
 use crate::base::{Operator, Requirement};
 use crate::controllers::cron::Dialect;
-use crate::objects::nodes::{DisruptionBudget, NodePool, NodeTerm, PodHold};
+use crate::objects::nodes::{DisruptionBudget, Effect, NodePool, NodeTerm, PodHold, Taint};
 use crate::objects::policy::Budget;
 use crate::objects::{Pod, PodSpec};
 
@@ -22,7 +22,13 @@ pub fn holds(pod: &Pod, budgets: &[&Budget], now: Timestamp) -> Vec<PodHold> {
         value == "true" || parse_duration(value).is_some_and(is_young)
     });
     let by_annotation = (is_protected && pod.is_active()).then_some(PodHold::DoNotDisrupt);
-    by_annotation.into_iter().chain(budget_hold(budgets).filter(|_| must_move(pod))).collect()
+    by_annotation.into_iter().chain(budget_hold(budgets).filter(|_| must_move(pod) && is_evicted(pod))).collect()
+}
+
+/// Karpenter leaves a pod that tolerates its taint to end with the node, and so never asks its budget.
+fn is_evicted(pod: &Pod) -> bool {
+    let taint = Taint { key: "karpenter.sh/disrupted".into(), value: "".into(), effect: Effect::NoSchedule };
+    pod.spec.as_ref().is_none_or(|spec| spec.placement.repelled_by([&taint]).is_some())
 }
 
 /// A pool's nodes, as its disruption budgets count them.

@@ -3,19 +3,22 @@
 use jiff::SignedDuration;
 
 use crate::base::time::parse_duration;
-use crate::objects::Pod;
 use crate::objects::nodes::{Installation, Version};
+use crate::objects::{ContainerRole, Pod};
 
 /// A flag that is not given, or not seen, has its default.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings<'a> {
     pub version: Version,
     pub installation: Option<&'a Installation>,
+    /// The flags in its log, which count where its command line was not seen.
+    pub logged: &'a [(&'a str, &'a str)],
 }
 
 impl<'a> Settings<'a> {
     fn flag(self, name: &str) -> Option<&'a str> {
-        self.installation?.flag(name)
+        let logged = || self.logged.iter().rfind(|(flag, _)| *flag == name).map(|(_, value)| *value);
+        self.installation.filter(|found| found.flags.is_some()).map_or_else(logged, |found| found.flag(name))
     }
 
     fn switch(self, name: &str, default: bool) -> bool {
@@ -42,7 +45,10 @@ impl<'a> Settings<'a> {
     }
 
     pub fn are_flags_seen(self) -> bool {
-        self.installation.is_some_and(|installation| installation.flags.is_some())
+        let is_logged = ["scale-down-unneeded-time", "scale-down-utilization-threshold"]
+            .iter()
+            .all(|name| self.flag(name).is_some());
+        is_logged || self.installation.is_some_and(|installation| installation.flags.is_some())
     }
 
     pub fn scales_down(self) -> bool {
@@ -100,6 +106,12 @@ impl<'a> Settings<'a> {
     /// Such a pod neither keeps a node nor gets one.
     pub fn is_expendable(self, pod: &Pod) -> bool {
         pod.spec.as_ref().is_some_and(|spec| spec.placement.priority < self.priority_cutoff())
+    }
+
+    /// 1.28 knows of native sidecars, and its scheduler refuses them.
+    pub fn cannot_place(self, pod: &Pod) -> bool {
+        let mut containers = pod.spec.iter().flat_map(|spec| &spec.containers);
+        self.version.minor == 28 && containers.any(|container| container.role == ContainerRole::Sidecar)
     }
 
     pub fn unneeded_time(self, is_unready: bool) -> SignedDuration {
@@ -174,7 +186,7 @@ mod tests {
     use super::*;
 
     fn release(text: &str) -> Settings<'static> {
-        Settings { version: Version::parse(text).unwrap(), installation: None }
+        Settings { version: Version::parse(text).unwrap(), installation: None, logged: &[] }
     }
 
     #[test]

@@ -21,6 +21,7 @@ pub struct NodePool {
     pub requirements: Selector,
     pub taints: Vec<Taint>,
     pub weight: u32,
+    pub is_unready: bool,
 }
 impl_object!(NodePool);
 

@@ -2,11 +2,18 @@
 
 use jiff::SignedDuration;
 
-use super::Version;
+use super::{Program, Version};
 use crate::base::{ObjectRef, Text};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum NodeMessage {
+pub struct NodeMessage {
+    /// `None` for the scheduler.
+    pub by: Option<Program>,
+    pub says: Saying,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Saying {
     // About a node.
     Kept(Hold),
     BelowThreshold(Share),
@@ -19,6 +26,10 @@ pub enum NodeMessage {
     Removing {
         node: Option<Text>,
     },
+    /// Pods are still to be evicted, as at the start of every removal.
+    Draining {
+        words: Text,
+    },
     RemovalFailed {
         why: Text,
     },
@@ -27,9 +38,12 @@ pub enum NodeMessage {
     /// It fits on no existing node, whether it is pending or its node is being examined.
     NoPlace,
     Unschedulable,
+    /// It has a node, so what was said before is over.
+    Scheduled,
+    PassedOver(Excuse),
     DoesNotFit {
         group: Text,
-        why: Text,
+        why: Refusal,
     },
     NotTriggered(Vec<Rejection>),
     Triggered {
@@ -49,8 +63,21 @@ pub enum NodeMessage {
         group: Text,
     },
 
+    /// Of the group that was last asked to grow.
+    GrowthFailed {
+        error: Text,
+    },
+
     // About the autoscaler.
     Started(Version),
+    Flag {
+        name: Text,
+        value: Text,
+    },
+    /// An error that ends the program, or its loop before anything is decided.
+    Broken {
+        error: Text,
+    },
     Cooldown(Cooldown),
     /// Nodes that were found unremovable are left alone for this long.
     Recheck {
@@ -109,6 +136,10 @@ pub enum Hold {
         words: Text,
         needs_spot_gate: bool,
     },
+    /// Any other reason against consolidation, in its words.
+    Declined {
+        words: Text,
+    },
 }
 
 /// Why an autoscaler will not evict a pod.
@@ -146,6 +177,29 @@ pub enum Closure {
         error: Option<Text>,
     },
     Unhealthy,
+    /// Karpenter's NodeClaims get no machine.
+    LaunchFailed {
+        error: Text,
+    },
+    /// Karpenter ignores a NodePool whose NodeClass is not ready.
+    PoolNotReady,
+}
+
+impl Closure {
+    /// Whether something went wrong, as against a limit that someone has set.
+    pub fn is_failure(&self) -> bool {
+        !matches!(self, Self::AtMax | Self::AtLimits | Self::ClusterLimit(_))
+    }
+}
+
+/// Why an autoscaler does not try a pending pod on its groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Excuse {
+    TooNew,
+    Expendable,
+    Preempting,
+    FitsExistingNode,
+    FitsComingNode,
 }
 
 /// Why some groups get no new node for a pod.
@@ -153,15 +207,41 @@ pub enum Closure {
 pub struct Rejection {
     pub groups: usize,
     pub name: Option<Text>,
-    /// `None` if the pod would not fit.
-    pub closure: Option<Closure>,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    Closed(Closure),
+    Refused(Refusal),
+}
+
+/// Why a pod would not fit on a group's new node.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    pub obstacle: Obstacle,
     pub words: Text,
+}
+
+/// A later one comes nearer to why the pod waits: the first only say that it is meant for other nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Obstacle {
+    Unexplained,
+    Labels,
+    Taint,
+    VolumeZone,
+    Other,
+    Size,
+    /// A volume claim that is missing or unbound, which rules out every node.
+    Claim,
 }
 
 /// The three happenings that each pause scale-down, as how long ago they were.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cooldown {
     pub is_running: Option<bool>,
+    /// Pending pods that should fit on the existing nodes pause it too.
+    pub is_for_pending_pods: bool,
     pub since_add: Option<SignedDuration>,
     pub since_delete: Option<SignedDuration>,
     pub since_failure: Option<SignedDuration>,

@@ -8,6 +8,8 @@ mod placement;
 
 pub use autoscaler::{GroupStatus, Installation, Priorities, Program, Status, Version, status_id};
 pub use karpenter::{DisruptionBudget, NodeClaim, NodePool};
-pub use message::{Closure, Cooldown, Hold, NodeMessage, PodHold, Rejection, Share};
+pub use message::{
+    Cause, Closure, Cooldown, Excuse, Hold, NodeMessage, Obstacle, PodHold, Refusal, Rejection, Saying, Share,
+};
 pub use node::{Claim, Effect, ListedPod, Node, Taint, Volume};
 pub use placement::{Constraints, HostPort, LocalVolume, NodeTerm, Placement, PodTerm, Spread, Toleration};

@@ -1,13 +1,15 @@
 //! One node's verdict: what the objects show, reconciled with what the autoscaler said.
 
+use super::account::{Account, Verdict, is_past_threshold};
 use super::computed::{self, Computed, PoolSizes};
 use super::departure::{self, Departure};
 use super::point::{Examined, Point, Standing, is_same_pod};
 use super::scene::Scene;
 use super::sight::Unseen;
-use super::testimony::{Account, Remark, Verdict, is_past_threshold};
+use super::testimony::Remark;
 use super::{catalogue, node_holds, pod_holds};
 use crate::base::{Confidence, Kind, ObjectRef, time};
+use crate::controllers::nodes::cluster::Stranded;
 use crate::controllers::nodes::utilization::Utilization;
 use crate::objects::Form;
 use crate::objects::nodes::{Hold, PodHold, Share, Taint};
@@ -28,46 +30,86 @@ impl<'s, 'a> Assessment<'s, 'a> {
     pub fn of(scene: &'s Scene<'a>, id: &'s ObjectRef, pools: &PoolSizes<'_>, is_thorough: bool) -> Self {
         let node = Examined::new(scene, id);
         let Computed { holds, stranded, unseen } = Computed::of(&node, pools, is_thorough);
-        let mut account = scene.testimony.on_node(&id.name);
+        let mut account = Account::of(scene.testimony, &id.name);
         // An old remark is all there is to go by only where the objects are not.
         let has_objects = node.object.is_some() && scene.sight.pods.is_some();
         account.verdict.take_if(|(_, remark)| has_objects && !remark.is_fresh(scene.now));
         let is_placed = stranded.is_some();
         let mut own =
             Self { node, account, points: Vec::new(), unseen, is_placed, overruled: Vec::new(), departure: None };
-
-        let mut said = match &own.account.verdict {
-            Some((Verdict::Kept(hold), remark)) => Some((hold.clone(), *remark)),
-            _ => None,
-        };
-        for (hold, confidence) in holds {
-            let lost = |pod: &ObjectRef| stranded.iter().flatten().find(|lost| lost.pod.meta.id == *pod);
-            let point = match &hold {
-                Hold::NoPlace { pod: Some(pod) } => pod_holds::no_place(&own.node, Some(pod), lost(pod)),
-                _ => own.point(&hold),
-            };
-            if let Some((_, remark)) = said.take_if(|(said, _)| own.is_same(said, &hold)) {
-                own.points.push(point.with(|finding| finding.cite(remark.origin().clone())));
-            } else if own.overrules(&hold) {
-                own.overruled.push(point.brief);
-            } else {
-                own.points.push(point.at_most(confidence.min(scene.trust_in_presence())));
-            }
-        }
-        if let Some((hold, remark)) = said {
-            let point = if own.is_mended(&hold) {
-                departure::recheck(&own.node, &own.point(&hold).brief)
-            } else {
-                own.point(&hold)
-            };
-            own.points.push(own.as_told(point, remark));
+        own.reconcile(holds, &stranded.unwrap_or_default());
+        if !has_objects {
+            own.note_other_culprits();
         }
         own.note_removal();
         own
     }
 
+    /// Makes a point of each computed hold that the autoscaler does not contradict, and of the one that it names.
+    fn reconcile(&mut self, holds: Vec<(Hold, Confidence)>, stranded: &[Stranded<'_>]) {
+        let mut said = match &self.account.verdict {
+            Some((Verdict::Kept(hold), remark)) => Some((hold.clone(), *remark)),
+            _ => None,
+        };
+        for (hold, confidence) in holds {
+            let point = match &hold {
+                Hold::NoPlace { pod: Some(pod) } => {
+                    pod_holds::no_place(&self.node, Some(pod), stranded.iter().find(|lost| lost.pod.meta.id == *pod))
+                }
+                _ => self.point(&hold),
+            };
+            if let Some((_, remark)) = said.take_if(|(said, _)| self.is_same(said, &hold)) {
+                self.points.push(point.with(|finding| finding.cite(remark.origin().clone())));
+            } else if self.overrules(&hold) {
+                self.overruled.push(point.brief);
+            } else {
+                self.points.push(point.at_most(confidence.min(self.node.scene.trust_in_presence())));
+            }
+        }
+        if let Some((hold, remark)) = said {
+            let point = self.point(&hold);
+            let point = if self.is_mended(&hold) { departure::recheck(&self.node, &point.brief) } else { point };
+            self.points.push(self.as_told(point, remark));
+        }
+    }
+
+    /// A pod that Karpenter blamed a while ago may still block, unless it has since got as far as weighing prices.
+    fn note_other_culprits(&mut self) {
+        let confidence = match &self.account.verdict {
+            Some((Verdict::Kept(Hold::Pod { .. } | Hold::Unsettled(_) | Hold::DoNotDisrupt), _)) => Confidence::Likely,
+            Some((Verdict::Kept(_), _)) => Confidence::Possible,
+            _ => return,
+        };
+        for (hold, remark) in &self.account.blamed {
+            let point = self.as_told(self.point(hold), *remark).at_most(confidence);
+            if remark.is_fresh(self.node.scene.now) && self.points.iter().all(|known| known.brief != point.brief) {
+                self.points.push(point);
+            }
+        }
+    }
+
+    pub fn is_karpenters(&self) -> bool {
+        self.node.is_karpenters() || self.account.is_karpenters()
+    }
+
+    /// Whether the verdict rests on there being no other pod, budget or node.
+    pub fn uses_lists(&self) -> bool {
+        self.departure.is_some_and(|departure| !departure.has_begun) && !self.is_attested()
+    }
+
+    /// Whether the verdict rests on cluster-autoscaler's flags and release.
+    pub fn uses_settings(&self) -> bool {
+        let is_timed = self.departure.is_some_and(|departure| !departure.has_begun);
+        !self.is_karpenters() && (self.node.object.is_some() || is_timed)
+    }
+
     pub fn standing(&self) -> Standing {
         self.points.iter().map(|point| point.standing).max().unwrap_or(Standing::Unknown)
+    }
+
+    /// Whether a pod is the worst of it, as against a removal that failed.
+    pub fn is_held_by_pod(&self) -> bool {
+        self.standing() == Standing::HeldByPod && !matches!(self.account.verdict, Some((Verdict::Failed(_), _)))
     }
 
     /// Whether changing a pod or an annotation is what it takes.
@@ -79,7 +121,7 @@ impl<'s, 'a> Assessment<'s, 'a> {
         let computed = self.node.utilization.as_ref().filter(|_| self.node.is_sum_whole()).map(Utilization::share);
         computed.or_else(|| match &self.account.verdict {
             Some((Verdict::Kept(Hold::AboveThreshold(share)), _)) => Some(share.clone()),
-            _ => self.account.below_threshold.map(|(share, _)| share.clone()),
+            _ => self.account.below_threshold.cloned(),
         })
     }
 
@@ -180,14 +222,14 @@ impl<'s, 'a> Assessment<'s, 'a> {
             (Some((Verdict::Failed(why), remark)), _) => {
                 return self.points.push(self.as_told(departure::failed(&self.node, why), *remark));
             }
-            (Some((Verdict::Removing, remark)), _) => self.as_told(departure::leaving(&self.node, None), *remark),
+            (Some((Verdict::Removing(_), remark)), _) => self.as_told(departure::leaving(&self.node, None), *remark),
             (_, Some(taint)) => departure::leaving(&self.node, Some(taint)),
             _ => return,
         };
         self.points.retain(|point| *point.finding.rule == catalogue::POD_PDB);
         if self.points.is_empty() {
             self.points.push(point);
-            self.departure = Some(Departure { wait: None });
+            self.departure = Some(Departure { wait: None, has_begun: true });
         }
     }
 }

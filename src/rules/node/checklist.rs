@@ -11,8 +11,8 @@ use crate::base::time::span;
 use crate::base::{Confidence, words};
 use crate::controllers::nodes::drain::must_move;
 use crate::controllers::nodes::utilization::is_gpu;
-use crate::objects::Carrier;
-use crate::objects::nodes::{Node, NodeMessage};
+
+use crate::objects::nodes::{Node, Saying};
 use crate::report::{Block, Statement};
 
 const BLOCKERS_SHOWN: usize = 8;
@@ -30,7 +30,10 @@ pub fn of(one: &Assessment<'_, '_>) -> Statement {
         let unseen = words::list(one.unseen.iter().sorted().dedup().map(|unseen| unseen.noun()));
         let summary = format!("Nothing that was seen keeps {id}, but whether it will go depends on {unseen}.");
         return Statement {
-            detail: checks(one, &points).into_iter().chain(assumptions(one)).collect(),
+            detail: checks(one, &points)
+                .into_iter()
+                .chain(assumed(one.node.scene, one.uses_settings(), one.uses_lists()))
+                .collect(),
             ..Statement::new(summary)
         };
     };
@@ -38,6 +41,9 @@ pub fn of(one: &Assessment<'_, '_>) -> Statement {
     let pods = peers.iter().filter_map(|point| point.finding.facts.get("pod")).unique().count();
     let (summary, mut detail) = match pods {
         _ if pods == 0 || peers.len() == 1 => (first.finding.summary.clone(), first.finding.detail.clone()),
+        _ if peers.iter().any(|point| !point.finding.facts.contains_key("pod")) => {
+            (format!("{} things keep {id}. Each is enough by itself.", peers.len()), Vec::new())
+        }
         1 => (format!("One pod keeps {id}, for {} reasons.", peers.len()), Vec::new()),
         _ => (format!("{pods} pods keep {id}. Each is enough by itself."), Vec::new()),
     };
@@ -49,7 +55,7 @@ pub fn of(one: &Assessment<'_, '_>) -> Statement {
     let fixes = if points.len() == 1 { first.finding.fixes.clone() } else { shown };
     detail.extend(checks(one, &points));
     detail.extend(afterwards(one));
-    detail.extend(assumptions(one));
+    detail.extend(assumed(one.node.scene, one.uses_settings(), one.uses_lists()));
     let evidence = points.iter().flat_map(|point| &point.finding.evidence).unique().cloned().collect();
     Statement { summary, confidence: Some(first.finding.confidence), detail, fixes, evidence }
 }
@@ -64,14 +70,14 @@ fn checks(one: &Assessment<'_, '_>, points: &[&Point]) -> Option<Block> {
     let hidden = hidden.map(|more| row("BLOCKED", format!("{more} more; -v lists them")));
     let overruled =
         one.overruled.iter().map(|brief| row("ignored", format!("{brief}, yet the autoscaler passes that")));
-    let is_first_only =
-        one.standing() == Standing::HeldByPod && one.unseen.contains(&Unseen::Pods) && one.account.verdict.is_some();
+    let is_first_only = one.is_held_by_pod() && one.unseen.contains(&Unseen::Pods) && one.account.verdict.is_some();
     let unknown =
         is_first_only.then(|| row("unknown", "other pods: the autoscaler names only the first blocker".to_owned()));
-    let passed = passed(one).into_iter().map(|text| row("ok", text));
-    let rows = passed.chain(blocked).chain(hidden).chain(overruled).chain(unknown).collect_vec();
+    let passed = passed(one);
     // A lone blocker would only repeat the verdict.
-    (rows.len() > blockers.len().min(1)).then(|| Block::table(&[], rows))
+    let is_telling = blockers.len() > 1 || !passed.is_empty() || !one.overruled.is_empty();
+    let passed = passed.into_iter().map(|text| row("ok", text));
+    is_telling.then(|| Block::table(&[], passed.chain(blocked).chain(hidden).chain(overruled).chain(unknown)))
 }
 
 fn passed(one: &Assessment<'_, '_>) -> Vec<String> {
@@ -89,7 +95,11 @@ fn passed(one: &Assessment<'_, '_>) -> Vec<String> {
     }
     if let Some(share) = one.share().filter(|_| !has(Standing::Full) && !node.is_karpenters()) {
         let threshold = scene.settings.threshold(share.resource.as_deref().is_some_and(is_gpu));
-        if share.ratio <= threshold {
+        // The autoscaler's own word does not say what its threshold is.
+        let is_told = one.account.below_threshold.is_some() && !scene.settings.are_flags_seen();
+        if is_told {
+            passed.push(format!("{} requested, below the threshold", share_cell(&share)));
+        } else if share.ratio <= threshold {
             passed.push(format!("{} requested, within the {} threshold", share_cell(&share), percent(threshold)));
         }
     }
@@ -117,26 +127,18 @@ fn passed(one: &Assessment<'_, '_>) -> Vec<String> {
 
 fn afterwards(one: &Assessment<'_, '_>) -> Option<Block> {
     let scene = one.node.scene;
-    let is_karpenters = one.node.is_karpenters()
-        || one.account.verdict.as_ref().is_some_and(|(_, remark)| remark.event.carrier != Carrier::AutoscalerLog);
-    if one.standing() != Standing::HeldByPod || is_karpenters || !scene.shows_autoscaler {
+    if !one.is_held_by_pod() || one.is_karpenters() || !scene.shows_autoscaler {
         return None;
     }
-    let recheck = scene
-        .testimony
-        .latest(|message| if let NodeMessage::Recheck { after } = message { Some(*after) } else { None });
+    let recheck =
+        scene.testimony.latest(|message| if let Saying::Recheck { after } = message { Some(*after) } else { None });
     let time =
         recheck.and_then(|(after, remark)| remark.time()?.checked_add(after).ok()).filter(|time| *time > scene.now);
     let when = time.map_or("within 5m".to_owned(), |time| format!("by {}", scene.clock.time(time)));
     let needed = span(scene.settings.unneeded_time(one.node.object.is_some_and(Node::is_unready)));
-    let text =
-        format!("the autoscaler looks again {when}, and removes the node once it has been unneeded for {needed}.");
+    let unless = if one.unseen.is_empty() { "" } else { ", if nothing else blocks it" };
+    let text = format!("the autoscaler looks again {when}, and removes the node {needed} later{unless}.");
     Some(Block::Note { label: "Then", text })
-}
-
-fn assumptions(one: &Assessment<'_, '_>) -> Option<Block> {
-    let is_computed = one.node.object.is_some() || one.departure.is_some();
-    assumed(one.node.scene, is_computed && !one.node.is_karpenters(), one.departure.is_some() && !one.is_attested())
 }
 
 /// What an answer takes for granted: the autoscaler's settings, and that the files leave nothing out.

@@ -5,16 +5,16 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::point::Examined;
+use super::pools;
 use super::scene::{SCALE_DOWN_DISABLED, Scene};
 use super::sight::Unseen;
-use super::testimony::Remark;
 use crate::base::{Confidence, Kind, Known};
 use crate::controllers::nodes::cluster::Stranded;
 use crate::controllers::nodes::drain::{self, Evictee, must_move};
 use crate::controllers::nodes::groups::Membership;
 use crate::controllers::nodes::karpenter::{self, DO_NOT_DISRUPT, PoolSize};
 use crate::controllers::nodes::settings::EmptiedNode;
-use crate::objects::nodes::{Hold, Node, NodeMessage, PodHold};
+use crate::objects::nodes::{Hold, Node, PodHold};
 use crate::objects::{Form, Pod, Workload};
 
 /// Until then a NotReady node counts as still starting, and is not examined.
@@ -42,10 +42,10 @@ pub fn pool_sizes<'a>(scene: &Scene<'a>) -> PoolSizes<'a> {
 
 impl<'a> Computed<'a> {
     /// Unless `is_thorough`, the pods of a node that stays anyway are not tried elsewhere.
-    pub fn of(node: &Examined<'_, 'a>, pools: &PoolSizes<'_>, is_thorough: bool) -> Self {
+    pub fn of(node: &Examined<'_, 'a>, sizes: &PoolSizes<'_>, is_thorough: bool) -> Self {
         let mut computed = Self::default();
         match node.object.filter(|object| object.meta.form != Form::Row) {
-            Some(object) if node.is_karpenters() => computed.karpenter(node, object, pools),
+            Some(object) if node.is_karpenters() => computed.karpenter(node, object, sizes),
             Some(object) => computed.cluster_autoscaler(node, object),
             None => computed.unseen.push(Unseen::Node),
         }
@@ -99,7 +99,7 @@ impl<'a> Computed<'a> {
         }
     }
 
-    fn karpenter(&mut self, node: &Examined<'_, 'a>, object: &Node, pools: &PoolSizes<'_>) {
+    fn karpenter(&mut self, node: &Examined<'_, 'a>, object: &Node, sizes: &PoolSizes<'_>) {
         let (scene, sure) = (node.scene, Confidence::Confirmed);
         let is_starting = object.meta.labels.get("karpenter.sh/registered").is_some()
             && object.meta.labels.get("karpenter.sh/initialized").is_none();
@@ -111,17 +111,14 @@ impl<'a> Computed<'a> {
             } else {
                 self.unseen.push(Unseen::NodePool);
             }
-            let events = node.pool_id().map(|pool| scene.evidence.events_of(&pool)).unwrap_or_default();
-            let is_spent = |remark: Remark<'_>| {
-                *remark.message == NodeMessage::Kept(Hold::PoolBudget) && remark.is_fresh(scene.now)
-            };
-            self.hold_if(events.iter().filter_map(Remark::of).any(is_spent), Hold::PoolBudget, Confidence::Likely);
+            let is_spent = node.pool_id().is_some_and(|pool| pools::spent_budget(scene, &pool).is_some());
+            self.hold_if(is_spent, Hold::PoolBudget, Confidence::Likely);
             return;
         };
         let (name, is_empty) = (&pool.meta.id.name, !node.pods.iter().any(|pod| must_move(pod)));
         self.hold_if(pool.consolidate_after.is_none(), Hold::ConsolidationOff { pool: name.clone() }, sure);
         self.hold_if(pool.removes_only_empty && !is_empty, Hold::NotEmpty { pool: name.clone() }, sure);
-        let size = pools.get(name.as_str()).copied().unwrap_or_default();
+        let size = sizes.get(name.as_str()).copied().unwrap_or_default();
         let is_spent = karpenter::spent_budget(pool, size, is_empty, scene.now).is_some();
         self.hold_if(is_spent, Hold::PoolBudget, if scene.evidence.is_now_exact() { sure } else { Confidence::Likely });
     }
@@ -174,6 +171,12 @@ impl<'a> Computed<'a> {
             let is_sure = !lost.fits_alone && !node.is_karpenters() && scene.sight.pods.is_some();
             let confidence = if is_sure { sight.min(scene.trust_in_settings()) } else { Confidence::Likely };
             self.holds.push((Hold::NoPlace { pod: Some(lost.pod.meta.id.clone()) }, confidence));
+        }
+        if scene.is_version_seen && !node.is_karpenters() {
+            let is_listed = |pod: &Pod| stranded.iter().any(|lost| lost.pod.meta.id == pod.meta.id);
+            let refused = movers.iter().filter(|pod| scene.settings.cannot_place(pod) && !is_listed(pod));
+            self.holds
+                .extend(refused.map(|pod| (Hold::NoPlace { pod: Some(pod.meta.id.clone()) }, Confidence::Likely)));
         }
         self.stranded = Some(stranded);
     }

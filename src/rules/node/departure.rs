@@ -2,21 +2,26 @@
 
 use jiff::SignedDuration;
 
+use super::account::Verdict;
 use super::assess::Assessment;
 use super::catalogue::{REMOVABLE, REMOVAL_FAILED, WAITING};
 use super::pod_holds;
 use super::point::{Examined, Point, Standing};
 use super::scene::Scene;
-use super::testimony::{Remark, Verdict};
+use super::testimony::{GroupState, Remark};
 use crate::base::time::span;
 use crate::base::{Confidence, Origin};
-use crate::objects::nodes::{Closure, Node, NodeClaim, NodeMessage, Taint};
-use crate::report::Fix;
+use crate::objects::nodes::{Closure, Node, NodeClaim, Saying, Taint};
+use crate::report::{Block, Fix};
+
+/// A few loops after its timer has run out, a node should be gone.
+const OVERDUE: SignedDuration = SignedDuration::from_mins(2);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Departure {
     /// How long from now, where that is known.
     pub wait: Option<SignedDuration>,
+    pub has_begun: bool,
 }
 
 /// A pause of all removals.
@@ -36,9 +41,8 @@ pub fn cooldown<'a>(scene: &Scene<'a>) -> Option<Pause<'a>> {
         let cause = format!("{} after the last {what}", span(delay));
         left.is_positive().then(|| Pause { left: Some(left), cause, group: None, origin: remark.origin() })
     };
-    let logged = scene
-        .testimony
-        .latest(|message| if let NodeMessage::Cooldown(cooldown) = message { Some(cooldown) } else { None });
+    let logged =
+        scene.testimony.latest(|message| if let Saying::Cooldown(cooldown) = message { Some(cooldown) } else { None });
     if let Some((cooldown, remark)) = logged.filter(|(_, remark)| remark.is_fresh(scene.now)) {
         let pauses = [
             (cooldown.since_add, settings.delay_after_add(), "scale-up"),
@@ -46,21 +50,29 @@ pub fn cooldown<'a>(scene: &Scene<'a>) -> Option<Pause<'a>> {
             (cooldown.since_failure, settings.delay_after_failure(), "failed removal"),
         ];
         let pauses = pauses.into_iter().filter_map(|(since, delay, what)| pause(remark, since?, delay, what));
-        let unexplained = || Pause { left: None, cause: "a cooldown".to_owned(), group: None, origin: remark.origin() };
+        let cause = if cooldown.is_for_pending_pods {
+            "pending pods that should fit on the existing nodes"
+        } else {
+            "a cooldown"
+        };
+        let endless = || Pause { left: None, cause: cause.to_owned(), group: None, origin: remark.origin() };
         return match cooldown.is_running {
             Some(false) => None,
-            is_running => pauses.max_by_key(|pause| pause.left).or_else(|| is_running.map(|_| unexplained())),
+            is_running => pauses.max_by_key(|pause| pause.left).or_else(|| is_running.map(|_| endless())),
         };
     }
     // A scale-up that the cloud refuses starts no cooldown.
-    let (group, remark) = scene.testimony.latest(|message| match message {
-        NodeMessage::Growing { group } | NodeMessage::Triggered { group } => Some(Some(group.as_str())),
-        NodeMessage::Closed { why: Closure::Backoff { .. }, .. } => Some(None),
-        _ => None,
-    })?;
-    let group = group?;
-    let pause = pause(remark, SignedDuration::ZERO, settings.delay_after_add(), "scale-up")?;
-    Some(Pause { group: settings.are_delays_local().then_some(group), ..pause })
+    let mut news = scene.testimony.news.iter().filter(|news| !news.remark.is_karpenters());
+    let last =
+        news.rfind(|news| matches!(news.state, GroupState::Growing | GroupState::Closed(Closure::Backoff { .. })));
+    let last = last.filter(|news| news.state == GroupState::Growing)?;
+    let pause = pause(last.remark, SignedDuration::ZERO, settings.delay_after_add(), "scale-up")?;
+    Some(Pause { group: settings.are_delays_local().then_some(last.group), ..pause })
+}
+
+/// To the minute, as no timer here is more exact.
+pub fn about(wait: SignedDuration) -> String {
+    format!("about {}", span(SignedDuration::from_mins((wait.as_secs().saturating_add(30) / 60).max(1))))
 }
 
 /// The unneeded timer and a cooldown run side by side, so the later end counts.
@@ -83,20 +95,24 @@ pub fn timed(one: &Assessment<'_, '_>, cooldown: Option<&Pause<'_>>) -> (Point, 
     let (rule, brief, summary, wait) = match (pause, left) {
         (Some(Pause { left: Some(left), cause, .. }), _) => {
             let brief = format!("waits until {}, {cause}", at(*left));
-            (&WAITING, brief.clone(), format!("{id} will go in about {}: it {brief}.", span(*left)), Some(*left))
+            (&WAITING, brief.clone(), format!("{id} will go in {}: it {brief}.", about(*left)), Some(*left))
         }
-        (Some(_), _) => {
-            let summary = format!("{id} has been unneeded{for_long}, but a cooldown pauses all removals.");
-            (&WAITING, "waits for a cooldown to end".to_owned(), summary, None)
+        (Some(Pause { cause, .. }), _) => {
+            let summary = format!("{id} has been unneeded{for_long}, but all removals are paused for {cause}.");
+            (&WAITING, format!("paused for {cause}"), summary, None)
         }
         (None, Some(left)) if left.is_positive() => {
             let summary = format!(
-                "{id} will go in about {}, at {}, once it has been unneeded for {}.",
-                span(left),
+                "{id} will go in {}, at {}, once it has been unneeded for {}.",
+                about(left),
                 at(left),
                 span(needed)
             );
             (&WAITING, format!("goes at {}, after {} unneeded", at(left), span(needed)), summary, Some(left))
+        }
+        (None, Some(left)) if left < -OVERDUE => {
+            let summary = format!("{id} should have gone: it has been unneeded{for_long}, and nothing seen blocks it.");
+            (&REMOVABLE, format!("overdue: unneeded{for_long}"), summary, None)
         }
         (None, Some(_)) => {
             let summary = format!("Nothing blocks {id}: it has been unneeded{for_long}, and is due to go.");
@@ -108,21 +124,30 @@ pub fn timed(one: &Assessment<'_, '_>, cooldown: Option<&Pause<'_>>) -> (Point, 
         }
     };
     let tainted = one.soft_taint().zip(node.origin()).map(|(taint, origin)| origin.saying(&format!("taint {taint}")));
-    let mut finding = rule
+    let finding = rule
         .finding(id, summary)
         .cite_all(tainted.as_ref().or(node.origin()))
         .cite_all(pause.map(|pause| pause.origin));
+    (
+        Point::new(
+            Standing::Going,
+            brief,
+            finding.show(caveat(one, pause, left).map(|text| Block::Text(text.to_owned()))),
+        ),
+        wait,
+    )
+}
+
+fn caveat(one: &Assessment<'_, '_>, pause: Option<&Pause<'_>>, left: Option<SignedDuration>) -> Option<&'static str> {
     if pause.is_some_and(|pause| pause.left.is_some() && pause.group.is_none()) {
-        finding = finding.say("That pause holds every node in the cluster, whichever group changed.");
-    } else if pause.is_none() && left.is_some_and(|left| left < SignedDuration::from_mins(-2)) {
-        finding = finding.say(format!(
-            "That is more than the {} expected, so a cooldown runs or its group has a longer time of its own.",
-            span(needed)
-        ));
-    } else if !one.is_attested() && node.group().is_some_and(|group| group.candidates == Some(0)) {
-        finding = finding.say("But the status counts no unneeded node in its group. The autoscaler looks again every 5m; if that stays so, its log says why.");
+        Some("That pause holds every node in the cluster, whichever group changed.")
+    } else if pause.is_none() && left.is_some_and(|left| left < -OVERDUE) {
+        Some("A cooldown may be running, or its group may have a longer time of its own.")
+    } else if !one.is_attested() && one.node.group().is_some_and(|group| group.candidates == Some(0)) {
+        Some("But the status counts no unneeded node in its group. If it still does in 5m, the log says why.")
+    } else {
+        None
     }
-    (Point::new(Standing::Going, brief, finding), wait)
 }
 
 pub fn consolidation(node: &Examined<'_, '_>) -> (Point, Option<SignedDuration>) {
@@ -135,9 +160,7 @@ pub fn consolidation(node: &Examined<'_, '_>) -> (Point, Option<SignedDuration>)
         .find(|claim| claim.node.as_ref() == Some(&id.name));
     let left = claim.and_then(|claim| claim.last_pod_event).map(|last| after.saturating_sub(last.age(scene.now)));
     let (rule, brief) = match left {
-        Some(left) if left.is_positive() => {
-            (&WAITING, format!("goes in about {}, if no pod comes or goes", span(left)))
-        }
+        Some(left) if left.is_positive() => (&WAITING, format!("goes in {}, if no pod comes or goes", about(left))),
         None if after.is_positive() => (&REMOVABLE, format!("goes once no pod has come or gone for {}", span(after))),
         _ => (&REMOVABLE, "is due to be consolidated".to_owned()),
     };
@@ -167,6 +190,9 @@ pub fn failed(node: &Examined<'_, '_>, why: &str) -> Point {
     let finding = REMOVAL_FAILED
         .finding(node.id, format!("The autoscaler tried to remove {} and failed.", node.id))
         .say(format!("It says: {why}"))
-        .fix(Fix::new("See which pods are left on it.").run(pod_holds::list_pods(node.id)).labelled("To see its pods"));
+        .fix(
+            Fix::new("See which pods are left on it, and whether a PDB or an annotation protects them.")
+                .run(pod_holds::list_pods(node.id)),
+        );
     Point::new(Standing::HeldByPod, "its removal failed", finding)
 }

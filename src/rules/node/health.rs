@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 
 use super::scene::Scene;
 use crate::base::{Confidence, Gap, Kind, ObjectRef, Quantity, Source, shell, time, words};
-use crate::objects::nodes::{Installation, NodeMessage, Program, Status, status_id};
+use crate::objects::nodes::{Installation, Program, Saying, Status, status_id};
 use crate::objects::{Pod, Workload};
 use crate::report::{Block, Finding, Fix, Severity, Statement, rule};
 
@@ -16,7 +16,7 @@ rule! {
     ///
     /// cluster-autoscaler rewrites its status every 10 seconds, so an old one means that it is down or stuck. It also
     /// stops on purpose when more than 3 nodes and more than 45% of them are unready, and does nothing if it has
-    /// discovered no group.
+    /// discovered no group or cannot reach its cloud.
     ///
     /// ## Example
     ///
@@ -62,6 +62,7 @@ pub fn check(scene: &Scene<'_>, are_pods_pending: bool) -> Vec<Finding> {
 pub fn halt(scene: &Scene<'_>) -> Option<Finding> {
     not_running(scene, Program::ClusterAutoscaler)
         .or_else(|| too_many_unready(scene))
+        .or_else(|| broken(scene))
         .or_else(|| stale(scene).filter(Finding::stands))
 }
 
@@ -128,7 +129,7 @@ fn not_running(scene: &Scene<'_>, program: Program) -> Option<Finding> {
 }
 
 fn too_many_unready(scene: &Scene<'_>) -> Option<Finding> {
-    let said = || scene.testimony.latest(|message| matches!(message, NodeMessage::Halted).then_some(()));
+    let said = || scene.testimony.latest(|message| matches!(message, Saying::Halted).then_some(()));
     let unready = scene.nodes.iter().filter(|node| node.is_unready()).collect_vec();
     let (origin, confidence, counts) = match scene.status {
         Some(status) if status.is_unhealthy => {
@@ -151,6 +152,20 @@ fn too_many_unready(scene: &Scene<'_>) -> Option<Finding> {
     let summary = format!("cluster-autoscaler has stopped all scaling, because {many} nodes are unready.");
     let fix = Fix::new("Mend or delete the unready nodes.").run(shell::kubectl(None, ["get", "nodes"]));
     Some(UNHEALTHY.finding(&subject(scene), summary).at_most(confidence).cite(origin).fix(fix))
+}
+
+/// An error that no later loop got past.
+fn broken(scene: &Scene<'_>) -> Option<Finding> {
+    let (error, remark) = scene.testimony.latest(|message| match message {
+        Saying::Broken { error } => Some(Some(error)),
+        Saying::Cooldown(_) | Saying::Growing { .. } | Saying::FitsNoPod { .. } => Some(None),
+        _ => None,
+    })?;
+    let error = error.filter(|_| remark.is_fresh(scene.now))?;
+    let finding =
+        UNHEALTHY.finding(&subject(scene), "cluster-autoscaler fails before it decides anything, so nothing scales.");
+    let fix = Fix::new("Mend what the error names. It is often the autoscaler's cloud credentials or permissions.");
+    Some(finding.at_most(Confidence::Likely).say(format!("The error: {error}")).cite(remark.origin().clone()).fix(fix))
 }
 
 fn stale(scene: &Scene<'_>) -> Option<Finding> {
@@ -176,7 +191,7 @@ fn without_groups(scene: &Scene<'_>, status: &Status) -> Option<Finding> {
         }
         Status { registered: Some(_), .. } if status.groups.is_empty() => (
             "cluster-autoscaler knows no node group, so it scales nothing.",
-            "Check that the groups have the tags that --node-group-auto-discovery looks for. ",
+            "Check that the groups have the tags that --node-group-auto-discovery looks for.",
         ),
         _ => return None,
     };

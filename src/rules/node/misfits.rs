@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::base::Quantity;
 use crate::controllers::nodes::fit::Misfit;
 use crate::controllers::nodes::requests::PODS;
+use crate::objects::nodes::Obstacle;
 use crate::report::Fix;
 
 /// A word or two.
@@ -68,5 +69,45 @@ pub fn fix(misfit: &Misfit<'_>) -> Fix {
             "If the pods may share a place at times, make the anti-affinity preferred, not required.".to_owned()
         }
         Misfit::Spread { .. } => "Raise the spread's maxSkew, or set whenUnsatisfiable: ScheduleAnyway.".to_owned(),
+    })
+}
+
+/// Like [`name`], where there are only the autoscaler's words to go by.
+pub fn obstacle_name(obstacle: Obstacle) -> Option<&'static str> {
+    match obstacle {
+        Obstacle::Labels => Some("nodeSelector or affinity"),
+        Obstacle::Taint => Some("taint"),
+        Obstacle::VolumeZone => Some("volume"),
+        Obstacle::Size => Some("requests"),
+        Obstacle::Claim => Some("volume claim"),
+        Obstacle::Other | Obstacle::Unexplained => None,
+    }
+}
+
+/// `group` is what the autoscaler calls one.
+pub fn obstacle_fix(obstacle: Obstacle, group: &str) -> Fix {
+    // cluster-autoscaler imagines the nodes of an empty group from its tags.
+    let declare = |what| {
+        if group == "group" {
+            format!(" An empty group must declare {what} in its tags or template.")
+        } else {
+            String::new()
+        }
+    };
+    Fix::new(match obstacle {
+        Obstacle::Labels => {
+            format!("Change the pod's nodeSelector or affinity, or give a {group} those labels.{}", declare("them"))
+        }
+        Obstacle::Taint => {
+            format!("Give the pod a toleration, or add a {group} that is meant for it.{}", declare("its labels"))
+        }
+        Obstacle::VolumeZone => format!("Add a {group} in the zone of the pod's volume.{}", declare("its zone")),
+        Obstacle::Size => format!("Lower the pod's requests, or use nodes that have more.{}", declare("its resources")),
+        Obstacle::Claim => {
+            "Mend the pod's PersistentVolumeClaim: no node helps until it exists and is bound.".to_owned()
+        }
+        Obstacle::Other | Obstacle::Unexplained => {
+            format!("Change the pod, or add a {group} that suits it.{}", declare("its labels and resources"))
+        }
     })
 }

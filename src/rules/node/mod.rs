@@ -3,6 +3,7 @@
 //! The autoscaler's decision is redone from the objects, which show every blocker, and then checked against its own
 //! words, which name only the first but know its flags.
 
+mod account;
 mod assess;
 mod catalogue;
 mod checklist;
@@ -14,6 +15,7 @@ mod node_holds;
 mod pending;
 mod pod_holds;
 mod point;
+mod pools;
 mod scene;
 mod sight;
 mod survey;
@@ -21,9 +23,9 @@ mod table;
 mod testimony;
 mod turns;
 
-use itertools::Itertools;
-
+pub use self::pending::NO_GROUP_FITS;
 use self::scene::Scene;
+use self::testimony::Testimony;
 use super::{Context, Diagnosis};
 use crate::base::{Kind, ObjectRef};
 use crate::objects::nodes::{Installation, Status, status_id};
@@ -59,23 +61,27 @@ pub fn check(context: &Context<'_>, subjects: &[ObjectRef], out: &mut Diagnosis)
         return;
     }
     let (evidence, is_scan) = (context.evidence, context.mode == Mode::Scan);
-    let nodes = subjects.iter().filter(|id| id.kind == Kind::Node).collect_vec();
+    let nodes = pools::nodes_among(context, subjects);
     let pods = pending::among(context, subjects);
     let is_autoscaler = |id: &ObjectRef| {
-        *id == status_id() || evidence.get::<Status>(id).is_some() || evidence.get::<Installation>(id).is_some()
+        *id == status_id()
+            || matches!(id.kind, Kind::NodePool | Kind::NodeClaim)
+            || evidence.get::<Status>(id).is_some()
+            || evidence.get::<Installation>(id).is_some()
     };
     if nodes.is_empty() && pods.is_empty() && !subjects.iter().any(is_autoscaler) {
         return;
     }
-    let scene = Scene::of(*context);
+    let testimony = Testimony::of(evidence);
+    let scene = Scene::of(*context, &testimony);
     let troubles = health::check(&scene, !pods.is_empty());
     if is_scan && !scene.shows_autoscaler {
         out.gaps.extend(troubles.is_empty().then(|| health::no_sign(&scene)));
     } else {
         pending::check(&scene, &pods, out);
-        if is_scan {
-            pending::check_groups(&scene, out);
-        }
+        pending::check_groups(&scene, subjects, out);
+        let pools = subjects.iter().filter(|id| id.kind == Kind::NodePool);
+        out.findings.extend(pools.filter_map(|pool| pools::check(&scene, pool)));
         survey::check(&scene, &nodes, out);
     }
     if let Some(overview) = &mut out.overview {

@@ -44,6 +44,11 @@ pub fn point(node: &Examined<'_, '_>, hold: &Hold) -> Point {
             Point::new(Standing::Queued, *why, finding.cite_all(node.origin()))
         }
         Hold::NotWorthIt { words, needs_spot_gate } => not_worth_it(node, words, *needs_spot_gate),
+        Hold::Declined { words } => {
+            let finding = NOT_CONSOLIDATABLE.finding(node.id, format!("Karpenter does not consolidate {}.", node.id));
+            let finding = finding.fact("reason", words.as_str()).say(format!("It says: {words}"));
+            Point::new(Standing::Needed, "Karpenter does not consolidate it", finding)
+        }
     }
 }
 
@@ -204,7 +209,7 @@ fn by_pool(node: &Examined<'_, '_>, named: &str, does: &str, change: Option<(&st
     Point::new(Standing::Forbidden, brief, finding)
 }
 
-fn look_at_pool(pool: Option<&ObjectRef>, advice: &str) -> Fix {
+pub fn look_at_pool(pool: Option<&ObjectRef>, advice: &str) -> Fix {
     let all = || shell::kubectl(None, ["get", "nodepools", "-o", "yaml"]);
     Fix::new(advice).run(pool.map_or_else(all, |pool| shell::kubectl_on(pool, "get", &["-o", "yaml"])))
 }

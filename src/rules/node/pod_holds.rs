@@ -52,6 +52,9 @@ pub fn point(node: &Examined<'_, '_>, why: PodHold, blamed: Option<&ObjectRef>) 
 
 pub fn no_place(node: &Examined<'_, '_>, pod: Option<&ObjectRef>, stranded: Option<&Stranded<'_>>) -> Point {
     let reason = match stranded {
+        None if pod.and_then(|id| node.pod(id)).is_some_and(|pod| node.scene.settings.cannot_place(pod)) => {
+            "cluster-autoscaler 1.28 finds no place for any pod that has a native sidecar."
+        }
         _ if node.is_karpenters() => "Karpenter would remove the node only if a cheaper one could replace it.",
         Some(lost) if lost.fits_alone => {
             "It would fit elsewhere by itself, but not together with the node's other pods."
@@ -127,7 +130,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
     }
 
     fn annotated(&self, key: &str, does: &str) -> Point {
-        let fix = self.edit("If it can be restarted, remove the annotation.", "annotate", &[&format!("{key}-")]);
+        let fix = self.edit("If the pod can be restarted, remove its annotation.", "annotate", &[&format!("{key}-")]);
         self.point(&POD_NOT_EVICTABLE, does, "The autoscaler never evicts such a pod.").with(|finding| {
             finding.fix(fix.caution("It may then be evicted at any time.")).fixes(self.in_template(key, None))
         })
@@ -154,7 +157,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
         } else {
             (SAFE_VOLUMES, names.as_str())
         };
-        let fix = self.annotate("If that data can be lost, mark the pod as safe to evict.", key, value);
+        let fix = self.annotate("If the pod's local data can be lost, mark it as safe to evict.", key, value);
         self.point(&POD_LOCAL_STORAGE, "has local storage", format!("Eviction would lose what is in {what}.{typo}"))
             .with(|finding| finding.fix(fix).fixes(self.in_template(key, Some(value))))
     }
@@ -189,7 +192,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
     }
 
     fn unreplicated(&self) -> Point {
-        let fix = self.annotate("If it can be lost, mark it as safe to evict.", SAFE_TO_EVICT, "true");
+        let fix = self.annotate("If the pod can be lost, mark it as safe to evict.", SAFE_TO_EVICT, "true");
         match self.object.and_then(|pod| pod.meta.controller.get()) {
             Some(owner) => {
                 let reason = "The autoscaler trusts only ReplicaSets, StatefulSets and Jobs to create a pod again.";
@@ -197,6 +200,11 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
                     Fix::new("Or trust every controller, with --skip-nodes-with-custom-controller-pods=false.");
                 self.point(&POD_UNREPLICATED, &format!("is controlled by a {}", owner.kind), reason)
                     .with(|finding| finding.fixes([fix, for_all]))
+            }
+            None if self.object.is_none_or(|pod| !pod.meta.controller.is_absent()) => {
+                let reason = "It is a bare pod, or an operator's. The autoscaler evicts neither.";
+                self.point(&POD_UNREPLICATED, "has no controller that the autoscaler trusts", reason)
+                    .with(|finding| finding.fix(fix.caution("Once evicted, a bare pod is gone for good.")))
             }
             None => self
                 .point(&POD_UNREPLICATED, "has no controller", "Nothing would create it again, so it is not evicted.")
@@ -218,7 +226,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
         let covering = self.budgets().into_iter().max_by_key(|budget| is_exhausted(budget));
         let budget = covering.or_else(|| self.node.scene.evidence.get(named?));
         let id = budget.map(|budget| &budget.meta.id).or(named);
-        let does = id.map_or("has a PDB that allows no eviction".to_owned(), |id| {
+        let does = id.map_or("is held by a PDB".to_owned(), |id| {
             format!("is held by PDB {}", if self.id.is_some() { id.name.to_string() } else { id.to_string() })
         });
         let look = |advice| self.list_budgets(advice, id.and_then(ObjectRef::namespace));

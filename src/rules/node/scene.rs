@@ -16,7 +16,7 @@ use crate::controllers::nodes::groups::{self, Membership, pool_in, pool_of, shor
 use crate::controllers::nodes::settings::Settings;
 use crate::evidence::Evidence;
 use crate::objects::nodes::{
-    Claim, GroupStatus, Installation, Node, NodeMessage, NodePool, Program, Status, Taint, Version, Volume,
+    Claim, GroupStatus, Installation, Node, NodePool, Program, Saying, Status, Taint, Version, Volume,
 };
 use crate::objects::{Bare, Pod, Workload};
 use crate::rules::Context;
@@ -38,7 +38,7 @@ pub struct Scene<'a> {
     pub memberships: Vec<Membership>,
     pub budgets: Budgets<'a>,
     pub sight: Sight,
-    pub testimony: Testimony<'a>,
+    pub testimony: &'a Testimony<'a>,
     /// Whether anything shows that a node autoscaler runs here.
     pub shows_autoscaler: bool,
     /// By group, the pool that its nodes are labelled with.
@@ -57,19 +57,23 @@ impl<'a> std::ops::Deref for Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn of(context: Context<'a>) -> Self {
+    pub fn of(context: Context<'a>, testimony: &'a Testimony<'a>) -> Self {
         let evidence = context.evidence;
         let nodes = evidence.all::<Node>().sorted_by_key(|node| node.name()).collect_vec();
         let statuses = evidence.all::<Status>().flat_map(|status| evidence.snapshots::<Status>(&status.meta.id));
         let status = statuses.max_by_key(|status| status.time);
-        let testimony = Testimony::of(evidence);
+
         let installation = evidence.all::<Installation>().filter(|found| found.program == Program::ClusterAutoscaler);
         let installation = installation
             .max_by_key(|found| (found.flags.is_some(), found.meta.form, found.meta.id.kind == Kind::Deployment));
         let announced =
-            testimony.latest(|message| if let NodeMessage::Started(version) = message { Some(*version) } else { None });
+            testimony.latest(|message| if let Saying::Started(version) = message { Some(*version) } else { None });
         let seen = installation.and_then(|found| found.version).or(announced.map(|(version, _)| version));
-        let settings = Settings { version: seen.unwrap_or_else(|| assumed_version(&nodes, status)), installation };
+        let settings = Settings {
+            version: seen.unwrap_or_else(|| assumed_version(&nodes, status)),
+            installation,
+            logged: &testimony.flags,
+        };
 
         let sight = Sight::of(evidence, &nodes, status);
         let groups =

@@ -8,7 +8,7 @@ use super::scene::Scene;
 use super::sight::Unseen;
 use super::{checklist, computed, table, turns};
 use crate::base::{ObjectRef, Source, words};
-use crate::objects::nodes::NodeMessage;
+use crate::objects::nodes::Saying;
 use crate::report::{Mode, Severity, Statement};
 use crate::rules::Diagnosis;
 
@@ -59,7 +59,7 @@ fn gaps(scene: &Scene<'_>, assessments: &[Assessment<'_, '_>], is_single: bool, 
 
     let skipped = scene
         .testimony
-        .latest(|message| if let NodeMessage::NotRechecked { nodes } = message { Some(*nodes) } else { None });
+        .latest(|message| if let Saying::NotRechecked { nodes } = message { Some(*nodes) } else { None });
     let explained = assessments.iter().filter(|one| one.standing() == Standing::HeldByPod).count();
     let is_open = if is_single { assessments[0].standing() == Standing::Unknown } else { scene.sight.pods.is_none() };
     if let Some((nodes, _)) = skipped.filter(|(nodes, _)| *nodes > explained && is_open) {

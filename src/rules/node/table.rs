@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::assess::Assessment;
 use super::checklist::assumed;
+use super::departure::about;
 use super::point::{Standing, share_cell};
 use super::scene::Scene;
-use crate::base::time::span;
 use crate::base::{shell, words};
 use crate::report::{Block, Fix, Statement};
 
@@ -48,9 +48,8 @@ pub fn of(scene: &Scene<'_>, all: &[Assessment<'_, '_>]) -> Statement {
             text: format!("{}. -v has every node.", tally(hidden.iter().copied())),
         });
     }
-    let uses_settings =
-        all.iter().any(|one| !one.node.is_karpenters() && (one.node.object.is_some() || one.departure.is_some()));
-    detail.extend(assumed(scene, uses_settings, all.iter().any(|one| one.departure.is_some() && !one.is_attested())));
+    let uses_settings = all.iter().any(Assessment::uses_settings);
+    detail.extend(assumed(scene, uses_settings, all.iter().any(Assessment::uses_lists)));
 
     let easiest = sorted.first().filter(|one| one.is_freed_by_edit());
     let start = easiest.map(|one| {
@@ -68,7 +67,7 @@ fn headline(all: &[Assessment<'_, '_>]) -> String {
     match (going.len(), longest) {
         (0, _) if is_open => format!("None of {total} nodes is known to be going."),
         (0, _) => format!("None of {total} nodes will go."),
-        (count, Some(wait)) => format!("{count} of {total} nodes will go, in about {}.", span(wait)),
+        (count, Some(wait)) => format!("{count} of {total} nodes will go, in {}.", about(wait)),
         (count, None) => format!("{count} of {total} nodes will go."),
     }
 }

@@ -1,27 +1,34 @@
-//! What the autoscalers said, in order, and what one line means in the light of its neighbours.
+//! What the autoscalers said, by subject and in order.
 
 use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::base::{Kind, ObjectRef, Origin};
 use crate::evidence::Evidence;
-use crate::objects::nodes::{Hold, NodeClaim, NodeMessage, Share};
+use crate::objects::nodes::{Closure, NodeClaim, Program, Saying};
 use crate::objects::{Carrier, Event, Message};
 
 /// A kept node is logged again every 5 minutes, and an event is repeated at least every 15.
-const LOG_IS_FRESH: SignedDuration = SignedDuration::from_mins(6);
+pub const LOG_IS_FRESH: SignedDuration = SignedDuration::from_mins(6);
 const EVENT_IS_FRESH: SignedDuration = SignedDuration::from_mins(20);
+/// How far apart the lines of one loop may be.
+pub const LOOP: SignedDuration = SignedDuration::from_secs(60);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Remark<'a> {
-    pub message: &'a NodeMessage,
+    pub by: Option<Program>,
+    pub message: &'a Saying,
     pub event: &'a Event,
 }
 
 impl<'a> Remark<'a> {
     pub fn of(event: &'a Event) -> Option<Self> {
         let Message::Node(message) = &event.message else { return None };
-        Some(Self { message, event })
+        Some(Self { by: message.by, message: &message.says, event })
+    }
+
+    pub fn is_karpenters(self) -> bool {
+        self.by == Some(Program::Karpenter)
     }
 
     pub fn origin(self) -> &'a Origin {
@@ -41,35 +48,41 @@ impl<'a> Remark<'a> {
         self.event.last.map_or(SignedDuration::ZERO, |last| last.age(now))
     }
 
+    /// Whether it was made no longer than `span` before the other, or after it.
+    pub fn is_within(self, span: SignedDuration, before: Self) -> bool {
+        before.time().is_none_or(|time| self.age(time) <= span)
+    }
+
     /// Whether the autoscaler would not yet have said it again.
     pub fn is_fresh(self, now: Timestamp) -> bool {
         self.age(now) <= if self.event.carrier == Carrier::AutoscalerLog { LOG_IS_FRESH } else { EVENT_IS_FRESH }
     }
 }
 
-/// The autoscaler's last word on a node.
-#[derive(Clone, Debug, Default)]
-pub struct Account<'a> {
-    pub verdict: Option<(Verdict<'a>, Remark<'a>)>,
-    /// Its requests, when they were last found low enough.
-    pub below_threshold: Option<(&'a Share, Remark<'a>)>,
+/// A remark about one group.
+#[derive(Clone, Debug)]
+pub struct News<'a> {
+    pub group: &'a str,
+    pub state: GroupState,
+    pub remark: Remark<'a>,
 }
 
-#[derive(Clone, Debug)]
-pub enum Verdict<'a> {
-    Kept(Hold),
-    /// For how long, at the time of the remark.
-    Unneeded(Option<SignedDuration>),
-    Removing,
-    Failed(&'a str),
+#[derive(Clone, Debug, PartialEq)]
+pub enum GroupState {
+    Growing,
+    FitsNoPod,
+    Closed(Closure),
 }
 
 /// Each list is oldest first.
 #[derive(Debug, Default)]
 pub struct Testimony<'a> {
     of_nodes: HashMap<&'a str, Vec<Remark<'a>>>,
-    /// About the autoscaler and its groups, and each scale-up that a pod triggered.
+    /// About the autoscaler and its groups.
     pub general: Vec<Remark<'a>>,
+    pub news: Vec<News<'a>>,
+    /// As cluster-autoscaler logs them when it starts.
+    pub flags: Vec<(&'a str, &'a str)>,
     /// Pods that found no place.
     homeless: Vec<Remark<'a>>,
     is_any: bool,
@@ -78,24 +91,28 @@ pub struct Testimony<'a> {
 impl<'a> Testimony<'a> {
     pub fn of(evidence: &'a Evidence) -> Self {
         let mut all = Self::default();
-        for remark in evidence.events().iter().filter_map(Remark::of) {
+        for remark in evidence.events().iter().filter_map(Remark::of).filter(|remark| remark.by.is_some()) {
             let subject = &remark.event.subject;
-            let node = match (&subject.kind, remark.message) {
-                (_, NodeMessage::Removing { node: Some(node) }) => Some(node),
-                (Kind::Node, _) => Some(&subject.name),
-                (Kind::NodeClaim, _) => evidence.get::<NodeClaim>(subject).and_then(|claim| claim.node.as_ref()),
-                _ => None,
-            };
-            match (node, &subject.kind, remark.message) {
-                (Some(node), ..) => all.of_nodes.entry(node).or_default().push(remark),
-                (_, Kind::ConfigMap, _) | (.., NodeMessage::Triggered { .. }) => all.general.push(remark),
-                (.., NodeMessage::NoPlace) => all.homeless.push(remark),
-                _ => {}
-            }
             all.is_any = true;
+            let list = match (&subject.kind, remark.message) {
+                (_, Saying::Removing { node: Some(node) }) => all.of_nodes.entry(node).or_default(),
+                (_, Saying::Closed { .. } | Saying::Triggered { .. }) | (Kind::ConfigMap | Kind::NodePool, _) => {
+                    &mut all.general
+                }
+                (Kind::Node | Kind::NodeClaim, _) => all.of_nodes.entry(node_of(evidence, subject)).or_default(),
+                (_, Saying::NoPlace) => &mut all.homeless,
+                _ => continue,
+            };
+            list.push(remark);
         }
         for remarks in all.of_nodes.values_mut().chain([&mut all.general, &mut all.homeless]) {
             remarks.sort_by_key(|remark| remark.order());
+        }
+        for remark in &all.general {
+            all.news.extend(News::of(*remark, &all.news));
+            if let Saying::Flag { name, value } = remark.message {
+                all.flags.push((name, value));
+            }
         }
         all
     }
@@ -105,46 +122,16 @@ impl<'a> Testimony<'a> {
     }
 
     /// The last general remark that `read` accepts.
-    pub fn latest<T>(&self, read: impl Fn(&'a NodeMessage) -> Option<T>) -> Option<(T, Remark<'a>)> {
+    pub fn latest<T>(&self, read: impl Fn(&'a Saying) -> Option<T>) -> Option<(T, Remark<'a>)> {
         self.general.iter().rev().find_map(|remark| Some((read(remark.message)?, *remark)))
     }
 
-    pub fn on_node(&self, node: &str) -> Account<'a> {
-        let mut account = Account::default();
-        let mut simulation = None;
-        for &remark in self.of_nodes.get(node).into_iter().flatten() {
-            let verdict = match remark.message {
-                NodeMessage::Simulating => {
-                    simulation = Some(remark);
-                    continue;
-                }
-                NodeMessage::BelowThreshold(share) => {
-                    account.below_threshold = Some((share, remark));
-                    account
-                        .verdict
-                        .take_if(|(verdict, _)| matches!(verdict, Verdict::Kept(hold) if !is_past_threshold(hold)));
-                    continue;
-                }
-                NodeMessage::Kept(Hold::NoPlace { pod: None }) => {
-                    Verdict::Kept(Hold::NoPlace { pod: self.homeless_before(remark, simulation.take()).cloned() })
-                }
-                NodeMessage::Kept(hold) => {
-                    account.below_threshold.take_if(|_| !is_past_threshold(hold));
-                    Verdict::Kept(hold.clone())
-                }
-                // `may be removed` comes in every loop, before the line that has the timer.
-                NodeMessage::Unneeded { lasted } => Verdict::Unneeded(lasted.or_else(|| account.timer_at(remark))),
-                NodeMessage::Removing { .. } => Verdict::Removing,
-                NodeMessage::RemovalFailed { why } => Verdict::Failed(why),
-                _ => continue,
-            };
-            account.verdict = Some((verdict, remark));
-        }
-        account
+    pub fn on_node(&self, node: &str) -> &[Remark<'a>] {
+        self.of_nodes.get(node).map_or(&[], Vec::as_slice)
     }
 
     /// `can reschedule only 2 out of 3 pods` names no pod. The line before it does, but pending pods get that line too.
-    fn homeless_before(&self, verdict: Remark<'_>, simulation: Option<Remark<'_>>) -> Option<&'a ObjectRef> {
+    pub fn homeless_before(&self, verdict: Remark<'_>, simulation: Option<Remark<'_>>) -> Option<&'a ObjectRef> {
         let before = self.homeless.partition_point(|remark| remark.order() <= verdict.order());
         let last = self.homeless[..before].last().filter(|last| last.origin().source == verdict.origin().source)?;
         let is_adjacent = || last.origin().line.zip(verdict.origin().line).is_some_and(|(a, b)| a.abs_diff(b) == 1);
@@ -153,14 +140,28 @@ impl<'a> Testimony<'a> {
     }
 }
 
-impl Account<'_> {
-    fn timer_at(&self, later: Remark<'_>) -> Option<SignedDuration> {
-        let (Verdict::Unneeded(Some(lasted)), earlier) = self.verdict.as_ref()? else { return None };
-        Some(lasted.saturating_add(earlier.age(later.time()?)))
+impl<'a> News<'a> {
+    fn of(remark: Remark<'a>, earlier: &[Self]) -> Option<Self> {
+        let (group, state) = match remark.message {
+            Saying::Growing { group } | Saying::Triggered { group } => (group.as_str(), GroupState::Growing),
+            Saying::FitsNoPod { group } => (group.as_str(), GroupState::FitsNoPod),
+            Saying::Closed { group, why } => (group.as_str(), GroupState::Closed(why.clone())),
+            Saying::GrowthFailed { error } => {
+                let mut this_loop = earlier.iter().rev().take_while(|news| news.remark.is_within(LOOP, remark));
+                let asked = this_loop.find(|news| news.state == GroupState::Growing)?;
+                (asked.group, GroupState::Closed(Closure::Backoff { error: Some(error.clone()) }))
+            }
+            _ => return None,
+        };
+        Some(Self { group, state, remark })
+    }
+
+    pub fn closure(&self) -> Option<&Closure> {
+        if let GroupState::Closed(why) = &self.state { Some(why) } else { None }
     }
 }
 
-/// Whether the autoscaler checks this only after the node's requests have passed.
-pub fn is_past_threshold(hold: &Hold) -> bool {
-    matches!(hold, Hold::Pod { .. } | Hold::NoPlace { .. } | Hold::ClusterAtMin)
+/// The name of a node, or of a NodeClaim's node. A claim whose node is not known stands for it.
+pub fn node_of<'a>(evidence: &'a Evidence, id: &'a ObjectRef) -> &'a str {
+    evidence.get::<NodeClaim>(id).and_then(|claim| claim.node.as_ref()).unwrap_or(&id.name)
 }

@@ -39,7 +39,7 @@ pub fn settle(scene: &Scene<'_>, assessments: &mut [Assessment<'_, '_>]) {
         } else {
             let (point, wait) =
                 if one.node.is_karpenters() { consolidation(&one.node) } else { timed(one, cooldown.as_ref()) };
-            one.departure = Some(Departure { wait });
+            one.departure = Some(Departure { wait, has_begun: false });
             point.at_most(trust(one, is_contested))
         };
         let point = match one.account.verdict {

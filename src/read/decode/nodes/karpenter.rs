@@ -26,6 +26,7 @@ pub fn pool(meta: Meta, document: Cursor<'_>) -> NodePool {
         ),
         taints: super::taints(template.path("spec.taints")),
         weight: spec.at("weight").parse().unwrap_or(0),
+        is_unready: super::readiness(document).is_some_and(|ready| ready.holds == Some(false)),
         meta,
     }
 }

@@ -10,8 +10,8 @@ use super::meta::{condition, resource_list, text};
 use crate::base::tree::Cursor;
 use crate::base::{Kind, ObjectRef, Operator, Requirement, Selector};
 use crate::evidence::Collector;
-use crate::objects::Meta;
 use crate::objects::nodes::{Claim, ListedPod, Node, NodeTerm, Priorities, Taint, Version, Volume};
+use crate::objects::{Condition, Meta};
 use crate::read::messages::nodes::status;
 use crate::read::yaml;
 
@@ -50,15 +50,16 @@ fn node(meta: Meta, document: Cursor<'_>) -> Node {
         is_cordoned: spec.at("unschedulable").parse() == Some(true),
         provider_id: text(spec.at("providerID")),
         allocatable: resource_list(status.at("allocatable")),
-        ready: status
-            .at("conditions")
-            .items()
-            .find(|entry| entry.at("type").text() == Some("Ready"))
-            .and_then(condition),
+        ready: readiness(document),
         kubelet: status.path("nodeInfo.kubeletVersion").text().and_then(Version::parse),
         listed_pods: status.at("pods").items().filter_map(listed_pod).collect(),
         requested: resource_list(status.at("requested")),
     }
+}
+
+fn readiness(document: Cursor<'_>) -> Option<Condition> {
+    let mut conditions = document.path("status.conditions").items();
+    conditions.find(|entry| entry.at("type").text() == Some("Ready")).and_then(condition)
 }
 
 fn taints(list: Cursor<'_>) -> Vec<Taint> {

@@ -4,12 +4,13 @@ use jiff::SignedDuration;
 use jiff::tz::Offset;
 
 use super::Entry;
+use super::scale_up::{about_group, about_pod, pod};
 use crate::base::time::{Basis, parse_duration};
 use crate::base::{Kind, Moment, ObjectRef, Source};
 use crate::evidence::Collector;
-use crate::objects::nodes::{Closure, Cooldown, Hold, NodeMessage, PodHold, Share, Version, status_id};
+use crate::objects::nodes::{Cooldown, Hold, PodHold, Program, Saying, Share, Version, status_id};
 use crate::read::logs::{Emitter, LogLine};
-use crate::read::messages::nodes::{GoTime, backoff, removed, word_after};
+use crate::read::messages::nodes::{GoTime, removed, word_after};
 
 pub const EMITTER: Emitter = Emitter {
     needles: &[
@@ -33,11 +34,34 @@ pub const EMITTER: Emitter = Emitter {
         "Cluster Autoscaler ",
         "not ready for autoscaling",
         "ax total nodes in cluster reached",
+        "scale down disabled annotation",
+        "t delete node",
+        "t delete empty node",
+        "Problem with empty node deletion",
+        "Scale-up predicate failed",
+        "too new to consider",
+        "Ignoring in scale up",
+        "marked as unschedulable can be scheduled on",
+        "can be moved to template-node",
+        "Final scale-up plan",
+        "unseen previously",
+        "Failed to scale up",
+        "FLAG: --scale-down-",
+        "FLAG: --skip-nodes-with-",
+        "FLAG: --expander",
+        "Failed to create AWS Manager",
+        "Failed to create Azure Manager",
+        "Failed to create GCE Manager",
+        "Failed to create autoscaler",
+        "Failed to regenerate ASG cache",
+        "Failed to refresh cloud provider",
+        "Failed to get node infos",
+        "Failed to update node registry",
     ],
     parse,
 };
 
-type Parsed = Option<(ObjectRef, NodeMessage)>;
+type Parsed = Option<(ObjectRef, Saying)>;
 
 fn parse(line: &LogLine<'_>, out: &mut Collector) -> bool {
     let text = line.message.trim();
@@ -49,7 +73,7 @@ fn parse(line: &LogLine<'_>, out: &mut Collector) -> bool {
         // Only for the year that it lends.
         offset_of(since, line.time, out);
     }
-    Entry::of(line).record(subject, message, text, out);
+    Entry::of(Program::ClusterAutoscaler, line).record(subject, message, text, out);
     true
 }
 
@@ -57,12 +81,23 @@ fn about_node(text: &str) -> Parsed {
     let text =
         ["Fast evaluation: ", "Detailed evaluation: "].iter().find_map(|lead| text.strip_prefix(lead)).unwrap_or(text);
     if let Some(name) = removed(text) {
-        return Some((ObjectRef::new(Kind::Node, None, name), NodeMessage::Removing { node: None }));
+        return Some((ObjectRef::new(Kind::Node, None, name), Saying::Removing { node: None }));
     }
-    let leads = ["Node ", "node ", "Skipping ", "Simulating node "];
+    if let Some(name) = not_removed(text) {
+        return Some((ObjectRef::new(Kind::Node, None, name), Saying::RemovalFailed { why: text.into() }));
+    }
+    let leads = ["Node ", "node ", "Skipping unready node ", "Skipping ", "Skipped ", "Simulating node "];
     let (name, rest) = leads.iter().find_map(|lead| text.strip_prefix(lead)).unwrap_or(text).split_once(' ')?;
-    let message = hold(rest).map(NodeMessage::Kept).or_else(|| progress(rest))?;
+    let message = hold(rest).map(Saying::Kept).or_else(|| progress(rest))?;
     Some((ObjectRef::new(Kind::Node, None, name), message))
+}
+
+fn not_removed(text: &str) -> Option<&str> {
+    let name = match text.strip_prefix("Scale-down: couldn't delete ") {
+        Some(rest) => word_after(rest, "node ")?,
+        None => word_after(text.strip_prefix("Problem with empty node deletion")?, "failed to delete ")?,
+    };
+    Some(name.trim_end_matches(':'))
 }
 
 /// What follows the node's name, where it is kept.
@@ -86,7 +121,9 @@ fn hold(rest: &str) -> Option<Hold> {
     }
     let endings = [
         ("no node group config", Hold::NoGroup),
+        ("the node is not autoscaled", Hold::NoGroup),
         ("marked as no scale down", Hold::Annotated),
+        ("scale down disabled annotation found", Hold::Annotated),
         ("scale-down of unready nodes is disabled", Hold::UnreadyDisabled),
     ];
     let is_at_limit = rest.starts_with("- minimal limit exceeded");
@@ -95,15 +132,15 @@ fn hold(rest: &str) -> Option<Hold> {
 }
 
 /// What follows the node's name, where it passes a check.
-fn progress(rest: &str) -> Option<NodeMessage> {
+fn progress(rest: &str) -> Option<Saying> {
     let lasted = |marker| word_after(rest, marker).map(|lasted| parse_duration(lasted).unwrap_or_default());
     match rest {
-        "removal" | "for removal" => Some(NodeMessage::Simulating),
-        "may be removed" => Some(NodeMessage::Unneeded { lasted: None }),
-        _ if rest.starts_with("is unneeded since ") => Some(NodeMessage::Unneeded { lasted: lasted(" duration ") }),
-        _ if rest.starts_with("was unneeded for ") => Some(NodeMessage::Unneeded { lasted: lasted(" for ") }),
-        _ if rest.ends_with("currently being deleted") => Some(NodeMessage::Removing { node: None }),
-        _ => share(rest.strip_prefix('-')?).map(NodeMessage::BelowThreshold),
+        "removal" | "for removal" => Some(Saying::Simulating),
+        "may be removed" => Some(Saying::Unneeded { lasted: None }),
+        _ if rest.starts_with("is unneeded since ") => Some(Saying::Unneeded { lasted: lasted(" duration ") }),
+        _ if rest.starts_with("was unneeded for ") => Some(Saying::Unneeded { lasted: lasted(" for ") }),
+        _ if rest.ends_with("currently being deleted") => Some(Saying::Removing { node: None }),
+        _ => share(rest.strip_prefix('-')?).map(Saying::BelowThreshold),
     }
 }
 
@@ -139,77 +176,38 @@ fn pod_hold(why: &str) -> Option<Hold> {
     Some(Hold::Pod { why, culprit: Some(culprit) })
 }
 
-fn pod(path: &str) -> ObjectRef {
-    ObjectRef::from_path(Kind::Pod, path)
-}
-
-fn about_pod(text: &str) -> Parsed {
-    if let Some(rest) = text.strip_prefix("failed to find place for ") {
-        return Some((pod(rest.split([':', ' ']).next()?), NodeMessage::NoPlace));
-    }
-    let (path, rest) = text.strip_prefix("Pod ")?.split_once(' ')?;
-    if rest == "is unschedulable" {
-        return Some((pod(path), NodeMessage::Unschedulable));
-    }
-    let (group, error) = rest.strip_prefix("can't be scheduled on ")?.split_once(", predicate ")?;
-    let error = error.split_once(": ").map_or(error, |(_, error)| error);
-    let reasons = error.split_once("reasons: ").map_or(error, |(_, reasons)| reasons);
-    let why = reasons.split(';').next().filter(|why| !why.is_empty()).unwrap_or(error);
-    Some((pod(path), NodeMessage::DoesNotFit { group: group.into(), why: why.into() }))
-}
-
-fn about_group(text: &str) -> Option<NodeMessage> {
-    let named = |lead| text.strip_prefix(lead).map(|rest: &str| rest.split_once(' ').unwrap_or((rest, "")));
-    let closed = |group: &str, why| Some(NodeMessage::Closed { group: group.into(), why });
-    if let Some((group, rest)) = named("Skipping node group ") {
-        let limit = rest.strip_prefix("; ").unwrap_or(rest);
-        return match rest {
-            "- max size reached" => closed(group, Closure::AtMax),
-            _ if rest.contains("limit exceeded") => {
-                closed(group.trim_end_matches(';'), Closure::ClusterLimit(limit.into()))
-            }
-            _ => None,
-        };
-    }
-    if let Some((group, rest)) = named("Node group ") {
-        let state = rest.strip_prefix("is not ready for scaleup")?;
-        // `{true {CLASS CODE MESSAGE}}`
-        let error =
-            state.split_once("{true {").and_then(|(_, status)| status.trim_end_matches('}').splitn(3, ' ').nth(2));
-        return if state.contains("backoff") { Some(backoff(group, error)) } else { closed(group, Closure::Unhealthy) };
-    }
-    if let Some((group, _)) = named("Disabling scale-up for node group ") {
-        return Some(backoff(group, word_after(text, "errorCode=")));
-    }
-    if let Some((group, _)) = named("Scale-up: setting group ") {
-        return Some(NodeMessage::Growing { group: group.into() });
-    }
-    named("No pod can fit to ").map(|(group, _)| NodeMessage::FitsNoPod { group: group.into() })
-}
-
-fn about_loop(text: &str, time: Option<Moment>, out: &mut Collector) -> Option<NodeMessage> {
+fn about_loop(text: &str, time: Option<Moment>, out: &mut Collector) -> Option<Saying> {
     if text.starts_with("Scale down status:") {
+        let switch = |key| word_after(text, key)?.parse::<bool>().ok();
         let mut since = |key| offset_of(text.split_once(key)?.1, time, out)?.checked_neg();
-        return Some(NodeMessage::Cooldown(Cooldown {
-            is_running: word_after(text, "scaleDownInCooldown=").and_then(|flag| flag.parse().ok()),
+        return Some(Saying::Cooldown(Cooldown {
+            is_running: switch("scaleDownInCooldown=").or_else(|| switch("unneededOnly=")),
+            is_for_pending_pods: switch("scaleDownForbidden=") == Some(true),
             since_add: since("lastScaleUpTime="),
             since_delete: since("lastScaleDownDeleteTime="),
             since_failure: since("lastScaleDownFailTime="),
         }));
     }
     if let Some((_, when)) = text.split_once("unremovable in simulation, will re-check them at ") {
-        return Some(NodeMessage::Recheck { after: offset_of(when, time, out)? });
+        return Some(Saying::Recheck { after: offset_of(when, time, out)? });
     }
     if let Some(nodes) = word_after(text, "Scale-down calculation: ignoring ") {
-        return Some(NodeMessage::NotRechecked { nodes: nodes.parse().ok()? });
+        return Some(Saying::NotRechecked { nodes: nodes.parse().ok()? });
     }
     if text.starts_with("Max total nodes in cluster reached") {
-        return Some(NodeMessage::ClusterFull { limit: text.into() });
+        return Some(Saying::ClusterFull { limit: text.into() });
     }
     if text.starts_with("Cluster is not ready for autoscaling") {
-        return Some(NodeMessage::Halted);
+        return Some(Saying::Halted);
     }
-    Version::parse(text.strip_prefix("Cluster Autoscaler ")?).map(NodeMessage::Started)
+    if let Some((name, value)) = text.strip_prefix("FLAG: --").and_then(|flag| flag.split_once('=')) {
+        return Some(Saying::Flag { name: name.into(), value: value.trim_matches('"').into() });
+    }
+    // Those that `about_group` has left end the program, or its loop.
+    if text.starts_with("Failed to ") && EMITTER.needles.iter().any(|needle| text.starts_with(needle)) {
+        return Some(Saying::Broken { error: text.into() });
+    }
+    Version::parse(text.strip_prefix("Cluster Autoscaler ")?).map(Saying::Started)
 }
 
 /// How far a time in a line's text lies after the line's own. That time also lends a klog header its year.
@@ -234,7 +232,7 @@ fn offset_of(text: &str, line_time: Option<Moment>, out: &mut Collector) -> Opti
 mod tests {
     use super::*;
 
-    fn said(text: &str) -> Option<NodeMessage> {
+    fn said(text: &str) -> Option<Saying> {
         let (subject, message) = about_node(text)?;
         assert_eq!(subject.name, "n1", "{text}");
         assert!(EMITTER.needles.iter().any(|needle| text.contains(needle)), "no needle finds {text}");
@@ -244,8 +242,8 @@ mod tests {
     #[test]
     fn every_wording_of_utilization() {
         let share = |resource: Option<&str>| Share { resource: resource.map(Into::into), ratio: 0.625 };
-        let above = |resource| Some(NodeMessage::Kept(Hold::AboveThreshold(share(resource))));
-        let below = |resource| Some(NodeMessage::BelowThreshold(share(resource)));
+        let above = |resource| Some(Saying::Kept(Hold::AboveThreshold(share(resource))));
+        let below = |resource| Some(Saying::BelowThreshold(share(resource)));
         assert_eq!(said("Node n1 is not suitable for removal - utilization too big (0.625000)"), above(None));
         assert_eq!(said("Node n1 is not suitable for removal - cpu utilization too big (0.625)"), above(Some("cpu")));
         assert_eq!(
@@ -274,7 +272,7 @@ mod tests {
             ("replication controller for a/b has too few replicas spec: 1 min: 2", PodHold::TooFewReplicas, "a/b"),
         ] {
             for lead in ["Fast evaluation: node", "node", "Node"] {
-                let expected = NodeMessage::Kept(Hold::Pod { why, culprit: Some(pod(path)) });
+                let expected = Saying::Kept(Hold::Pod { why, culprit: Some(pod(path)) });
                 assert_eq!(said(&format!("{lead} n1 cannot be removed: {words}")), Some(expected));
             }
         }
@@ -282,8 +280,8 @@ mod tests {
 
     #[test]
     fn the_start_of_a_simulation_is_no_verdict() {
-        assert_eq!(said("Fast evaluation: n1 for removal"), Some(NodeMessage::Simulating));
-        assert_eq!(said("Simulating node n1 removal"), Some(NodeMessage::Simulating));
+        assert_eq!(said("Fast evaluation: n1 for removal"), Some(Saying::Simulating));
+        assert_eq!(said("Simulating node n1 removal"), Some(Saying::Simulating));
         assert_eq!(about_node("Skipping node group n1 - max size reached"), None);
     }
 

@@ -2,6 +2,7 @@
 
 mod cluster_autoscaler;
 mod karpenter;
+mod scale_up;
 mod thinning;
 pub mod visibility;
 
@@ -10,7 +11,7 @@ pub use thinning::thin;
 use super::Emitter;
 use crate::base::{Moment, ObjectRef, Source, SourceName};
 use crate::evidence::Collector;
-use crate::objects::nodes::NodeMessage;
+use crate::objects::nodes::{NodeMessage, Program, Saying};
 use crate::objects::{Carrier, Message};
 use crate::read::messages::Said;
 
@@ -19,19 +20,20 @@ pub const EMITTERS: &[Emitter] = &[cluster_autoscaler::EMITTER, karpenter::EMITT
 /// Where and when a log says something.
 #[derive(Clone, Copy)]
 struct Entry<'a> {
+    by: Program,
     source: &'a SourceName,
     line: Option<u64>,
     time: Option<Moment>,
 }
 
 impl<'a> Entry<'a> {
-    fn of(line: &super::LogLine<'a>) -> Self {
-        Self { source: line.source, line: line.number, time: line.time }
+    fn of(by: Program, line: &super::LogLine<'a>) -> Self {
+        Self { by, source: line.source, line: line.number, time: line.time }
     }
 
-    fn record(self, subject: ObjectRef, message: NodeMessage, text: &str, out: &mut Collector) {
+    fn record(self, subject: ObjectRef, says: Saying, text: &str, out: &mut Collector) {
         out.cover(Source::AutoscalerLog, None);
         let said = Said::once(subject, "", text, self.time, Carrier::AutoscalerLog);
-        said.record_as(Message::Node(message), self.source, self.line, out);
+        said.record_as(Message::Node(NodeMessage { by: Some(self.by), says }), self.source, self.line, out);
     }
 }

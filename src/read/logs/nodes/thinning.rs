@@ -4,7 +4,7 @@ use std::mem::{Discriminant, discriminant};
 
 use foldhash::HashMap;
 
-use crate::objects::nodes::{Closure, NodeMessage};
+use crate::objects::nodes::{Closure, NodeMessage, Saying};
 use crate::objects::{Carrier, Event, Message};
 
 /// Fewer events than this are not worth a pass.
@@ -36,15 +36,18 @@ pub fn thin(events: &mut Vec<Event>, before: usize) {
 }
 
 /// What a line is about: its kind, its group, and whether it has the detail that other lines of its kind lack.
-fn topic(event: &Event) -> Option<(Discriminant<NodeMessage>, &str, bool)> {
-    let (Message::Node(message), Carrier::AutoscalerLog) = (&event.message, event.carrier) else { return None };
+fn topic(event: &Event) -> Option<(Discriminant<Saying>, &str, bool)> {
+    let (Message::Node(NodeMessage { says: message, .. }), Carrier::AutoscalerLog) = (&event.message, event.carrier)
+    else {
+        return None;
+    };
     let (group, has_detail) = match message {
-        NodeMessage::Closed { group, why } => (group.as_str(), matches!(why, Closure::Backoff { error: Some(_) })),
-        NodeMessage::DoesNotFit { group, .. } | NodeMessage::FitsNoPod { group } | NodeMessage::Growing { group } => {
+        Saying::Closed { group, why } => (group.as_str(), matches!(why, Closure::Backoff { error: Some(_) })),
+        Saying::DoesNotFit { group, .. } | Saying::FitsNoPod { group } | Saying::Growing { group } => {
             (group.as_str(), false)
         }
-        NodeMessage::Removing { node: Some(node) } => (node.as_str(), false),
-        NodeMessage::Unneeded { lasted } => ("", lasted.is_some()),
+        Saying::Removing { node: Some(name) } | Saying::Flag { name, .. } => (name.as_str(), false),
+        Saying::Unneeded { lasted } => ("", lasted.is_some()),
         _ => ("", false),
     };
     Some((discriminant(message), group, has_detail))
@@ -55,6 +58,7 @@ mod tests {
     use super::*;
     use crate::base::{Kind, ObjectRef};
     use crate::evidence::Collector;
+    use crate::objects::nodes::Program;
     use crate::read::logs::nodes::Entry;
 
     #[test]
@@ -62,7 +66,8 @@ mod tests {
         let (source, mut out) = ("ca.log".into(), Collector::default());
         for line in 1..=20_000 {
             let node = ObjectRef::new(Kind::Node, None, if line % 2 == 0 { "even" } else { "odd" });
-            Entry { source: &source, line: Some(line), time: None }.record(node, NodeMessage::Simulating, "", &mut out);
+            let entry = Entry { by: Program::ClusterAutoscaler, source: &source, line: Some(line), time: None };
+            entry.record(node, Saying::Simulating, "", &mut out);
         }
         thin(&mut out.events, 0);
         let lines: Vec<_> = out.events.iter().filter_map(|event| event.origin.line).collect();

@@ -7,8 +7,9 @@ use super::Entry;
 use crate::base::tree::Cursor;
 use crate::base::{Kind, Moment, ObjectRef, Source, SourceName};
 use crate::evidence::Collector;
-use crate::objects::nodes::{Closure, Cooldown, Hold, NodeMessage, PodHold, Rejection, Share, status_id};
-use crate::read::messages::nodes::{backoff, closure};
+use crate::objects::nodes::{Cause, Closure, Cooldown, Hold, PodHold, Program, Rejection, Saying, Share, status_id};
+use crate::read::messages::nodes::backoff;
+use crate::read::messages::nodes::reasons::{closure, refusal};
 
 pub const NEEDLES: &[&str] = &["noDecisionStatus", "resultInfo", "cluster-autoscaler-visibility"];
 
@@ -23,7 +24,8 @@ pub fn read(entry: Cursor<'_>, source: &SourceName, line: Option<u64>, out: &mut
         return false;
     }
     let measured = || Timestamp::from_second(seconds.parse()?).ok().map(Moment::dated);
-    let entry = Entry { source, line, time: entry.at("timestamp").moment().or_else(measured) };
+    let entry =
+        Entry { by: Program::ClusterAutoscaler, source, line, time: entry.at("timestamp").moment().or_else(measured) };
     out.cover(Source::AutoscalerLog, entry.time.and_then(Moment::timestamp));
     no_scale_down(undecided.at("noScaleDown"), entry, out);
     no_scale_up(undecided.at("noScaleUp"), entry, out);
@@ -62,7 +64,7 @@ fn no_scale_down(status: Cursor<'_>, entry: Entry<'_>, out: &mut Collector) {
     let overall = Reason::at(status.at("reason"));
     if overall.id == "no.scale.down.in.backoff" {
         let cooldown = Cooldown { is_running: Some(true), ..Cooldown::default() };
-        entry.record(status_id(), NodeMessage::Cooldown(cooldown), overall.id, out);
+        entry.record(status_id(), Saying::Cooldown(cooldown), overall.id, out);
     }
     for kept in status.at("nodes").items() {
         let (reason, node) = (Reason::at(kept.at("reason")), kept.at("node"));
@@ -71,9 +73,9 @@ fn no_scale_down(status: Cursor<'_>, entry: Entry<'_>, out: &mut Collector) {
         let highest = ratios.filter_map(|(name, key)| Some((node.at(key).parse::<u16>()?, name))).max();
         if let (Some((percent, name)), Hold::Pod { .. } | Hold::NoPlace { .. }) = (highest, &hold) {
             let share = Share { resource: Some(name.into()), ratio: f64::from(percent) / 100.0 };
-            entry.record(id.clone(), NodeMessage::BelowThreshold(share), &format!("{name} {percent}%"), out);
+            entry.record(id.clone(), Saying::BelowThreshold(share), &format!("{name} {percent}%"), out);
         }
-        entry.record(id, NodeMessage::Kept(hold), &reason.text(), out);
+        entry.record(id, Saying::Kept(hold), &reason.text(), out);
     }
 }
 
@@ -101,40 +103,44 @@ fn no_scale_up(status: Cursor<'_>, entry: Entry<'_>, out: &mut Collector) {
         let reason = Reason::at(group.at("reason"));
         let words = reason.parameters.last().copied().unwrap_or(reason.id);
         let name = group.path("mig.nodepool").or(group.path("mig.name")).text().map(Into::into);
-        let closure = is_skipped.then(|| closure(words).unwrap_or(Closure::Unhealthy));
-        Rejection { groups: 1, name, closure, words: words.into() }
+        let cause = if is_skipped {
+            Cause::Closed(closure(words).unwrap_or(Closure::Unhealthy))
+        } else {
+            Cause::Refused(refusal(words))
+        };
+        (Rejection { groups: 1, name, cause }, words.to_owned())
     };
     let mut skipped = status.at("skippedMigs").items().map(|group| of_group(group, true)).collect_vec();
     let overall = Reason::at(status.at("reason"));
     if overall.id == "no.scale.up.in.backoff" {
-        let closure = Some(Closure::Backoff { error: None });
-        skipped.push(Rejection { groups: 1, name: None, closure, words: overall.id.into() });
+        let cause = Cause::Closed(Closure::Backoff { error: None });
+        skipped.push((Rejection { groups: 1, name: None, cause }, overall.id.to_owned()));
     }
     for pods in status.at("unhandledPodGroups").items() {
         let Some(pod) = pod_id(pods.path("podGroup.samplePod")) else { continue };
         let rejected = pods.at("rejectedMigs").items().map(|group| of_group(group, false));
-        let unprovisioned = pods.at("napFailureReasons").items().map(|reason| Rejection {
-            groups: 1,
-            name: Some("auto-provisioning".into()),
-            closure: None,
-            words: Reason::at(reason).text().into(),
+        let unprovisioned = pods.at("napFailureReasons").items().map(|reason| {
+            let words = Reason::at(reason).text();
+            let cause = Cause::Refused(refusal(&words));
+            (Rejection { groups: 1, name: Some("auto-provisioning".into()), cause }, words)
         });
-        let rejections = rejected.chain(unprovisioned).chain(skipped.iter().cloned()).collect_vec();
-        let text = format!("noScaleUp: {}", rejections.iter().map(|rejection| &rejection.words).unique().format(", "));
-        entry.record(pod, NodeMessage::NotTriggered(rejections), &text, out);
+        let (rejections, words): (Vec<_>, Vec<_>) =
+            rejected.chain(unprovisioned).chain(skipped.iter().cloned()).unzip();
+        let text = format!("noScaleUp: {}", words.iter().unique().format(", "));
+        entry.record(pod, Saying::NotTriggered(rejections), &text, out);
     }
 }
 
 fn decided(decision: Cursor<'_>, entry: Entry<'_>, out: &mut Collector) {
     for node in decision.path("scaleDown.nodesToBeRemoved").items().filter_map(|removed| node_id(removed.at("node"))) {
-        entry.record(node, NodeMessage::Removing { node: None }, "scaleDown: nodesToBeRemoved", out);
+        entry.record(node, Saying::Removing { node: None }, "scaleDown: nodesToBeRemoved", out);
     }
     let scale_up = decision.at("scaleUp");
     for group in scale_up.at("increasedMigs").items().filter_map(|grown| grown.path("mig.name").text()) {
         let text = format!("scaleUp: {group}");
-        entry.record(status_id(), NodeMessage::Growing { group: group.into() }, &text, out);
+        entry.record(status_id(), Saying::Growing { group: group.into() }, &text, out);
         for pod in scale_up.at("triggeringPods").items().filter_map(pod_id) {
-            entry.record(pod, NodeMessage::Triggered { group: group.into() }, &text, out);
+            entry.record(pod, Saying::Triggered { group: group.into() }, &text, out);
         }
     }
 }
@@ -145,7 +151,7 @@ fn failed(error: &Reason<'_>, entry: Entry<'_>, out: &mut Collector) {
     if error.id.starts_with("scale.up.error.") {
         entry.record(status_id(), backoff(first, Some(error.id)), &error.text(), out);
     } else if error.id.starts_with("scale.down.error.") {
-        let message = NodeMessage::RemovalFailed { why: error.id.into() };
+        let message = Saying::RemovalFailed { why: error.id.into() };
         entry.record(ObjectRef::new(Kind::Node, None, first), message, &error.text(), out);
     }
 }

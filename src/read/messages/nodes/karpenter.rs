@@ -1,35 +1,56 @@
 //! Karpenter's wordings. Releases differ in case, and in whether names are quoted or follow as `(Key=value)`.
 
+use super::reasons;
 use crate::base::{Kind, ObjectRef};
-use crate::objects::nodes::{Closure, Hold, NodeMessage, PodHold, Rejection};
+use crate::objects::nodes::{Closure, Excuse, Hold, PodHold, Rejection, Saying};
 use crate::read::messages::Said;
 
-pub fn event(said: &Said<'_>, text: &str) -> Option<NodeMessage> {
+pub fn event(said: &Said<'_>, text: &str) -> Option<Saying> {
     let is_node = matches!(said.subject.kind, Kind::Node | Kind::NodeClaim | Kind::NodePool);
     match said.reason {
         "FailedScheduling" => Some(unschedulable(text.strip_prefix("Failed to schedule pod")?, None)),
-        "Nominated" => {
-            let target = text.strip_prefix("Pod should schedule on")?.trim_start_matches([':', ' ']);
-            Some(NodeMessage::Triggered { group: target.into() })
-        }
+        "Nominated" => Some(nominated(text.strip_prefix("Pod should schedule on")?)),
         _ if !is_node => None,
         "DisruptionBlocked" | "DeprovisioningBlocked" => blocked(text),
-        "Unconsolidatable" => Some(NodeMessage::Kept(unconsolidatable(text))),
-        "DisruptionTerminating" => Some(NodeMessage::Removing { node: None }),
-        "FailedDraining" => Some(NodeMessage::RemovalFailed { why: text.into() }),
+        "Unconsolidatable" => Some(unconsolidatable(text)),
+        "DisruptionTerminating" => Some(Saying::Removing { node: None }),
+        "FailedDraining" => Some(Saying::Draining { words: text.into() }),
+        "InsufficientCapacityError" | "NodeClassNotReady" => {
+            Some(launch_failed(&said.subject.name, text.split_once(" event: ").map_or(text, |(_, error)| error)))
+        }
         _ => None,
     }
 }
 
-/// A name in `(Key=name)`, `(Key=[name])` or `key "name"`.
-fn named<'a>(text: &'a str, keys: &[&str]) -> Option<&'a str> {
-    let lower = text.to_ascii_lowercase();
-    let markers = keys.iter().flat_map(|key| ["=", " \"", ": \""].map(|separator| format!("{key}{separator}")));
-    let start = markers.filter_map(|marker| Some(lower.find(&marker)? + marker.len())).min()?;
-    text[start..].split(['[', ']', '"', ')', ',', ' ']).find(|name| !name.is_empty())
+/// A NodeClaim's name is its pool's, and a few random letters.
+pub fn pool_of(claim: &str) -> &str {
+    claim.rsplit_once('-').map_or(claim, |(pool, _)| pool)
 }
 
-fn blocked(text: &str) -> Option<NodeMessage> {
+pub fn launch_failed(claim: &str, error: &str) -> Saying {
+    Saying::Closed { group: pool_of(claim).into(), why: Closure::LaunchFailed { error: error.into() } }
+}
+
+/// `nodeclaim/NAME`, `node/NAME`, or both.
+fn nominated(targets: &str) -> Saying {
+    let claim = ["nodeclaim/", "machine/"].iter().find_map(|marker| super::word_after(targets, marker));
+    claim.map_or(Saying::PassedOver(Excuse::FitsExistingNode), |claim| Saying::Triggered {
+        group: pool_of(claim).into(),
+    })
+}
+
+/// A name in `(Key=name)`, `(Key=[name])` or `key "name"`, or a bare `key namespace/name`.
+fn named<'a>(text: &'a str, keys: &[&str]) -> Option<&'a str> {
+    let lower = text.to_ascii_lowercase();
+    let after = |separators: &[&str]| {
+        let markers = keys.iter().flat_map(|key| separators.iter().map(move |separator| format!("{key}{separator}")));
+        let start = markers.filter_map(|marker| Some(lower.find(&marker)? + marker.len())).min()?;
+        text[start..].split(['[', ']', '"', ')', ',', ' ']).find(|name| !name.is_empty())
+    };
+    after(&["=", " \"", ": \""]).or_else(|| after(&[" "]).filter(|name| name.contains('/')))
+}
+
+fn blocked(text: &str) -> Option<Saying> {
     let lower = text.to_ascii_lowercase();
     let says = |words| lower.contains(words);
     let by = |why, kind, keys: &[&str]| Hold::Pod {
@@ -37,8 +58,8 @@ fn blocked(text: &str) -> Option<NodeMessage> {
         culprit: named(text, keys).map(|path| ObjectRef::from_path(kind, path)),
     };
     let by_budget = |why| by(why, Kind::Pdb, &["poddisruptionbudget", "poddisruptionbudget(s)", "pdb"]);
-    Some(NodeMessage::Kept(if says("marked for deletion") {
-        return Some(NodeMessage::Removing { node: None });
+    Some(Saying::Kept(if says("marked for deletion") {
+        return Some(Saying::Removing { node: None });
     } else if says("initialized") {
         Hold::Unsettled("it is not initialized yet")
     } else if says("nominated for a pending pod") {
@@ -53,59 +74,65 @@ fn blocked(text: &str) -> Option<NodeMessage> {
         by_budget(PodHold::Budget)
     } else if says("blocking budget") {
         Hold::PoolBudget
-    } else if says("nodepool") && says("not found") || says("required label") {
+    } else if (says("nodepool") || says("provisioner")) && (says("not found") || says("label")) {
         Hold::NoGroup
     } else {
         return None;
     }))
 }
 
-fn unconsolidatable(text: &str) -> Hold {
+fn unconsolidatable(text: &str) -> Saying {
     let lower = text.to_ascii_lowercase();
+    let says = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
     let pool = || named(text, &["nodepool", "provisioner"]).unwrap_or_default().into();
-    if lower.contains("has consolidation disabled") || lower.contains("has non-empty consolidation disabled") {
-        if lower.contains("non-empty") {
-            Hold::NotEmpty { pool: pool() }
-        } else {
-            Hold::ConsolidationOff { pool: pool() }
-        }
-    } else if lower.contains("node is not empty") {
+    Saying::Kept(if says(&["has non-empty consolidation disabled", "node is not empty"]) {
         Hold::NotEmpty { pool: pool() }
+    } else if says(&["has consolidation disabled"]) {
+        Hold::ConsolidationOff { pool: pool() }
     } else if let Some((_, errors)) = text.split_once("ot all pods would schedule") {
         let pod = errors.split_once(" =>").map(|(pod, _)| pod.trim_start_matches([',', ' ']));
         Hold::NoPlace { pod: pod.map(|path| ObjectRef::from_path(Kind::Pod, path)) }
+    } else if says(&["cheaper", "without creating", "price", "spot"]) {
+        Hold::NotWorthIt { words: text.into(), needs_spot_gate: says(&["spottospotconsolidation is disabled"]) }
     } else {
-        Hold::NotWorthIt { words: text.into(), needs_spot_gate: lower.contains("spottospotconsolidation is disabled") }
-    }
+        // Older releases give this reason to blocking pods too.
+        return blocked(text).unwrap_or_else(|| Saying::Kept(Hold::Declined { words: text.into() }));
+    })
 }
 
 /// The error of a pod that gets no node: one reason for each NodePool, joined by semicolons.
-pub fn unschedulable(error: &str, pool: Option<&str>) -> NodeMessage {
+pub fn unschedulable(error: &str, pool: Option<&str>) -> Saying {
     let rejection = |words: &str| Rejection {
         groups: 1,
         name: named(words, &["nodepool", "provisioner"]).or(pool).map(Into::into),
-        closure: words.contains("exceed limits").then_some(Closure::AtLimits),
-        words: without_preamble(words).into(),
+        cause: reasons::cause(&gist(words)),
     };
     let reasons = error.trim_start_matches([',', ' ']).split("; ").filter(|words| !words.is_empty());
-    NodeMessage::NotTriggered(reasons.map(rejection).collect())
+    Saying::NotTriggered(reasons.map(rejection).collect())
 }
 
-/// Older releases begin with the pool's name and its DaemonSets' requests.
-fn without_preamble(words: &str) -> &str {
+/// Without the pool's name and its DaemonSets' requests, with which older releases begin, and without the list of all
+/// its requirements, which a closing bracket sums up.
+fn gist(words: &str) -> String {
     let rest = words.split_once("daemonset overhead=").and_then(|(_, rest)| rest.split_once("}, "));
-    rest.map_or(words, |(_, reason)| reason)
+    let words = rest.map_or(words, |(_, reason)| reason);
+    let listed = words.split_once(" and requirements ").or_else(|| words.split_once(", requirements="));
+    match listed.map(|(start, list)| (start, list.rsplit_once(" (no instance type"))) {
+        Some((start, Some((_, end)))) => format!("{start} (none{end}"),
+        Some((start, None)) => start.to_owned(),
+        None => words.to_owned(),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::objects::nodes::Cause;
 
     #[test]
     fn every_wording_names_its_culprit() {
-        let kept = |why, kind| {
-            Some(NodeMessage::Kept(Hold::Pod { why, culprit: Some(ObjectRef::new(kind, Some("ci"), "a")) }))
-        };
+        let kept =
+            |why, kind| Some(Saying::Kept(Hold::Pod { why, culprit: Some(ObjectRef::new(kind, Some("ci"), "a")) }));
         for text in [
             r#"Cannot disrupt Node: Pod "ci/a" has "karpenter.sh/do-not-disrupt" annotation"#,
             r#"pod "ci/a" has "karpenter.sh/do-not-disrupt" annotation"#,
@@ -118,14 +145,15 @@ mod tests {
             assert_eq!(blocked(text), kept(PodHold::Budget, Kind::Pdb), "{text}");
         }
         let on_node = r#"Disruption is blocked through the "karpenter.sh/do-not-disrupt" annotation"#;
-        assert_eq!(blocked(on_node), Some(NodeMessage::Kept(Hold::DoNotDisrupt)));
+        assert_eq!(blocked(on_node), Some(Saying::Kept(Hold::DoNotDisrupt)));
     }
 
     #[test]
     fn each_pool_has_its_own_reason() {
         let error = r#", incompatible with nodepool "gpu", daemonset overhead={"cpu":"180m"}, did not tolerate gpu=true:NoSchedule; all available instance types exceed limits for nodepool: "main""#;
-        let NodeMessage::NotTriggered(pools) = unschedulable(error, None) else { panic!("no rejections") };
-        assert_eq!((pools[0].name.as_deref(), &*pools[0].words), (Some("gpu"), "did not tolerate gpu=true:NoSchedule"));
-        assert_eq!((pools[1].name.as_deref(), &pools[1].closure), (Some("main"), &Some(Closure::AtLimits)));
+        let Saying::NotTriggered(pools) = unschedulable(error, None) else { panic!("no rejections") };
+        assert_eq!(pools[0].name.as_deref(), Some("gpu"));
+        assert_eq!(pools[0].cause, reasons::cause("did not tolerate gpu=true:NoSchedule"));
+        assert_eq!((pools[1].name.as_deref(), &pools[1].cause), (Some("main"), &Cause::Closed(Closure::AtLimits)));
     }
 }

@@ -49,7 +49,8 @@ rule! {
     /// ## Why
     ///
     /// The cloud refused the request, or the new nodes never joined: no capacity, a quota, or missing permissions. The
-    /// autoscaler tries again after 5 minutes, and then after up to 30.
+    /// autoscaler tries again after 5 minutes, and then after up to 30. Karpenter tries again at once, and ignores a
+    /// NodePool that is not ready.
     ///
     /// ## Example
     ///

@@ -1,196 +1,178 @@
-//! Adds what the autoscaler said about a pod to what the objects show.
+//! Adds what the autoscalers said about a pod to what the objects show.
 
 use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::prospects::{Fit, Outlook, Prospect};
+use super::{logged, rejections};
 use crate::base::{Confidence, ObjectRef, Text};
-use crate::controllers::nodes::groups::short_name;
-use crate::objects::Carrier;
-use crate::objects::nodes::{Closure, NodeMessage, Rejection};
+use crate::controllers::nodes::groups::names_pool;
+use crate::evidence::Evidence;
+use crate::objects::nodes::{Closure, Obstacle, Program, Saying};
 use crate::rules::node::scene::Scene;
 use crate::rules::node::testimony::Remark;
 
-/// How far from a pod's last line the lines about groups still belong to its loop.
-const LOOP: SignedDuration = SignedDuration::from_secs(60);
+/// Karpenter tries again at once, so a failure just before its latest choice is still the state of things.
+const RETRY: SignedDuration = SignedDuration::from_mins(3);
 
-pub fn add<'a>(scene: &Scene<'a>, id: &ObjectRef, outlook: &mut Outlook<'a>) {
-    let remarks = scene.evidence.events_of(id).iter().filter_map(Remark::of).sorted_by_key(|remark| remark.order());
-    let remarks = remarks.collect_vec();
+/// What was said of a pod since it last got a node, oldest first.
+pub fn remarks_on<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Vec<Remark<'a>> {
+    let all = evidence.events_of(id).iter().filter_map(Remark::of);
+    let mut all =
+        all.filter(|remark| *remark.message != Saying::NoPlace).sorted_by_key(|remark| remark.order()).collect_vec();
+    let scheduled = all.iter().rposition(|remark| *remark.message == Saying::Scheduled);
+    all.split_off(scheduled.map_or(0, |place| place + 1))
+}
+
+pub fn add<'a>(scene: &Scene<'a>, remarks: &[Remark<'a>], outlook: &mut Outlook<'a>) {
     let is_computed = outlook.is_whole && !outlook.prospects.iter().any(Prospect::is_untried);
     if let Some(last) = remarks.last().filter(|last| last.is_fresh(scene.now) || !is_computed) {
-        outlook.is_stale = !last.is_fresh(scene.now);
-        let answer = remarks
-            .iter()
-            .rfind(|remark| matches!(remark.message, NodeMessage::NotTriggered(_) | NodeMessage::Triggered { .. }));
-        let is_logged = |remark: &Remark<'_>| {
-            remark.event.carrier == Carrier::AutoscalerLog
-                && matches!(remark.message, NodeMessage::Unschedulable | NodeMessage::DoesNotFit { .. })
-        };
-        outlook.is_logged = remarks.iter().any(is_logged);
-        if outlook.is_logged {
-            // Every loop names every pending pod, so one that later loops leave out has found a node or gone.
-            let later = scene.testimony.general.last().filter(|later| later.origin().source == last.origin().source);
-            outlook.is_stale |=
-                !is_computed && later.and_then(|later| later.time()).is_some_and(|time| last.age(time) > LOOP);
-            if !outlook.is_whole {
-                outlook.prospects.clear();
+        let pools = if outlook.is_whole { Vec::new() } else { outlook.prospects.clone() };
+        outlook.is_stale = !last.is_fresh(scene.now) || !is_computed && logged::has_moved_on(scene, remarks);
+        logged::add(scene, remarks, outlook);
+        // Where both autoscalers run, either may give the pod a node.
+        for program in [Program::ClusterAutoscaler, Program::Karpenter] {
+            let own = remarks.iter().copied().filter(|remark| remark.by == Some(program)).collect_vec();
+            if own.last().is_some_and(|own| own.is_fresh(scene.now) || !last.is_fresh(scene.now)) {
+                add_answer(scene, &own, outlook);
             }
-            add_log(scene, &remarks, outlook);
         }
-        match answer.map(|remark| (remark.message, *remark)) {
-            Some((NodeMessage::NotTriggered(rejections), remark)) => add_rejections(rejections, remark, outlook),
-            Some((NodeMessage::Triggered { group }, remark)) => {
-                let prospect = entry(outlook, group);
-                prospect.fit = Fit::Yes(Confidence::Confirmed);
-                if !matches!(prospect.closure, Some(Closure::Backoff { .. })) {
-                    outlook.chosen = Some((group.clone(), remark.origin().clone()));
-                }
-            }
-            _ => {}
-        }
+        judge_untried(scene, &pools, outlook);
+    }
+    if !remarks.is_empty() {
+        add_cluster_limit(scene, outlook);
     }
     for prospect in &mut outlook.prospects {
         add_error(scene, prospect);
     }
 }
 
-fn position(outlook: &Outlook<'_>, name: &str) -> Option<usize> {
-    outlook.prospects.iter().position(|prospect| prospect.name.as_deref().map(short_name) == Some(short_name(name)))
-}
-
-fn entry<'o, 'a>(outlook: &'o mut Outlook<'a>, name: &str) -> &'o mut Prospect<'a> {
-    let place = position(outlook, name).unwrap_or_else(|| {
-        outlook.prospects.push(Prospect::named(Some(name)));
-        outlook.prospects.len() - 1
+/// One autoscaler's last answer.
+fn add_answer<'a>(scene: &Scene<'a>, remarks: &[Remark<'a>], outlook: &mut Outlook<'a>) {
+    let choice = remarks.iter().rev().find_map(|remark| match remark.message {
+        Saying::Triggered { group } => Some((group.as_str(), *remark)),
+        _ => None,
     });
-    &mut outlook.prospects[place]
-}
-
-/// The lines about the pod, and those about groups from while it was pending. Later lines replace earlier ones.
-fn add_log(scene: &Scene<'_>, own: &[Remark<'_>], outlook: &mut Outlook<'_>) {
-    let (Some(first), Some(last)) = (own.first(), own.last()) else { return };
-    let general = &scene.testimony.general;
-    let from = general.partition_point(|remark| remark.time() < first.time());
-    let is_of_last_loop = |remark: &Remark<'_>| {
-        remark.time().zip(last.time()).is_none_or(|(own, last)| own.duration_since(last).abs() <= LOOP)
-    };
-    let meanwhile = general[from..].iter().take_while(|remark| remark.time() <= last.time() || is_of_last_loop(remark));
-    let are_limits_known = outlook.is_whole;
-    for remark in meanwhile.merge_by(own, |a, b| a.order() <= b.order()) {
-        let (group, fit, closure) = match remark.message {
-            NodeMessage::DoesNotFit { group, why } => (group, Some(Fit::Refused(why.clone())), None),
-            NodeMessage::FitsNoPod { group } if is_of_last_loop(remark) => (group, Some(Fit::Unknown), None),
-            NodeMessage::Growing { group } => (group, Some(Fit::Yes(Confidence::Likely)), None),
-            NodeMessage::Closed { group, why } if is_of_last_loop(remark) => (group, None, Some(why.clone())),
+    for remark in remarks.iter().rev() {
+        match (remark.message, choice) {
+            (Saying::NotTriggered(told), _) => {
+                rejections::add(told, *remark, outlook);
+                if let Some((group, chosen)) = choice {
+                    name_closed(group, chosen, outlook);
+                }
+            }
+            (Saying::GrowthFailed { error }, _) => {
+                let prospect = match choice {
+                    Some((group, _)) => outlook.entry(*remark, group),
+                    None => outlook.prospects.push_mut(Prospect::told(*remark, None)),
+                };
+                prospect.fit = Fit::Yes(Confidence::Confirmed);
+                prospect.closure = Some(Closure::Backoff { error: Some(error.clone()) });
+            }
+            (Saying::Triggered { group }, _) => add_choice(scene, group, *remark, outlook),
             _ => continue,
-        };
-        let prospect = entry(outlook, group);
-        match fit {
-            // The objects say more exactly why not, and a group may have grown for another pod.
-            Some(Fit::Refused(_)) if matches!(prospect.fit, Fit::No(_)) => {}
-            Some(Fit::Yes(_)) if !prospect.is_untried() => {}
-            Some(Fit::Unknown) if prospect.is_ruled_out() => continue,
-            Some(Fit::Unknown) => prospect.fit = Fit::Refused("no pending pod fits there".into()),
-            Some(fit) => prospect.fit = fit,
-            None => {}
         }
-        if !are_limits_known || matches!(closure, Some(Closure::ClusterLimit(_))) {
-            prospect.closure = closure;
-        }
-        prospect.origins.retain(|origin| origin.source != remark.origin().source);
-        prospect.origins.push(remark.origin().clone());
-    }
-}
-
-fn add_rejections(rejections: &[Rejection], remark: Remark<'_>, outlook: &mut Outlook<'_>) {
-    let as_prospect = |rejection: &Rejection| Prospect {
-        groups: rejection.groups,
-        fit: if rejection.closure.is_some() { Fit::Unknown } else { Fit::Refused(rejection.words.clone()) },
-        closure: rejection.closure.clone(),
-        origins: vec![remark.origin().clone()],
-        ..Prospect::named(rejection.name.as_deref())
-    };
-    let is_blank = |prospect: &Prospect<'_>| prospect.is_untried() && prospect.closure.is_none();
-    if outlook.is_whole
-        && outlook.prospects.iter().all(is_blank)
-        && rejections.iter().any(|told| told.closure.is_some())
-    {
-        // The status has no such group any more, and nothing else is known.
-        (outlook.is_stale, outlook.prospects) = (true, rejections.iter().map(as_prospect).collect());
         return;
     }
-    if !outlook.is_whole {
-        let told: usize = rejections.iter().map(|rejection| rejection.groups).sum();
-        let is_logged = |prospect: &Prospect<'_>| prospect.closure.is_some() || matches!(prospect.fit, Fit::Refused(_));
-        let is_settled = |prospect: &Prospect<'_>| prospect.is_ruled_out() || is_logged(prospect);
-        // Named groups tell more than counted ones, if they are as many.
-        if outlook.prospects.len() < told || !outlook.prospects.iter().all(is_settled) {
-            outlook.prospects = rejections.iter().map(as_prospect).collect();
-            return;
-        }
+}
+
+fn add_choice<'a>(scene: &Scene<'a>, group: &'a str, remark: Remark<'a>, outlook: &mut Outlook<'a>) {
+    let prospect = outlook.entry(remark, group);
+    prospect.fit = Fit::Yes(Confidence::Confirmed);
+    let mut recent = scene.testimony.news.iter().rev().take_while(|news| news.remark.is_within(RETRY, remark));
+    if let Some(failure) =
+        recent.find(|news| prospect.is_named(news.group) && news.closure().is_some_and(Closure::is_failure))
+    {
+        prospect.fit = Fit::Yes(Confidence::Likely);
+        prospect.closure = failure.closure().cloned();
+        prospect.origins.push(failure.remark.origin().clone());
     }
-    let count_closed =
-        rejections.iter().filter(|rejection| rejection.closure.is_some()).map(|rejection| rejection.groups);
-    let cluster_limit = rejections
-        .iter()
-        .filter_map(|rejection| rejection.closure.as_ref())
-        .find(|why| matches!(why, Closure::ClusterLimit(_)));
-    // If a group has opened since, the event says nothing of whether the pod fits there.
-    let were_all_tried =
-        count_closed.sum::<usize>() <= outlook.prospects.iter().filter(|prospect| prospect.closure.is_some()).count();
-    let reasons = rejections
-        .iter()
-        .filter(|rejection| rejection.closure.is_none())
-        .map(|rejection| &rejection.words)
-        .unique()
-        .join(", or ");
-    for prospect in &mut outlook.prospects {
-        let own = rejections.iter().find(|rejection| rejection.name.is_some() && rejection.name == prospect.name);
-        match own.map(as_prospect) {
-            _ if prospect.is_ruled_out() => {}
-            Some(told) if told.closure.is_some() => prospect.closure = told.closure,
-            Some(told) => prospect.fit = told.fit,
-            None if prospect.closure.is_some() => {}
-            None if cluster_limit.is_some() => prospect.closure = cluster_limit.cloned(),
-            None if were_all_tried && !reasons.is_empty() => prospect.fit = Fit::Refused(reasons.as_str().into()),
-            None => {}
+    if !prospect.is_failing() {
+        outlook.chosen = Some((group, remark));
+    }
+}
+
+/// A group that once grew for the pod fits it, and is likely the one that an event now counts as failing or full.
+fn name_closed(group: &str, chosen: Remark<'_>, outlook: &mut Outlook<'_>) {
+    let untried = outlook.prospects.iter_mut().filter(|prospect| prospect.is_untried() && prospect.closure.is_some());
+    let candidates = untried.filter(|prospect| prospect.name.is_none() || prospect.is_named(group));
+    if let Some(prospect) = candidates.max_by_key(|prospect| (prospect.name.is_some(), prospect.is_failing())) {
+        if prospect.name.is_none() {
+            *prospect = Prospect {
+                closure: prospect.closure.take(),
+                origins: prospect.origins.clone(),
+                ..Prospect::told(chosen, Some(group))
+            };
         }
+        prospect.fit = Fit::Yes(Confidence::Likely);
+        prospect.origins.push(chosen.origin().clone());
+    }
+}
+
+/// The autoscaler does not try a pod on a closed group, but other evidence may show the outcome: a claim that stops
+/// the pod everywhere, or `pools`, which are the nodes by their labels, as the pod was tried on them here.
+fn judge_untried<'a>(scene: &Scene<'a>, pools: &[Prospect<'a>], outlook: &mut Outlook<'a>) {
+    let claim = outlook.prospects.iter().filter_map(Prospect::refusal).find(|why| why.obstacle == Obstacle::Claim);
+    let claim = claim.cloned().map(Fit::Refused);
+    // A full group has nodes, and so is one of the pools.
+    let fits_no_pool = scene.sight.nodes.is_some() && pools.iter().all(Prospect::is_ruled_out);
+    for prospect in outlook.prospects.iter_mut().filter(|prospect| prospect.is_untried()) {
+        let is_own = |pool: &&Prospect<'_>| {
+            prospect.name.as_ref().zip(pool.name.as_ref()).is_some_and(|(group, pool)| names_pool(group, pool))
+        };
+        let any = pools.first().filter(|_| fits_no_pool && prospect.closure == Some(Closure::AtMax));
+        let fit = claim.clone().or_else(|| Some(pools.iter().find(is_own).or(any)?.fit.clone()));
+        prospect.fit = fit.unwrap_or(Fit::Unknown);
+    }
+}
+
+/// At its limit on nodes, cluster-autoscaler tries no group at all.
+fn add_cluster_limit(scene: &Scene<'_>, outlook: &mut Outlook<'_>) {
+    let Some((limit, remark)) = cluster_limit(scene) else { return };
+    if outlook.prospects.is_empty() {
+        outlook.prospects.push(Prospect::told(remark, None));
+    }
+    for prospect in outlook.prospects.iter_mut().filter(|prospect| prospect.by == Program::ClusterAutoscaler) {
+        prospect.closure.get_or_insert_with(|| Closure::ClusterLimit(limit.clone()));
         prospect.origins.push(remark.origin().clone());
     }
+}
+
+/// A recent word that the cluster has all the nodes that it may, with no scale-up since.
+pub fn cluster_limit<'a>(scene: &Scene<'a>) -> Option<(&'a Text, Remark<'a>)> {
+    let (limit, remark) = scene.testimony.latest(|message| match message {
+        Saying::ClusterFull { limit } => Some(Some(limit)),
+        Saying::Growing { .. } | Saying::FitsNoPod { .. } => Some(None),
+        _ => None,
+    })?;
+    remark.is_fresh(scene.now).then_some((limit?, remark))
 }
 
 /// Fills in the cloud's error, which the text status and most lines leave out. The longest wording says the most.
 pub fn add_error(scene: &Scene<'_>, prospect: &mut Prospect<'_>) {
     const RECENT: usize = 8;
-    let Some(Closure::Backoff { error: known }) = &mut prospect.closure else { return };
-    let errors = scene.testimony.general.iter().rev().filter_map(|remark| match remark.message {
-        NodeMessage::Closed { group, why: Closure::Backoff { error: Some(error) } } => {
-            prospect.name.as_ref().is_none_or(|name| short_name(name) == short_name(group)).then_some((error, remark))
-        }
+    let Some(Closure::Backoff { error: known }) = &prospect.closure else { return };
+    let own = scene.testimony.news.iter().rev().filter(|news| prospect.name.is_none() || prospect.is_named(news.group));
+    let errors = own.filter_map(|news| match news.closure() {
+        Some(Closure::Backoff { error: Some(error) }) => Some((error, news.remark)),
         _ => None,
     });
-    let best = errors.take(RECENT).max_by_key(|(error, _)| error.len());
+    let longest = errors.take(RECENT).max_by_key(|(error, _)| error.len());
     if let Some((error, remark)) =
-        best.filter(|(error, _)| known.as_ref().is_none_or(|known| known.len() < error.len()))
+        longest.filter(|(error, _)| known.as_ref().is_none_or(|known| known.len() < error.len()))
     {
-        *known = Some(error.clone());
+        prospect.closure = Some(Closure::Backoff { error: Some(error.clone()) });
         prospect.origins.push(remark.origin().clone());
     }
 }
 
-/// The groups whose last mention, a recent one, is a backoff.
-pub fn backing_off<'a>(scene: &Scene<'_>) -> Vec<Prospect<'a>> {
-    let mentions = scene.testimony.general.iter().rev().filter_map(|remark| match remark.message {
-        NodeMessage::Closed { group, why } => Some((group, Some(why), remark)),
-        NodeMessage::Growing { group } | NodeMessage::FitsNoPod { group } => Some((group, None, remark)),
-        _ => None,
-    });
-    let latest = mentions.unique_by(|(group, ..)| *group).filter(|(.., remark)| remark.is_fresh(scene.now));
-    let prospect = |(group, why, remark): (&Text, Option<&Closure>, &Remark<'_>)| Prospect {
-        closure: why.cloned(),
-        origins: vec![remark.origin().clone()],
-        ..Prospect::named(Some(group))
-    };
-    latest.map(prospect).collect()
+/// The groups as they were last mentioned, where that was recently.
+pub fn mentioned<'a>(scene: &Scene<'_>) -> Vec<Prospect<'a>> {
+    // Karpenter makes a new claim as soon as one fails, so that shows no recovery.
+    let telling =
+        scene.testimony.news.iter().rev().filter(|news| !news.remark.is_karpenters() || news.closure().is_some());
+    let latest = telling.unique_by(|news| news.group).filter(|news| news.remark.is_fresh(scene.now));
+    latest
+        .map(|news| Prospect { closure: news.closure().cloned(), ..Prospect::told(news.remark, Some(news.group)) })
+        .collect()
 }

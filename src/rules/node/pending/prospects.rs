@@ -1,37 +1,49 @@
 //! Each group's prospects of giving a pod a node, as far as the objects show them.
 
-use std::cell::OnceCell;
-
 use itertools::Itertools;
 
+use super::templates::Templates;
 use crate::base::{Confidence, Origin, Quantity, Text};
-use crate::controllers::nodes::expander::Offer;
 use crate::controllers::nodes::fit::Misfit;
-use crate::controllers::nodes::groups::{Membership, POOL_LABELS, names_pool, pool_in, pool_of, short_name};
+use crate::controllers::nodes::groups::{POOL_LABELS, names_pool, pool_in, short_name};
 use crate::controllers::nodes::karpenter;
 use crate::controllers::nodes::requests::Amounts;
-use crate::objects::nodes::{Closure, GroupStatus, NodePool};
-use crate::objects::{Form, Phase, Pod, PodSpec};
+use crate::objects::nodes::{Closure, GroupStatus, NodePool, Program, Refusal};
+use crate::objects::{Pod, PodSpec};
 use crate::rules::node::scene::Scene;
-
-/// How many differing nodes of one group are tried.
-const TEMPLATES_TRIED: usize = 8;
+use crate::rules::node::testimony::Remark;
 
 #[derive(Clone, Debug, Default)]
 pub struct Outlook<'a> {
     pub prospects: Vec<Prospect<'a>>,
     /// Whether these are all the groups, with their limits.
     pub is_whole: bool,
+    /// Whether the scheduler found the wrong labels or taints on every node, those of the full groups included.
+    pub suits_no_node: bool,
     /// Whether the log shows which groups were tried and which were skipped.
     pub is_logged: bool,
     /// The group that the autoscaler has chosen to grow for the pod.
-    pub chosen: Option<(Text, Origin)>,
+    pub chosen: Option<(&'a str, Remark<'a>)>,
+    /// An answer of the autoscaler that lists no group.
+    pub unexplained: Option<Origin>,
     /// Whether this rests on words of the autoscaler that may be out of date.
     pub is_stale: bool,
 }
 
+impl<'a> Outlook<'a> {
+    /// The group of this name, which is added if it is new.
+    pub fn entry(&mut self, remark: Remark<'_>, name: &str) -> &mut Prospect<'a> {
+        let place = self.prospects.iter().position(|prospect| prospect.is_named(name)).unwrap_or_else(|| {
+            self.prospects.push(Prospect::told(remark, Some(name)));
+            self.prospects.len() - 1
+        });
+        &mut self.prospects[place]
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Prospect<'a> {
+    pub by: Program,
     pub name: Option<Text>,
     /// What to call it.
     pub label: Option<Text>,
@@ -49,13 +61,14 @@ pub enum Fit<'a> {
     Yes(Confidence),
     No(Misfit<'a>),
     /// In the autoscaler's words.
-    Refused(Text),
+    Refused(Refusal),
     Unknown,
 }
 
 impl<'a> Prospect<'a> {
-    pub fn named(name: Option<&str>) -> Self {
+    fn named(by: Program, name: Option<&str>) -> Self {
         Self {
+            by,
             name: name.map(Into::into),
             label: name.map(|name| pool_in(name).unwrap_or_else(|| short_name(name)).into()),
             groups: 1,
@@ -64,6 +77,11 @@ impl<'a> Prospect<'a> {
             size: None,
             origins: Vec::new(),
         }
+    }
+
+    pub fn told(remark: Remark<'_>, name: Option<&str>) -> Self {
+        let by = remark.by.unwrap_or(Program::ClusterAutoscaler);
+        Self { origins: vec![remark.origin().clone()], ..Self::named(by, name) }
     }
 
     pub fn of_group(scene: &Scene<'_>, group: &GroupStatus) -> Self {
@@ -77,11 +95,11 @@ impl<'a> Prospect<'a> {
             size: size_and_max.map(|(size, max)| format!("{size} of {max}")),
             origins: vec![group.origin.clone()],
             label: Some(scene.label_of(&group.name).into()),
-            ..Self::named(Some(&group.name))
+            ..Self::named(Program::ClusterAutoscaler, Some(&group.name))
         }
     }
 
-    fn of_pool(pool: &'a NodePool, spec: Option<&'a PodSpec>) -> Self {
+    pub fn of_pool(pool: &'a NodePool, spec: Option<&'a PodSpec>) -> Self {
         let exceeded = spec.and_then(|spec| karpenter::exceeded_limit(spec, pool));
         let size = exceeded.or(pool.limits.iter().map(|(name, _)| name).next()).map(|name| {
             let amount = |list| Quantity::readable(name, Amounts::of(list).get(name).into());
@@ -90,10 +108,10 @@ impl<'a> Prospect<'a> {
         let fit = |spec| karpenter::misfit(spec, pool).map_or(Fit::Yes(Confidence::Likely), Fit::No);
         Self {
             fit: spec.map_or(Fit::Unknown, fit),
-            closure: exceeded.map(|_| Closure::AtLimits),
+            closure: pool.is_unready.then_some(Closure::PoolNotReady).or(exceeded.map(|_| Closure::AtLimits)),
             size,
             origins: vec![pool.meta.cite("spec.limits")],
-            ..Self::named(Some(&pool.meta.id.name))
+            ..Self::named(Program::Karpenter, Some(&pool.meta.id.name))
         }
     }
 
@@ -101,80 +119,30 @@ impl<'a> Prospect<'a> {
         matches!(self.fit, Fit::No(_) | Fit::Refused(_))
     }
 
+    pub fn refusal(&self) -> Option<&Refusal> {
+        if let Fit::Refused(refusal) = &self.fit { Some(refusal) } else { None }
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.closure.as_ref().is_some_and(Closure::is_failure)
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name.as_deref().map(short_name) == Some(short_name(name))
+    }
+
     pub fn is_untried(&self) -> bool {
         matches!(self.fit, Fit::Unknown)
-    }
-}
-
-/// The nodes that a new one of each group might be a copy of.
-pub struct Templates<'a> {
-    /// The status's groups in their order or, without one, the pools that the nodes' labels name.
-    groups: Vec<(Text, Vec<usize>)>,
-    offers: OnceCell<Vec<(usize, Amounts<'a>, Amounts<'a>)>>,
-}
-
-impl<'a> Templates<'a> {
-    pub fn of(scene: &Scene<'a>) -> Self {
-        let usable = (0..scene.nodes.len()).filter(|&place| {
-            let node = scene.nodes[place];
-            node.meta.form != Form::Row && !node.is_unready() && node.node_pool().is_none()
-        });
-        let name_of = |place: usize| match scene.memberships[place] {
-            Membership::In(group, _) => Some(scene.groups[group].name.as_str()),
-            _ => pool_of(scene.nodes[place]).filter(|_| scene.groups.is_empty()),
-        };
-        let mut members = usable.filter_map(|place| Some((name_of(place)?, place))).into_group_map();
-        let names = match scene.groups.as_ref() {
-            [] => members.keys().copied().sorted().collect_vec(),
-            groups => groups.iter().map(|group| group.name.as_str()).collect(),
-        };
-        let shape = |place: &usize| {
-            let node = scene.nodes[*place];
-            (node.meta.labels.iter().filter(|(_, value)| !node.name().starts_with(value)).collect_vec(), &node.taints)
-        };
-        let distinct = |name: &str| {
-            let places = members.remove(name).unwrap_or_default().into_iter();
-            (name.into(), places.unique_by(shape).take(TEMPLATES_TRIED).collect())
-        };
-        Self { groups: names.into_iter().map(distinct).collect(), offers: OnceCell::new() }
-    }
-
-    /// What the expander weighs for a group: every pending pod that would fit there, not only the one asked about.
-    pub fn offer<'t>(&'t self, scene: &Scene<'a>, name: &str) -> Option<Offer<'t>> {
-        let demand = |(_, nodes): &(Text, Vec<usize>)| {
-            let pending =
-                scene.evidence.all::<Pod>().filter(|pod| pod.phase == Some(Phase::Pending) && pod.node.get().is_none());
-            let mut demand = (0, Amounts::default(), Amounts::default());
-            for pod in pending.filter(|pod| !scene.settings.is_expendable(pod)) {
-                let Some((spec, &node)) = pod.spec.as_ref().zip(nodes.first()) else { continue };
-                if let Ok(room) = scene.cluster().try_on_copy(pod, spec, node) {
-                    demand.1.add(&Amounts::scheduled(spec));
-                    (demand.0, demand.2) = (demand.0 + 1, room);
-                }
-            }
-            demand
-        };
-        let place = self.groups.iter().position(|(group, _)| group == name)?;
-        let (pods, requested, room) =
-            self.offers.get_or_init(|| self.groups.iter().map(demand).collect())[place].clone();
-        let (group, nodes) = &self.groups[place];
-        Some(Offer {
-            group,
-            pods,
-            requested,
-            room,
-            allocatable: Amounts::of(&scene.nodes[*nodes.first()?].allocatable),
-        })
     }
 }
 
 pub fn of<'a>(scene: &Scene<'a>, templates: &Templates<'a>, pod: Option<&'a Pod>) -> Outlook<'a> {
     let spec = pod.and_then(|pod| pod.spec.as_ref());
     let groups = templates.groups.iter().enumerate().map(|(place, (name, nodes))| {
-        let mut prospect = scene
-            .groups
-            .get(place)
-            .map_or_else(|| Prospect::named(Some(name)), |group| Prospect::of_group(scene, group));
+        let mut prospect = scene.groups.get(place).map_or_else(
+            || Prospect::named(Program::ClusterAutoscaler, Some(name)),
+            |group| Prospect::of_group(scene, group),
+        );
         prospect.fit = pod.zip(spec).map_or(Fit::Unknown, |(pod, spec)| fit(scene, pod, spec, name, nodes));
         prospect.origins.extend(nodes.first().map(|&node| scene.nodes[node].meta.origin.clone()));
         prospect

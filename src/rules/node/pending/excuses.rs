@@ -1,0 +1,90 @@
+//! Pending pods for which no group is even tried.
+
+use super::{EXPECTED, NO_GROUP_FITS, NOT_CONSIDERED};
+use crate::base::{Confidence, Kind, ObjectRef, shell, time, words};
+use crate::objects::nodes::{Claim, Excuse, Saying};
+use crate::objects::{Form, Pod};
+use crate::report::{Finding, Fix, Severity};
+use crate::rules::node::scene::Scene;
+use crate::rules::node::testimony::Remark;
+
+const RAISE_PRIORITY: &str = "Give it a higher PriorityClass, if it is worth a new node.";
+
+pub fn check(scene: &Scene<'_>, id: &ObjectRef, pod: Option<&Pod>, remarks: &[Remark<'_>]) -> Option<Finding> {
+    let computed = pod.and_then(|pod| not_considered(scene, pod).or_else(|| missing_claim(scene, pod)));
+    computed.or_else(|| told(id, *remarks.last().filter(|last| last.is_fresh(scene.now))?))
+}
+
+fn passed_over(id: &ObjectRef, why: &str, advice: &str, severity: Severity) -> Finding {
+    NOT_CONSIDERED
+        .finding(id, format!("No node is added for {id}, because {why}."))
+        .severity(severity)
+        .fix(Fix::new(advice))
+}
+
+fn told(id: &ObjectRef, remark: Remark<'_>) -> Option<Finding> {
+    let Saying::PassedOver(excuse) = remark.message else { return None };
+    let finding = match excuse {
+        Excuse::TooNew => passed_over(id, "it is younger than the scale-up delay", "Wait.", Severity::Info),
+        Excuse::Expendable => passed_over(id, "its priority is below the cutoff", RAISE_PRIORITY, Severity::Warning),
+        Excuse::Preempting => {
+            passed_over(id, "it waits for pods to be preempted", "Wait for those pods to end.", Severity::Info)
+        }
+        Excuse::FitsExistingNode => {
+            let advice =
+                "If it stays pending, the scheduler sees a limit that the autoscaler does not. Its events name it.";
+            passed_over(id, "the autoscaler expects it to fit on an existing one", advice, Severity::Info)
+        }
+        Excuse::FitsComingNode => EXPECTED
+            .finding(id, format!("{id} should get a node that is already on its way."))
+            .at_most(Confidence::Likely)
+            .say("If that lasts, the group's new nodes do not join, or lack what its template promises."),
+    };
+    Some(finding.cite(remark.origin().clone()))
+}
+
+fn not_considered(scene: &Scene<'_>, pod: &Pod) -> Option<Finding> {
+    let (id, placement) = (&pod.meta.id, &pod.spec.as_ref()?.placement);
+    let gates = &placement.constraints().scheduling_gates;
+    let is_cluster_autoscaler = scene.status.is_some() || scene.settings.installation.is_some();
+    let delay = scene.settings.new_pod_delay(pod);
+    let is_young =
+        scene.evidence.is_now_exact() && pod.meta.created.is_some_and(|created| created.age(scene.now) < delay);
+    let (why, advice, severity) = if !gates.is_empty() {
+        let why = format!("its scheduling gate {} keeps it from the scheduler", words::list(gates));
+        (why, "Whatever set the gate has to remove it.", Severity::Info)
+    } else if let Some(node) = &pod.nominated_node {
+        (format!("it waits for pods to be preempted on {node}"), "Wait for those pods to end.", Severity::Info)
+    } else if is_cluster_autoscaler && scene.settings.is_expendable(pod) {
+        let why = format!(
+            "its priority, {}, is below the cutoff of {}",
+            placement.priority,
+            scene.settings.priority_cutoff()
+        );
+        (why, RAISE_PRIORITY, Severity::Warning)
+    } else if is_young {
+        (format!("it is younger than the scale-up delay of {}", time::span(delay)), "Wait.", Severity::Info)
+    } else if pod.meta.form == Form::Observed
+        && pod.condition("PodScheduled").is_none()
+        && scene.evidence.events_of(id).is_empty()
+    {
+        (
+            "no scheduler has tried it yet".to_owned(),
+            "If that lasts, check that its schedulerName is running.",
+            Severity::Info,
+        )
+    } else {
+        return None;
+    };
+    Some(passed_over(id, &why, advice, severity).cite(pod.meta.origin.clone()))
+}
+
+fn missing_claim(scene: &Scene<'_>, pod: &Pod) -> Option<Finding> {
+    let (id, kind) = (&pod.meta.id, Kind::PersistentVolumeClaim);
+    let listing = scene.evidence.listing(&kind, id.namespace())?;
+    let mut claims = pod.spec.as_ref()?.placement.constraints().claims.iter();
+    let name = claims.find(|name| scene.evidence.get::<Claim>(&id.sibling(kind.clone(), name)).is_none())?;
+    let summary = format!("{id} would fit on no node, old or new: its volume claim {name} does not exist.");
+    let fix = Fix::new("Create the claim, or correct its name.").run(shell::kubectl(id.namespace(), ["get", "pvc"]));
+    Some(NO_GROUP_FITS.finding(id, summary).cite_all([&pod.meta.origin, &listing.origin]).fix(fix))
+}

@@ -1,0 +1,45 @@
+//! Karpenter's NodePools and NodeClaims, as the subject of a question.
+
+use itertools::Itertools;
+
+use super::catalogue::SCALE_DOWN_DISABLED;
+use super::node_holds::look_at_pool;
+use super::scene::Scene;
+use super::testimony::{Remark, node_of};
+use crate::base::{Kind, ObjectRef};
+use crate::objects::nodes::{Hold, Node, Saying};
+use crate::report::{Finding, Mode};
+use crate::rules::Context;
+
+/// The nodes among the subjects, in order. A pool or a claim that was asked about stands for its nodes.
+pub fn nodes_among<'a>(context: &Context<'a>, subjects: &'a [ObjectRef]) -> Vec<&'a ObjectRef> {
+    let evidence = context.evidence;
+    let nodes_of = |id: &'a ObjectRef| match id.kind {
+        Kind::Node => vec![id],
+        Kind::NodePool if context.mode == Mode::Explain => {
+            let members = evidence.all::<Node>().filter(|node| node.node_pool() == Some(&id.name));
+            members.map(|node| &node.meta.id).collect()
+        }
+        Kind::NodeClaim if context.mode == Mode::Explain => {
+            let node = ObjectRef::new(Kind::Node, None, node_of(evidence, id));
+            vec![evidence.objects_named(&node).next().map_or(id, |node| &node.meta().id)]
+        }
+        _ => Vec::new(),
+    };
+    subjects.iter().flat_map(nodes_of).sorted().dedup().collect()
+}
+
+/// Karpenter's recent word that a pool's budget allows no removal.
+pub fn spent_budget<'a>(scene: &Scene<'a>, pool: &ObjectRef) -> Option<Remark<'a>> {
+    let mut remarks = scene.evidence.events_of(pool).iter().filter_map(Remark::of);
+    remarks.find(|remark| *remark.message == Saying::Kept(Hold::PoolBudget) && remark.is_fresh(scene.now))
+}
+
+/// For a pool that has no node here to say it of.
+pub fn check(scene: &Scene<'_>, pool: &ObjectRef) -> Option<Finding> {
+    let remark =
+        spent_budget(scene, pool).filter(|_| scene.nodes.iter().all(|node| node.node_pool() != Some(&pool.name)))?;
+    let summary = format!("NodePool {pool} keeps its nodes, because a disruption budget allows no removal now.");
+    let finding = SCALE_DOWN_DISABLED.finding(pool, summary).say(format!("It says: {}", remark.origin().excerpt));
+    Some(finding.cite(remark.origin().clone()).fix(look_at_pool(Some(pool), "Check spec.disruption of the NodePool.")))
+}

@@ -159,3 +159,46 @@ fn keda_rests_at_zero_outside_its_window() {
 fn the_page_has_a_chart() {
     assert!(simulate("--load cpu=1400m -o html", HPA).stdout.contains("<svg"));
 }
+
+#[test]
+fn the_chart_runs_to_the_end_of_the_series() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "time,cpu\n0,300m\n10m,1\n20m,200m\n30m,1\n40m,200m\n50m,1\n3h,1\n").unwrap();
+    let load = format!("--load {}", file.path().display());
+    assert_eq!(predict(&load, HPA)["simulation"]["to"], "2026-05-10T03:00:15Z");
+    let text = simulate(&load, HPA).stdout;
+    assert!(text.contains("03:00:15\n") && text.contains("10m15s"), "{text}");
+    assert!(simulate(&format!("{load} -o html"), HPA).stdout.contains("03:00:00</text>"));
+    assert_eq!(predict("--load cpu=1400m", HPA)["simulation"]["to"], "2026-05-10T00:00:45Z");
+}
+
+/// At 3 pods, with a second metric and this entry for it in the status.
+fn beside_cpu(metric: &str, status: &str) -> String {
+    let hpa = HPA.replace(']', &format!(", {metric}]"));
+    let conditions = "[{type: ScalingActive, status: 'True', reason: ValidMetricFound}]";
+    format!("{hpa}status: {{currentReplicas: 3, conditions: {conditions}, currentMetrics: [{{}}, {status}]}}\n")
+}
+
+#[test]
+fn a_failing_metric_keeps_failing_unless_it_is_given_a_load() {
+    let metric = "{type: External, external: {metric: {name: lag}, target: {type: AverageValue, averageValue: 5}}}";
+    let hpa = beside_cpu(metric, "{}");
+    assert_eq!(counts(&predict("--load cpu=10m", &hpa)["changes"]), [0; 0]);
+    assert_eq!(counts(&predict("--load cpu=600m", &hpa)["changes"]), [6]);
+    assert_eq!(counts(&predict("--load cpu=10m --load lag=0", &hpa)["changes"]), [2]);
+}
+
+#[test]
+fn more_pods_do_not_lower_today_s_memory() {
+    let metric = "{type: Resource, resource: {name: memory, target: {type: AverageValue, averageValue: 100Mi}}}";
+    let hpa = beside_cpu(metric, "{type: Resource, resource: {name: memory, current: {averageValue: 150Mi}}}");
+    assert_eq!(counts(&predict("--load cpu=10m", &hpa)["changes"]), [5, 8, 12]);
+    assert!(!simulate("--load cpu=10m", &hpa).stdout.contains("To fit"));
+    assert_eq!(counts(&predict("--load cpu=10m --load memory=450Mi", &hpa)["changes"]), [5]);
+}
+
+#[test]
+fn a_load_in_the_wrong_unit_raises_no_maximum() {
+    let text = simulate("--load cpu=1400", HPA).stdout;
+    assert!(text.contains("Check the units") && !text.contains("To fit"), "{text}");
+}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Text;
+use super::{Text, words};
 
 const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 
@@ -48,6 +48,15 @@ impl Quantity {
             "memory" | "storage" | "ephemeral-storage" => Self::bytes(milli),
             _ if resource.starts_with("hugepages-") => Self::bytes(milli),
             _ => Self::number(milli),
+        }
+    }
+
+    /// Like [`Self::readable`], for a sentence, in which a bare `2` would say nothing.
+    pub fn in_words(resource: &str, milli: i128) -> String {
+        if resource == "cpu" && milli % 1000 == 0 {
+            words::count(milli / 1000, "core")
+        } else {
+            Self::readable(resource, milli)
         }
     }
 

@@ -5,12 +5,12 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::load::{self, Series};
-use crate::base::{Quantity, Text};
+use crate::base::{ObjectRef, Quantity, Text, shell};
 use crate::controllers::admission;
 use crate::controllers::hpa::{Aim, Gauge, Proposal, Tolerance, milli, pod_request};
 use crate::evidence::Family;
 use crate::objects::Pod;
-use crate::objects::hpa::Metric;
+use crate::objects::hpa::{Activity, Failure, Hpa, Metric};
 use crate::objects::policy::LimitRange;
 
 /// One metric, and the load that it sees.
@@ -20,24 +20,85 @@ pub struct Meter<'a> {
     pub aim: Aim,
     /// Of one pod, for a utilization target.
     pub request: i64,
-    pub load: Series,
+    pub demand: Demand,
 }
 
-impl Meter<'_> {
-    /// Before its first value, a series has that value.
-    pub fn total_at(&self, elapsed: SignedDuration) -> i64 {
-        let place = self.load.partition_point(|(since, _)| *since <= elapsed);
-        self.load.get(place.saturating_sub(1)).map_or(0, |(_, total)| *total)
+#[derive(Clone, Debug)]
+pub enum Demand {
+    /// A load that the pods share.
+    Shared(Series),
+    /// A reading that more pods do not lower.
+    InEachPod(i64),
+    Unreadable,
+}
+
+impl<'a> Meter<'a> {
+    /// It is idle until it is given a demand.
+    pub fn of(family: &Family<'_>, hpa: &ObjectRef, metric: &'a Metric) -> Result<Self> {
+        let aim = Aim::of(metric).with_context(|| format!("HPA {hpa} has no valid target for {}", metric.id))?;
+        let unknown = || {
+            format!(
+                "a pod's {} request is missing or was not seen, so its utilization cannot be worked out; {} says more",
+                metric.id,
+                shell::whyscale(None, hpa, &[])
+            )
+        };
+        let request = match aim {
+            Aim::Utilization(_) => request(family, metric).with_context(unknown)?,
+            _ => 0,
+        };
+        Ok(Self { metric, aim, request, demand: Demand::Shared(Series::new()) })
     }
 
-    pub fn propose(&self, total: i64, pods: i32, tolerance: Tolerance) -> Proposal {
-        let sharers = i64::from(pods.max(1));
-        let value = match self.aim {
-            Aim::Utilization(_) => total.saturating_mul(100) / self.request.saturating_mul(sharers),
-            Aim::Average(_) => total / sharers,
-            Aim::Value(_) | Aim::Share(_) => total,
+    /// What the HPA's status shows, and the assumption that it stays so.
+    pub fn as_today(&self, hpa: &Hpa) -> Option<(Demand, String)> {
+        let (name, pods) = (&self.metric.id, hpa.current_replicas.filter(|pods| *pods > 0)?);
+        let Some(Gauge { reading, .. }) = Gauge::of(self.metric) else {
+            let activity = &hpa.status.activity.as_ref()?.meaning;
+            let has_tried = matches!(activity, Activity::Computed(_) | Activity::Failed(Failure::Metric(..)));
+            let is_failing = has_tried && self.metric.current.is_absent();
+            return is_failing.then(|| (Demand::Unreadable, format!("{name} keeps failing")));
         };
-        self.aim.propose_for_value(value, pods, pods, tolerance)
+        // A process needs most of its memory whatever its share of the load.
+        if name.resource() == Some("memory") {
+            return Some((
+                Demand::InEachPod(reading),
+                format!("{name} stays at today's {} in each pod", self.show(reading)),
+            ));
+        }
+        let total = self.total(reading, pods);
+        let assumption = format!("{name} stays at today's {} in all", self.show_total(total));
+        Some((Demand::Shared(vec![(SignedDuration::ZERO, total)]), assumption))
+    }
+
+    pub fn series(&self) -> &[(SignedDuration, i64)] {
+        match &self.demand {
+            Demand::Shared(series) => series,
+            Demand::InEachPod(_) | Demand::Unreadable => &[],
+        }
+    }
+
+    /// Before its first value, a series has that value.
+    pub fn total_at(&self, elapsed: SignedDuration) -> i64 {
+        let place = self.series().partition_point(|(since, _)| *since <= elapsed);
+        self.series().get(place.saturating_sub(1)).map_or(0, |(_, total)| *total)
+    }
+
+    /// Whether more pods lower its reading.
+    pub fn is_divided(&self) -> bool {
+        matches!(self.demand, Demand::Shared(_)) && !matches!(self.aim, Aim::Value(_))
+    }
+
+    pub fn propose(&self, elapsed: SignedDuration, pods: i32, tolerance: Tolerance) -> Option<Proposal> {
+        let (total, sharers) = (self.total_at(elapsed), i64::from(pods.max(1)));
+        let value = match (&self.demand, self.aim) {
+            (Demand::Unreadable, _) => return None,
+            (Demand::InEachPod(reading), _) => *reading,
+            (_, Aim::Utilization(_)) => total.saturating_mul(100) / self.request.saturating_mul(sharers),
+            (_, Aim::Average(_)) => total / sharers,
+            (_, Aim::Value(_) | Aim::Share(_)) => total,
+        };
+        Some(self.aim.propose_for_value(value, pods, pods, tolerance))
     }
 
     /// The total load at which `pods` show this reading.
@@ -85,7 +146,7 @@ pub fn is_named(metric: &Metric, name: &str) -> bool {
 }
 
 /// A running pod's, which has what admission added; else the template's; else what the HPA's status implies.
-pub fn request(family: &Family<'_>, metric: &Metric) -> Option<i64> {
+fn request(family: &Family<'_>, metric: &Metric) -> Option<i64> {
     let resource = metric.utilization_of()?;
     let ranges = family.evidence.in_namespace::<LimitRange>(family.root.namespace()).collect_vec();
     let pods = family.all::<Pod>().filter(|pod| pod.is_active()).filter_map(|pod| pod.spec.as_ref());

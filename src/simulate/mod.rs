@@ -9,6 +9,7 @@ mod overrides;
 mod run;
 mod schedules;
 mod steps;
+mod syncs;
 mod week;
 
 use anyhow::{Result, ensure};
@@ -60,9 +61,10 @@ pub fn simulate(evidence: &Evidence, question: &Question, scenario: &Scenario) -
     let run = Run::of(model);
 
     let rows = |run: &Run| run.changes.iter().cloned().map(ChangeRow::from).collect_vec();
+    let settled = baseline.iter().chain([&run]).map(|run| run.end_under(model, scenario.load.duration())).max();
     let simulation = Simulation {
         from: model.start,
-        to: model.end,
+        to: if is_week { model.end } else { settled.unwrap_or(model.end) },
         assumptions: model.assumptions.clone(),
         baseline: baseline.as_ref().map(rows),
         fights: week::fights(&run),

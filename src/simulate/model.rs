@@ -1,14 +1,14 @@
 //! What is simulated: the workload's autoscalers as the evidence shows them, and what has to be assumed.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Scenario;
-use super::meter::{Meter, is_named, name_of, request};
+use super::meter::{Demand, Meter, is_named, name_of};
 use super::schedules::{self, JobRun, Keda};
 use crate::base::{ObjectRef, Origin, time, words};
-use crate::controllers::hpa::{Aim, Gauge, Settings};
+use crate::controllers::hpa::Settings;
 use crate::evidence::Family;
 use crate::objects::Object;
 use crate::objects::hpa::{Hpa, Metric};
@@ -114,35 +114,21 @@ impl<'a> Autoscaler<'a> {
             metric.id.name.as_ref().is_some_and(|name| name.starts_with('s') && name.contains("-cron-"))
         };
         let metrics = hpa.metrics.iter().filter(|metric| !is_cron(metric)).collect_vec();
-        if let Some((name, _)) =
-            scenario.load.0.iter().find(|(name, _)| !metrics.iter().any(|metric| is_named(metric, name)))
-        {
-            bail!(
+        for (name, _) in &scenario.load.0 {
+            ensure!(
+                metrics.iter().any(|metric| is_named(metric, name)),
                 "--load: HPA {id} has no metric {name}, only {}",
                 words::list(metrics.iter().map(|metric| name_of(metric)))
             );
         }
         let mut meters = Vec::new();
         for metric in metrics {
-            let aim = Aim::of(metric).with_context(|| format!("HPA {id} has no valid target for {}", metric.id))?;
-            let request = || {
-                request(family, metric).with_context(|| format!("a pod's {} request is missing or was not seen, so its utilization cannot be worked out; kubectl whyscale {} says more", metric.id, id.typed_name()))
-            };
-            let mut meter = Meter {
-                metric,
-                aim,
-                request: if matches!(aim, Aim::Utilization(_)) { request()? } else { 0 },
-                load: Vec::new(),
-            };
+            let mut meter = Meter::of(family, &id, metric)?;
             if let Some((_, series)) = scenario.load.0.iter().rfind(|(name, _)| is_named(metric, name)) {
-                meter.load.clone_from(series);
-            } else if let Some(total) = hpa
-                .current_replicas
-                .filter(|pods| *pods > 0)
-                .and_then(|pods| Some(meter.total(Gauge::of(metric)?.reading, pods)))
-            {
-                assumptions.push(format!("{} stays at today's {} in all", metric.id, meter.show_total(total)));
-                meter.load.push((SignedDuration::ZERO, total));
+                meter.demand = Demand::Shared(series.clone());
+            } else if let Some((demand, assumption)) = meter.as_today(hpa) {
+                meter.demand = demand;
+                assumptions.push(assumption);
             } else {
                 ensure!(
                     is_week || !scenario.load.is_empty(),

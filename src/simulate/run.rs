@@ -26,8 +26,8 @@ pub struct Run {
 pub struct Sync {
     pub elapsed: SignedDuration,
     pub pods: i32,
-    /// One for each meter.
-    pub readings: Vec<i64>,
+    /// One for each meter, unless it fails.
+    pub readings: Vec<Option<i64>>,
     pub decision: Decision,
 }
 
@@ -74,6 +74,12 @@ impl Run {
             model.autoscaler.iter().for_each(|autoscaler| stepper.sync(autoscaler));
         }
         stepper.run
+    }
+
+    /// When a load has run its course: a little after both its last value and the last sync that differed.
+    pub fn end_under(&self, model: &Model<'_>, load: SignedDuration) -> Timestamp {
+        let last = self.syncs.last().map_or(load, |last| last.elapsed.max(load));
+        model.start.checked_add(last.saturating_add(model.sync_period)).map_or(model.end, |end| end.min(model.end))
     }
 
     /// Every count that it has, in order.
@@ -174,33 +180,46 @@ impl Stepper<'_> {
         let (elapsed, pods) = (self.elapsed(), self.replicas);
         let Some(controller) = &mut self.controller else { return };
         let tolerance = controller.settings.tolerance;
-        let measured: Vec<_> =
-            autoscaler.meters.iter().map(|meter| meter.propose(meter.total_at(elapsed), pods, tolerance)).collect();
+        let measured: Vec<_> = autoscaler.meters.iter().map(|meter| meter.propose(elapsed, pods, tolerance)).collect();
         let windows = self.model.keda.iter().flat_map(|keda| &keda.windows).zip(&self.windows);
         let scheduled = windows.map(|(window, (is_open, _))| if *is_open { window.replicas } else { 0 });
         // The 0 stands for triggers that are idle, where there is nothing else to ask.
         let proposals: Vec<_> =
-            measured.iter().map(|proposal| proposal.replicas).chain(scheduled).chain([0]).map(Some).collect();
+            measured.iter().map(|made| made.map(|made| made.replicas)).chain(scheduled.chain([0]).map(Some)).collect();
         let decision = controller.sync(self.now, pods, &proposals);
 
-        self.set(decision.replicas, &writers::HPA, &autoscaler.id, || match decision.step {
+        let readings = measured.iter().map(|made| made.map(|made| made.reading)).collect();
+        let sync = Sync { elapsed, pods, readings, decision };
+        self.set(decision.replicas, &writers::HPA, &autoscaler.id, || sync.why(autoscaler));
+        if self.run.syncs.last().is_none_or(|last| !last.is_like(&sync)) {
+            self.run.syncs.push(sync);
+        }
+    }
+}
+
+impl Sync {
+    /// The count that the metrics ask for.
+    pub fn wants(&self) -> Option<i32> {
+        match self.decision.step {
+            Step::Computed { proposed, .. } => Some(proposed),
+            _ => None,
+        }
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        (self.pods, &self.readings, self.decision) == (other.pods, &other.readings, other.decision)
+    }
+
+    fn why(&self, autoscaler: &Autoscaler<'_>) -> String {
+        match self.decision.step {
             Step::Computed { limited: Limited::ByMinimum, .. } | Step::BelowMinimum => "its minimum".to_owned(),
-            Step::Computed { leader, .. } => match autoscaler.meters.get(leader) {
-                Some(meter) => {
-                    Gauge { metric: meter.metric, aim: meter.aim, reading: measured[leader].reading }.to_string()
+            Step::Computed { leader, .. } => match (autoscaler.meters.get(leader), self.readings.get(leader)) {
+                (Some(meter), Some(&Some(reading))) => {
+                    Gauge { metric: meter.metric, aim: meter.aim, reading }.to_string()
                 }
-                None => "a cron window".to_owned(),
+                _ => "a cron window".to_owned(),
             },
             _ => "its maximum".to_owned(),
-        });
-        let readings: Vec<_> = measured.iter().map(|proposal| proposal.reading).collect();
-        if self
-            .run
-            .syncs
-            .last()
-            .is_none_or(|last| (last.pods, &last.readings, last.decision) != (pods, &readings, decision))
-        {
-            self.run.syncs.push(Sync { elapsed, pods, readings, decision });
         }
     }
 }

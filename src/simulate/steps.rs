@@ -1,21 +1,21 @@
-//! The HPA under a load, sync by sync.
+//! What the HPA comes to under a load.
 
 use itertools::Itertools;
 use jiff::SignedDuration;
 use serde_json::json;
 
+use super::meter::Meter;
 use super::model::{Autoscaler, Model};
 use super::run::{Run, Sync};
+use super::syncs;
 use crate::base::{time, words};
-use crate::controllers::hpa::{Aim, Pacing, Step};
-use crate::objects::hpa::{Direction, Limited};
+use crate::controllers::hpa::{Step, is_beyond_reason};
+use crate::objects::hpa::Limited;
 use crate::report::{Block, Fix, Statement};
 
-const ROWS_SHOWN: usize = 24;
-
 pub fn statement(model: &Model<'_>, run: &Run, baseline: Option<&Run>) -> Statement {
-    let (Some(autoscaler), Some(last)) = (&model.autoscaler, run.syncs.last()) else { return Statement::default() };
-    let is_series = autoscaler.meters.iter().any(|meter| meter.load.len() > 1);
+    let Some(autoscaler) = &model.autoscaler else { return Statement::default() };
+    let is_series = autoscaler.meters.iter().any(|meter| meter.series().len() > 1);
     let outcome = |run| if is_series { over_time(model, run) } else { settled(model, run) };
     let mut statement = match baseline {
         None => Statement::new(format!("{} would {}.", model.subject, outcome(run))),
@@ -24,42 +24,41 @@ pub fn statement(model: &Model<'_>, run: &Run, baseline: Option<&Run>) -> Statem
             ..Statement::new(format!("With these settings {} would {}.", model.subject, outcome(run)))
         },
     };
-    statement.detail.push(table(autoscaler, run, baseline));
-
-    let most_needed = run.syncs.iter().filter(|sync| is_at_maximum(sync)).filter_map(wants).max();
-    // A total that more pods do not lower asks for more at every count.
-    let has_limit = autoscaler.meters.iter().all(|meter| !matches!(meter.aim, Aim::Value(_)));
-    if let Some(needed) = most_needed.filter(|_| has_limit) {
-        let fix = Fix::new(format!("Raise maxReplicas to {needed}.")).labelled("To fit");
-        statement.fixes.push(
-            match &model.keda {
-                Some(keda) => fix.patch(&keda.id, &json!({"spec": {"maxReplicaCount": needed}})),
-                None => fix.patch(&autoscaler.id, &json!({"spec": {"maxReplicas": needed}})),
-            }
-            .caution("Change the manifest too."),
-        );
-        let pods = autoscaler.settings.max;
-        let capacities = autoscaler
-            .meters
-            .iter()
-            .map(|meter| format!("{} {}", meter.show_total(meter.total(meter.aim.target(), pods)), meter.metric.id));
-        statement.detail.push(Block::Note {
-            label: "Room",
-            text: format!("{} stay on target up to {} in all.", words::pods(pods), words::list(capacities)),
-        });
-    } else if is_at_maximum(last) {
-        statement.detail.push(Block::Text(
-            "A target of type Value is not divided among the pods, so more pods never meet it.".to_owned(),
-        ));
-    }
+    statement.detail.push(syncs::table(autoscaler, run, baseline));
+    advise_on_maximum(&mut statement, model, autoscaler, run);
     statement
 }
 
-fn wants(sync: &Sync) -> Option<i32> {
-    match sync.decision.step {
-        Step::Computed { proposed, .. } => Some(proposed),
-        _ => None,
+/// What to do about a maximum that holds the count back.
+fn advise_on_maximum(statement: &mut Statement, model: &Model<'_>, autoscaler: &Autoscaler<'_>, run: &Run) {
+    let held = run.syncs.iter().filter(|sync| is_at_maximum(sync));
+    let Some(Step::Computed { leader, proposed: needed, .. }) =
+        held.max_by_key(|sync| sync.wants()).map(|sync| sync.decision.step)
+    else {
+        return;
+    };
+    let max = autoscaler.settings.max;
+    if let Some(meter) = autoscaler.meters.get(leader).filter(|meter| !meter.is_divided()) {
+        let text =
+            format!("More pods do not lower {}, so a higher maximum would only be reached too.", meter.metric.id);
+        statement.detail.push(Block::Text(text));
+        return;
     }
+    if is_beyond_reason(needed, max) {
+        statement.detail.push(Block::Text("Check the units: 1400m is 1.4 cores, and 1400 is 1,400.".to_owned()));
+    } else {
+        let fix = Fix::new(format!("Raise maxReplicas to {needed}.")).labelled("To fit");
+        let fix = match &model.keda {
+            Some(keda) => fix.patch(&keda.id, &json!({"spec": {"maxReplicaCount": needed}})),
+            None => fix.patch(&autoscaler.id, &json!({"spec": {"maxReplicas": needed}})),
+        };
+        statement.fixes.push(fix.caution("Change the manifest too."));
+    }
+    let capacity =
+        |meter: &Meter<'_>| format!("{} {}", meter.show_total(meter.total(meter.aim.target(), max)), meter.metric.id);
+    let capacities = words::list(autoscaler.meters.iter().filter(|meter| meter.is_divided()).map(capacity));
+    let text = format!("{} stay on target up to {capacities} in all.", words::pods(max));
+    statement.detail.extend((!capacities.is_empty()).then_some(Block::Note { label: "Room", text }));
 }
 
 fn is_at_maximum(sync: &Sync) -> bool {
@@ -70,16 +69,11 @@ fn is_at_maximum(sync: &Sync) -> bool {
 fn settled(model: &Model<'_>, run: &Run) -> String {
     let (start, end) = (model.replicas, run.counts(model.replicas).last().unwrap_or(model.replicas));
     let elapsed = run.changes.last().and_then(|change| change.time).map(|time| time.at.duration_since(model.start));
-    let after =
-        elapsed
-            .map(|elapsed| {
-                if elapsed.is_zero() {
-                    " at the next sync".to_owned()
-                } else {
-                    format!(" after {}", time::span(elapsed))
-                }
-            })
-            .unwrap_or_default();
+    let after = match elapsed {
+        None => String::new(),
+        Some(SignedDuration::ZERO) => " at the next sync".to_owned(),
+        Some(elapsed) => format!(" after {}", time::span(elapsed)),
+    };
     let verb = if run.changes.is_empty() { "stay at" } else { "reach" };
     match run.syncs.last().map(|last| (last.decision.step, is_at_maximum(last))) {
         Some((Step::Disabled, _)) if run.changes.is_empty() && model.keda.is_none() => {
@@ -87,6 +81,12 @@ fn settled(model: &Model<'_>, run: &Run) -> String {
         }
         Some((Step::Computed { proposed, .. }, true)) => {
             format!("{verb} its maximum of {end}{after}, {} short of the {proposed} it needs", proposed - end)
+        }
+        Some((Step::MetricsFailed, _)) => {
+            format!("{verb} {}{after}: it cannot shrink while a metric fails", words::pods(end))
+        }
+        Some((Step::Computed { proposed: 0, limited: Limited::ByMinimum, .. }, _)) => {
+            format!("{verb} its minimum of {end}{after}, though it is idle")
         }
         Some((Step::Computed { proposed, limited: Limited::ByMinimum, .. }, _)) => {
             format!("{verb} its minimum of {end}{after}, though it needs only {proposed}")
@@ -101,7 +101,7 @@ fn settled(model: &Model<'_>, run: &Run) -> String {
 
 fn over_time(model: &Model<'_>, run: &Run) -> String {
     let (low, high) = run.counts(model.replicas).minmax().into_option().unwrap_or_default();
-    let short = run.syncs.iter().tuple_windows().filter(|(sync, _)| wants(sync) > Some(sync.decision.replicas));
+    let short = run.syncs.iter().tuple_windows().filter(|(sync, _)| sync.wants() > Some(sync.decision.replicas));
     let short: SignedDuration = short.map(|(sync, next)| next.elapsed - sync.elapsed).sum();
     let lack = match run.syncs.last() {
         Some(last) if is_at_maximum(last) => format!("be short of pods from {} on", time::span(last.elapsed)),
@@ -109,72 +109,4 @@ fn over_time(model: &Model<'_>, run: &Run) -> String {
         _ => format!("be short of pods for {}", time::span(short)),
     };
     format!("range from {low} to {} in {}, and {lack}", words::pods(high), words::count(run.changes.len(), "change"))
-}
-
-fn table(autoscaler: &Autoscaler<'_>, run: &Run, baseline: Option<&Run>) -> Block {
-    let metrics =
-        autoscaler.meters.iter().map(|meter| format!("{} / {}", meter.metric.id, meter.show(meter.aim.target())));
-    let named = |names: &'static [&'static str]| names.iter().map(ToString::to_string);
-    let today = baseline.map(|_| "TODAY".to_owned());
-    let header = named(&["SYNC", "PODS"])
-        .chain(metrics)
-        .chain(named(&["WANTS", "GETS"]))
-        .chain(today)
-        .chain(named(&["HELD BY"]))
-        .collect_vec();
-
-    let times = run
-        .syncs
-        .iter()
-        .chain(baseline.iter().flat_map(|today| &today.syncs))
-        .map(|sync| sync.elapsed)
-        .sorted()
-        .dedup()
-        .collect_vec();
-    let rows = times.iter().take(ROWS_SHOWN).filter_map(|&elapsed| {
-        let sync = in_force(run, elapsed)?;
-        let readings = autoscaler.meters.iter().zip(&sync.readings).map(|(meter, reading)| meter.show(*reading));
-        let counts = [wants(sync), Some(sync.decision.replicas)]
-            .into_iter()
-            .chain(baseline.map(|today| Some(in_force(today, elapsed)?.decision.replicas)));
-        let counts = counts.map(|count| count.map_or_else(|| "-".to_owned(), |count| count.to_string()));
-        Some(
-            [time::span(elapsed), sync.pods.to_string()]
-                .into_iter()
-                .chain(readings)
-                .chain(counts)
-                .chain([held_by(autoscaler, sync)])
-                .collect_vec(),
-        )
-    });
-    let more = times.len().checked_sub(ROWS_SHOWN).filter(|more| *more > 0).map(|more| {
-        std::iter::once("…".to_owned())
-            .pad_using(header.len() - 1, |_| String::new())
-            .chain([format!("{more} more; -v lists every change")])
-            .collect_vec()
-    });
-    Block::Table { rows: rows.chain(more).collect(), header }
-}
-
-fn in_force(run: &Run, elapsed: SignedDuration) -> Option<&Sync> {
-    run.syncs[..run.syncs.partition_point(|sync| sync.elapsed <= elapsed)].last()
-}
-
-fn held_by(autoscaler: &Autoscaler<'_>, sync: &Sync) -> String {
-    let pacing = &autoscaler.settings.pacing;
-    match sync.decision.step {
-        Step::Disabled => "the HPA is off at 0".to_owned(),
-        Step::AboveMaximum | Step::Computed { limited: Limited::ByMaximum, .. } => "maxReplicas".to_owned(),
-        Step::BelowMinimum | Step::Computed { limited: Limited::ByMinimum, .. } => "minReplicas".to_owned(),
-        Step::MetricsFailed => "a failing metric".to_owned(),
-        Step::Computed { limited: Limited::ByRate(_), .. } if *pacing == Pacing::Classic => {
-            "the default limit: twice the count, or 4".to_owned()
-        }
-        Step::Computed { limited: Limited::ByRate(direction), .. } => format!("the scale-{direction} policy"),
-        Step::Computed { proposed, stabilized, .. } if proposed != stabilized => {
-            let direction = if stabilized > proposed { Direction::Down } else { Direction::Up };
-            format!("the {} scale-{direction} window", time::span(pacing.window(direction)))
-        }
-        Step::Computed { .. } => String::new(),
-    }
 }

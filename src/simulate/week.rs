@@ -1,7 +1,7 @@
 //! A week of schedules against the HPA: each fight, and each hour without a floor.
 
-use itertools::Itertools;
-use jiff::SignedDuration;
+use itertools::{Itertools, chain};
+use jiff::{SignedDuration, Timestamp};
 
 use super::model::Model;
 use super::run::Run;
@@ -78,45 +78,47 @@ pub fn statement(
         Block::Text(format!("With today's settings it would {outcome}."))
     });
 
-    let fight_rows = fights.iter().map(|fight| {
-        let delay = fight.undone_at.duration_since(fight.time);
-        let delay = if delay <= model.sync_period {
-            "at its next sync".to_owned()
-        } else {
-            format!("{} later", time::span(delay))
-        };
-        (fight.time, format!("job {} sets {}; the HPA takes it to {} {delay}", fight.job, fight.size, fight.undone_to))
-    });
-    let floor_rows = without_floor.iter().map(|span| {
-        let until = format!("for {}", time::span(span.to.duration_since(span.from)));
-        (
-            span.from,
-            if span.floor == 0 {
-                format!("no pod runs {until}")
-            } else {
-                format!("the floor is {}, not {}, {until}", span.floor, span.wanted)
-            },
-        )
-    });
-    let at_once = fight_rows.chain(floor_rows).sorted_by_key(|(time, _)| *time).chunk_by(|(time, _)| *time);
-    let happenings =
-        at_once.into_iter().map(|(time, told)| (time, told.map(|(_, text)| text).join("; "))).collect_vec();
-    // What happens on several days at one time of day is one row.
+    let start = Block::Text(format!("The week starts at {}.", clock.date_time(model.start)));
+    let detail = chain!(rest, today, [start], table(model, simulation, clock)).collect();
+    Statement { detail, ..Statement::new(summary) }
+}
+
+/// What happens on several days at one time of day is one row.
+fn table(model: &Model<'_>, simulation: &Simulation, clock: &Clock) -> Option<Block> {
+    let happenings = happenings(model, simulation);
     let alike = happenings.iter().into_group_map_by(|(time, text)| (clock.format(*time, "%H:%M"), text));
     let rows = alike.into_iter().sorted_by_key(|(_, days)| days[0].0).map(|((time, text), days)| {
         let days = days.iter().map(|(day, _)| clock.format(*day, "%a")).unique().collect_vec();
-        vec![format!("{} {time}", if days.len() == 7 { "daily".to_owned() } else { days.join(",") }), text.clone()]
+        let days = if days.len() == 7 { "daily".to_owned() } else { days.join(",") };
+        vec![format!("{days} {time}"), text.clone()]
     });
-    let rows = rows.collect_vec();
-    let more = rows
-        .len()
-        .checked_sub(ROWS_SHOWN)
-        .filter(|more| *more > 0)
-        .map(|more| vec!["…".to_owned(), format!("{more} more; -o json lists them all")]);
+    let mut rows = rows.collect_vec();
+    if rows.len() > ROWS_SHOWN {
+        let more = format!("{} more; -o json lists them all", rows.len() - ROWS_SHOWN);
+        rows.splice(ROWS_SHOWN.., [vec!["…".to_owned(), more]]);
+    }
     let header = [&format!("WHEN ({})", clock.format(model.start, "%Z")), "WHAT HAPPENS"];
-    let table = (!rows.is_empty()).then(|| Block::table(&header, rows.into_iter().take(ROWS_SHOWN).chain(more)));
-    let start = Block::Text(format!("The week starts at {}.", clock.date_time(model.start)));
-    Statement { detail: rest.into_iter().chain(today).chain([start]).chain(table).collect(), ..Statement::new(summary) }
+    (!rows.is_empty()).then(|| Block::table(&header, rows))
+}
+
+/// In order, and one for each time.
+fn happenings(model: &Model<'_>, simulation: &Simulation) -> Vec<(Timestamp, String)> {
+    let fights = simulation.fights.iter().map(|Fight { time, job, size, undone_at, undone_to }| {
+        let when = match undone_at.duration_since(*time) {
+            delay if delay <= model.sync_period => "at its next sync".to_owned(),
+            delay => format!("{} later", time::span(delay)),
+        };
+        (*time, format!("job {job} sets {size}; the HPA takes it to {undone_to} {when}"))
+    });
+    let without_floor = simulation.without_floor.iter().map(|&Unfloored { from, to, wanted, floor }| {
+        let length = time::span(to.duration_since(from));
+        match floor {
+            0 => (from, format!("no pod runs for {length}")),
+            _ => (from, format!("the floor is {floor}, not {wanted}, for {length}")),
+        }
+    });
+    let at_once = fights.chain(without_floor).sorted_by_key(|(time, _)| *time).chunk_by(|(time, _)| *time);
+    at_once.into_iter().map(|(time, told)| (time, told.map(|(_, text)| text).join("; "))).collect()
 }
 
 fn outcome(model: &Model<'_>, run: &Run, fights: &[Fight], without_floor: &[Unfloored]) -> String {

@@ -140,3 +140,18 @@ fn lint_warns_of_a_request_that_is_tiny_beside_its_limit() {
     assert!(notes("2").contains("adds pods at 12m of CPU each"));
     assert!(!notes("200m").contains("hpa-utilization-of-request"));
 }
+
+#[test]
+fn a_maximum_is_not_raised_for_usage_below_target() {
+    let fix_at = |cpu| Shop::at(10, cpu).limited("TooManyReplicas").finds("hpa-at-max-replicas")["fixes"][0].clone();
+    assert_eq!(fix_at(3)["command"], "kubectl -n shop get pods -l app=web");
+    assert_eq!(fix_at(60)["summary"], "Raise maxReplicas to 12.");
+}
+
+#[test]
+fn an_old_controller_s_pause_holds_either_direction() {
+    let paused = |cpu| Shop::at(4, cpu).saying("AbleToScale", "False", "BackoffBoth", "");
+    assert!(paused(100).limited("ScaleUpLimit").verdict().starts_with("shop/web needs 8 pods, and the pause"));
+    assert!(paused(30).verdict().starts_with("shop/web needs 3 pods, and the pause"));
+    paused(50).lacks("hpa-stabilizing");
+}

@@ -1,6 +1,6 @@
 //! Why an HPA cannot decide.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::common::{finding, report};
 use crate::shop::Shop;
@@ -8,44 +8,6 @@ use crate::shop::Shop;
 const HPA: &str = "HorizontalPodAutoscaler";
 const DOWN: &str = "unable to get metrics for resource cpu: the server is currently unable to handle the request";
 const EMPTY: &str = "unable to get metrics for resource cpu: no metrics returned from resource metrics API";
-
-fn with_proxy(resources: &Value) -> Value {
-    json!([{"name": "app", "resources": {"requests": {"cpu": "200m"}}}, {"name": "proxy", "resources": resources}])
-}
-
-#[test]
-fn pods_decide_about_requests_and_not_the_template() {
-    let unnamed = || Shop::failing("failed to get cpu utilization: missing request for cpu");
-    let mended = with_proxy(&json!({"limits": {"cpu": "50m"}}));
-    let old_pod =
-        unnamed().with_containers(with_proxy(&json!({}))).with_pod("bbbbb", "Running").with_containers(mended);
-    let found = old_pod.finds("hpa-missing-request");
-    assert_eq!(found["facts"], json!({"container": "proxy", "resource": "cpu"}));
-    assert_eq!(found["fixes"][0]["command"], "kubectl -n shop rollout restart deploy/web");
-    // A LimitRange that was not seen filled the pods in.
-    Shop::failing(DOWN)
-        .with_pod("bbbbb", "Running")
-        .with_containers(with_proxy(&json!({})))
-        .lacks("hpa-missing-request");
-    Shop::at(3, 50).with_containers(with_proxy(&json!({}))).lacks("hpa-missing-request");
-}
-
-#[test]
-fn a_container_is_called_injected_only_in_the_workload_s_own_pod() {
-    let in_pod = |pod| Shop::failing(&format!("missing request for cpu in container extra of Pod {pod}"));
-    let own = in_pod("web-5d9c7b6f4d-bbbbb");
-    assert!(own.finds("hpa-missing-request")["fixes"][0]["summary"].as_str().unwrap().contains("injected"));
-    own.lacks("hpa-selector-overlap");
-    assert_eq!(in_pod("web-purge-28519340-6vdkq").finds("hpa-missing-request")["explainedBy"], "hpa-selector-overlap");
-}
-
-#[test]
-fn mixed_units_are_ruled_out_beside_the_real_cause() {
-    let resources = json!({"requests": {"memory": "100Mi"}, "limits": {"memory": "200M"}});
-    let report = Shop::failing("missing request for cpu").with_containers(with_proxy(&resources)).report();
-    assert!(report["verdict"].as_str().unwrap().contains("container proxy has no CPU request"));
-    assert!(report["ruledOut"].to_string().contains("200M beside 100Mi"));
-}
 
 #[test]
 fn an_api_that_is_down_is_not_one_that_is_empty() {
@@ -98,36 +60,6 @@ fn only_a_young_hpa_is_told_to_wait() {
     assert_eq!(finding(&aged("4d"), "hpa-not-yet-synced"), None);
     assert!(aged("4d")["findings"].as_array().unwrap().iter().all(|found| found["confidence"] == "possible"));
     assert_eq!(Shop::at(3, 50).set("/status", json!({})).finds("hpa-not-yet-synced")["severity"], "warning");
-}
-
-#[test]
-fn a_failure_without_its_message_or_its_target_is_likely_a_missing_target() {
-    let hpa = json!({
-        "apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "web", "uid": "u"},
-        "spec": {"maxReplicas": 5, "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "gone"}},
-        "status": {"conditions": [{"type": "AbleToScale", "status": "False", "reason": "FailedGetScale"}]},
-    });
-    let report = crate::common::report("hpa/web", hpa.to_string());
-    assert_eq!(finding(&report, "hpa-target-not-found").unwrap()["confidence"], "likely");
-    assert_eq!(finding(&report, "hpa-scale-refused"), None);
-}
-
-#[test]
-fn a_table_without_a_count_does_not_show_a_count_of_zero() {
-    let table = "NAME  REFERENCE             TARGET  CURRENT    MINPODS  MAXPODS  AGE\nweb   Deployment/web/scale  50%     <waiting>  1        10       18m\n";
-    assert_eq!(finding(&crate::common::report("hpa/web", table), "hpa-target-not-found"), None);
-}
-
-#[test]
-fn a_missing_target_is_not_a_refused_one() {
-    let unable = |reason, error| Shop::at(3, 50).saying("AbleToScale", "False", reason, error);
-    let missing = unable("FailedGetScale", "deployments/scale.apps \"web\" not found");
-    missing.finds("hpa-target-not-found");
-    missing.lacks("hpa-scale-refused");
-    let refused = unable("FailedUpdateScale", "admission webhook \"gate\" denied the request");
-    refused.finds("hpa-scale-refused");
-    refused.lacks("hpa-target-not-found");
-    unable("FailedUpdateScale", "the object has been modified; please try again").lacks("hpa-scale-refused");
 }
 
 #[test]
@@ -184,4 +116,57 @@ fn unknown_beside_pending_pods_is_their_symptom() {
     };
     assert_eq!(finding(&with_pod("0/1 Pending"), "hpa-no-metric-data").unwrap()["explainedBy"], "pods-not-ready");
     assert_eq!(finding(&with_pod("1/1 Running"), "hpa-no-metric-data"), None);
+}
+
+#[test]
+fn a_condition_without_its_cause_takes_it_from_a_recent_warning() {
+    let cut_short = || Shop::failing("failed to get cpu utilization: ...");
+    let warned_at = |time| cut_short().with_event(HPA, time, 40, "FailedGetResourceMetric", DOWN);
+    assert!(warned_at("11:59:50").verdict().ends_with("the resource metrics API is down."));
+    let stale = warned_at("11:00:00").rescaled("11:30:00", 3, "All metrics below target");
+    for shop in [cut_short(), stale] {
+        assert!(shop.verdict().ends_with("cannot read CPU, and this output does not say why."));
+    }
+}
+
+#[test]
+fn only_cpu_and_memory_are_resources() {
+    let shop = Shop::failing(&EMPTY.replace("cpu", "requests")).set("/spec/metrics/0/resource/name", "requests".into());
+    assert!(shop.verdict().ends_with("only CPU and memory are measured so."));
+}
+
+#[test]
+fn an_adapter_that_is_up_is_not_called_missing() {
+    let error = "unable to get external metric shop/lag/nil: the server could not find the requested resource";
+    let shop = || Shop::at(4, 5).external("lag", "averageValue", None).stopped("FailedGetExternalMetric", error);
+    shop().finds("hpa-metrics-api-unavailable");
+    let registered = shop().with(json!({
+        "apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService",
+        "metadata": {"name": "v1beta1.external.metrics.k8s.io", "uid": "u"},
+        "status": {"conditions": [{"type": "Available", "status": "True"}]},
+    }));
+    registered.lacks("hpa-metrics-api-unavailable");
+    registered.finds("hpa-no-metric-data");
+}
+
+fn row(cells: &str) -> serde_json::Value {
+    report("hpa/web", format!("NAME REFERENCE TARGETS MINPODS MAXPODS REPLICAS AGE\nweb Deployment/web {cells} 3d\n"))
+}
+
+#[test]
+fn a_row_with_one_unknown_metric_is_one_problem() {
+    let report = row("cpu: 5%/50%, <unknown>/30 (avg) 1 10 4");
+    assert!(report["verdict"].as_str().unwrap().contains("cannot read the second metric"));
+    assert!(finding(&report, "hpa-scale-down-blocked").unwrap()["explainedBy"].is_string());
+}
+
+#[test]
+fn a_row_s_zero_is_a_count_only_beside_a_reading() {
+    assert!(finding(&row("12%/50% 2 10 0"), "hpa-disabled-at-zero").is_some());
+    assert_eq!(finding(&row("<unknown>/50% 2 10 0"), "hpa-disabled-at-zero"), None);
+}
+
+#[test]
+fn a_row_outside_its_bounds_is_said_to_be() {
+    assert!(row("12%/50% 3 10 1")["verdict"].as_str().unwrap().starts_with("web has 1 pod, below its minimum of 3"));
 }

@@ -7,5 +7,7 @@ mod counts;
 mod failures;
 mod over_time;
 mod quantities;
+mod requests;
 mod shop;
+mod targets;
 mod versions;

@@ -19,6 +19,21 @@ fn quick_reversals_are_flapping_and_a_daily_rhythm_is_not() {
 }
 
 #[test]
+fn rises_that_repeat_are_flapping_only_with_falls_of_its_own() {
+    let repeating = |reason_for_4: &str| {
+        let steps = [
+            ("11:50:00", format!("New size: 4; reason: {reason_for_4}")),
+            ("11:51:00", format!("New size: 8; reason: {UP}")),
+        ];
+        steps.into_iter().fold(Shop::at(8, 50), |shop, (time, message)| {
+            shop.with_event("HorizontalPodAutoscaler", time, 20, "SuccessfulRescale", &message)
+        })
+    };
+    repeating(DOWN).finds("hpa-flapping");
+    repeating(UP).lacks("hpa-flapping");
+}
+
+#[test]
 fn a_rise_that_comes_and_goes_with_a_rollout_is_its_doing() {
     let rolled_out_at = |minute: &str| {
         let steps = [

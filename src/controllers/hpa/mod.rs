@@ -10,7 +10,7 @@ mod settings;
 mod sync;
 
 pub use gauge::Gauge;
-pub use pods::{counted_containers, pod_request, samples, standing, usage};
+pub use pods::{counted_containers, pod_request, standing, usage};
 pub use proposal::{Aim, Proposal, Sample, Standing, Tolerance};
 pub use settings::{Pace, Pacing, Settings};
 pub use sync::{Controller, Decision, Step};
@@ -20,6 +20,11 @@ use crate::base::Quantity;
 /// The controller counts in thousandths, in 64 bits.
 pub fn milli(quantity: &Quantity) -> Option<i64> {
     quantity.milli().ok().map(narrow)
+}
+
+/// Whether a count is so far above the maximum that a wrong unit is behind it, and not a load.
+pub fn is_beyond_reason(wanted: i32, max: i32) -> bool {
+    wanted / 20 > max
 }
 
 fn narrow(wide: i128) -> i64 {

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Sample, Standing, milli};
+use super::{Standing, milli};
 use crate::base::{Known, Quantity};
 use crate::objects::hpa::{Metric, PodMetrics};
 use crate::objects::{Container, Phase, Pod, PodSpec};
@@ -11,22 +11,6 @@ use crate::objects::{Container, Phase, Pod, PodSpec};
 const CPU_START_UP: SignedDuration = SignedDuration::from_mins(5);
 /// `--horizontal-pod-autoscaler-initial-readiness-delay`
 const FIRST_READINESS: SignedDuration = SignedDuration::from_secs(30);
-
-/// The samples of a resource metric, from every pod that the target's selector matches. `None` if a request that
-/// it needs is missing or unknown.
-pub fn samples(metric: &Metric, pods: &[(&Pod, Option<&PodMetrics>)], now: Timestamp) -> Option<Vec<Sample>> {
-    let resource = metric.id.resource()?;
-    let sample = |(pod, metrics): &(&Pod, Option<&PodMetrics>)| {
-        let request = match metric.utilization_of() {
-            Some(_) => pod_request(pod.spec.as_ref()?, metric, |container| container.resources.requests.get(resource))?,
-            None => 0,
-        };
-        let value = metrics.and_then(|metrics| usage(metrics, resource, metric.container.as_deref()));
-        let window_start = metrics.and_then(|metrics| Some(metrics.time?.shifted(-metrics.window?).at));
-        Some(Sample { standing: standing(pod, value, resource == "cpu", window_start, now), request })
-    };
-    pods.iter().map(sample).collect()
-}
 
 /// `window_start` is when the pod's sample began. A pod that is known only from a table counts by its READY column.
 pub fn standing(

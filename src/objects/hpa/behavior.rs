@@ -11,6 +11,10 @@ pub enum Direction {
 }
 
 impl Direction {
+    pub fn of(from: i32, to: i32) -> Self {
+        if to > from { Self::Up } else { Self::Down }
+    }
+
     /// Its key under `behavior`.
     pub fn field(self) -> &'static str {
         match self {

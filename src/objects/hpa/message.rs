@@ -79,8 +79,10 @@ pub enum MetricFailure {
     NoSuchMetric,
     ApiAbsent,
     ApiDown,
-    /// The controller may not read the API.
-    ApiForbidden,
+    /// The controller may not read the API, as this user if the error names one.
+    ApiForbidden(Option<Text>),
+    /// The message is missing, or ends before its cause.
+    Unstated,
     /// In the controller's words.
     Other(Text),
 }

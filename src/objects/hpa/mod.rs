@@ -10,7 +10,7 @@ pub use behavior::{Behavior, Direction, Policy, PolicyUnit, ScalingRules, Select
 pub use message::{Failure, HpaMessage, MetricFailure, MetricsApi, RescaleReason};
 pub use metric::{Goal, Metric, MetricId, MetricTarget, Reading, SourceType, Written};
 pub use status::{Ability, Activity, HpaStatus, Limited, Reported};
-pub use surroundings::{ApiService, PodMetrics, Vpa, VpaPolicy};
+pub use surroundings::{ApiService, Outage, PodMetrics, Vpa, VpaPolicy};
 
 use super::{FieldOwner, Meta, Target, impl_object};
 use crate::base::{Known, Origin, Text};
@@ -20,6 +20,8 @@ use crate::base::{Known, Origin, Text};
 pub struct Hpa {
     pub meta: Meta,
     pub target: Option<Target>,
+    /// `scaleTargetRef.kind` as written, whose capitals matter.
+    pub target_kind: Option<Text>,
     pub min: Known<i32>,
     pub max: Known<i32>,
     /// The metrics in force, as far as they were shown: where none is written, the default.
@@ -49,6 +51,11 @@ impl Hpa {
 
     pub fn maximum(&self) -> Option<i32> {
         self.max.value()
+    }
+
+    /// The nearest count within the bounds.
+    pub fn bounded(&self, count: i32) -> Option<i32> {
+        Some(count.max(self.minimum()?).min(self.maximum()?))
     }
 }
 

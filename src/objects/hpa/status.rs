@@ -29,8 +29,10 @@ pub enum Ability {
     Rescaled,
     /// No window intervened.
     Ready,
-    /// A stabilization window, or before 1.12 the pause after a rescale, holds back a step in this direction.
+    /// A stabilization window holds back a step in this direction.
     Stabilized(Direction),
+    /// Before 1.12, the controller paused after each rescale.
+    Pausing,
     Failed(Failure),
 }
 

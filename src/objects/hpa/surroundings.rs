@@ -1,6 +1,6 @@
 //! What an HPA reads or competes with: pod metrics, the metrics APIs and VerticalPodAutoscalers.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::MetricsApi;
 use crate::base::{Moment, ObjectRef, Text};
@@ -17,14 +17,33 @@ pub struct PodMetrics {
 }
 impl_object!(PodMetrics);
 
+impl PodMetrics {
+    /// When the sample began.
+    pub fn window_start(&self) -> Option<Timestamp> {
+        Some(self.time?.shifted(-self.window?).at)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ApiService {
     pub meta: Meta,
     /// The Service behind it.
     pub service: Option<ObjectRef>,
     pub available: Option<Condition>,
+    /// Why it is not available, if it is not.
+    pub outage: Option<Outage>,
 }
 impl_object!(ApiService);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outage {
+    NoService,
+    NoReadyPod,
+    /// The API server cannot reach the pod, or gets an error from it.
+    Unreachable,
+    /// The condition's reason, which may be empty.
+    Other(Text),
+}
 
 impl ApiService {
     /// An APIService is named `VERSION.GROUP`.

@@ -5,8 +5,9 @@ use serde_json::json;
 use super::Sum;
 use crate::base::Confidence;
 use crate::base::words::pods;
+use crate::controllers::hpa::is_beyond_reason;
 use crate::objects::hpa::{Ability, Direction, Limited};
-use crate::report::{Finding, rule};
+use crate::report::{Finding, Fix, rule};
 
 rule! {
     /// TooFewReplicas: the metrics ask for fewer pods than `minReplicas`.
@@ -48,9 +49,6 @@ rule! {
     /// pods are added, change the target or the request instead.
     pub static AT_MAX_REPLICAS = "hpa-at-max-replicas", Warning;
 }
-
-/// Beyond this many times the maximum, the target is wrong, and not the maximum.
-const ABSURD: i32 = 20;
 
 pub fn check(sum: &Sum<'_>, is_rest_fine: bool) -> Option<Finding> {
     at_minimum(sum, is_rest_fine).or_else(|| at_maximum(sum))
@@ -100,18 +98,41 @@ pub fn is_at_maximum(sum: &Sum<'_>) -> bool {
 fn at_maximum(sum: &Sum<'_>) -> Option<Finding> {
     let max = sum.hpa.maximum().filter(|_| is_at_maximum(sum))?;
     let proposed = sum.proposed().filter(|proposed| *proposed > max);
+    let is_low = sum.is_whole() && sum.leader().is_some_and(|leader| leader.proposal.ratio < 1.0);
+    let finding = if is_low { despite_low_readings(sum, max) } else { short_of_pods(sum, proposed, max) };
+    let condition = sum.hpa.status.limited.as_ref().map(|limited| limited.condition.cite(&sum.hpa.meta));
+    Some(finding.fact("proposed", proposed).fact("max", max).cite_all(&condition))
+}
+
+fn short_of_pods(sum: &Sum<'_>, proposed: Option<i32>, max: i32) -> Finding {
     let needs = proposed.map_or_else(|| "more pods".to_owned(), pods);
     let summary = format!("{} needs {needs}, and maxReplicas stops it at {max}.", sum.autoscaler.scaled());
     let higher = proposed.unwrap_or(max.saturating_mul(2));
-    let fix = if higher / ABSURD > max {
+    let fix = if is_beyond_reason(higher, max) {
         sum.autoscaler.edit("Check the target and its unit: no real load is this far above it.")
     } else {
         let fix = sum.autoscaler.patch(format!("Raise maxReplicas to {higher}."), &json!({"maxReplicas": higher}));
-        fix.caution("Check first that the nodes, the quota and what the pods call can take them.")
+        let fix = fix.caution("Check first that the nodes, the quota and what the pods call can take them.");
+        if may_be_memory(sum) { fix.caution("Memory often does not fall as pods are added.") } else { fix }
     };
-    let condition = sum.hpa.status.limited.as_ref().map(|limited| limited.condition.cite(&sum.hpa.meta));
-    let mut finding = sum.finding(&AT_MAX_REPLICAS, summary).fact("proposed", proposed).fact("max", max);
     // A metric that was not shown could only ask for more.
-    finding.confidence = Confidence::Confirmed;
-    Some(finding.cite_all(&condition).show(sum.table(Some(format!("maximum {max} → {max}")))).fix(fix))
+    let finding = Finding { confidence: Confidence::Confirmed, ..sum.finding(&AT_MAX_REPLICAS, summary) };
+    finding.show(sum.table(Some(format!("maximum {max} → {max}")))).fix(fix)
+}
+
+/// Of two unnamed metrics in a table, one is nearly always memory.
+fn may_be_memory(sum: &Sum<'_>) -> bool {
+    let name = sum.leader().and_then(|leader| leader.gauge.metric.id.name.as_deref());
+    name.map_or(sum.terms.len() > 1, |name| name == "memory")
+}
+
+/// The controller says that it wants more, and no reading bears that out. A higher maximum would only be reached too.
+fn despite_low_readings(sum: &Sum<'_>, max: i32) -> Finding {
+    let summary =
+        format!("The HPA holds {} at its maximum of {max}, though usage is below target.", sum.autoscaler.scaled());
+    let fix = Fix::new("Look for pods that are not its own, or that have no metrics.");
+    sum.finding(&AT_MAX_REPLICAS, summary)
+        .say("It multiplies by every pod that the selector matches, and counts those without metrics as busy.")
+        .show(sum.table(Some(format!("the controller's own sum → {max}"))))
+        .fix(fix.run(sum.autoscaler.on_pods(&["get", "pods"])))
 }

@@ -4,12 +4,14 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 use serde_json::Value as Json;
 
-use super::snapshot;
-use super::trouble::{self, Trouble};
+use super::trouble::Trouble;
+use super::{snapshot, warnings};
 use crate::base::time::Basis;
-use crate::base::{Kind, Moment, ObjectRef, Origin, Selector, words};
+use crate::base::{Kind, Moment, ObjectRef, Origin, Selector, shell, words};
+use crate::evidence::Evidence;
 use crate::objects::hpa::{Ability, Activity, Hpa, HpaStatus, Limited, Metric, PodMetrics};
 use crate::objects::policy::LimitRange;
+use crate::objects::writers::scaled_object_of;
 use crate::objects::{Message, Phase, Pod, PodSpec, Workload};
 use crate::report::{Finding, Fix, Mode, Rule};
 use crate::rules::Case;
@@ -53,7 +55,7 @@ impl<'a> Autoscaler<'a> {
         if case.mode == Mode::Lint && workloads.iter().any(is_beside) {
             workloads.retain(is_beside);
         }
-        let troubles = trouble::all(case, id, hpa.as_ref(), target.as_ref());
+        let troubles = warnings::troubles(case.evidence, id, hpa.as_ref(), target.as_ref());
         let autoscaler = Self { case, id, hpa, target, workloads, troubles, pods: Vec::new() };
         Self { pods: autoscaler.measured_pods(), ..autoscaler }
     }
@@ -96,6 +98,13 @@ impl<'a> Autoscaler<'a> {
         self.case.mode != Mode::Lint && self.id.kind == Kind::Hpa
     }
 
+    /// A command that lists or measures the pods, such as `top pods`.
+    pub fn on_pods(&self, words: &[&str]) -> String {
+        let selector = self.selector().map(ToString::to_string);
+        let flags = selector.iter().flat_map(|selector| ["-l", selector]);
+        shell::kubectl(self.id.namespace(), words.iter().copied().chain(flags))
+    }
+
     pub fn metrics(&self) -> &[Metric] {
         self.hpa.as_ref().map_or(&[], |hpa| &hpa.metrics)
     }
@@ -103,6 +112,18 @@ impl<'a> Autoscaler<'a> {
     /// The metrics that kubectl shows as `<unknown>`.
     pub fn unread_metrics(&self) -> impl Iterator<Item = &Metric> {
         self.metrics().iter().filter(|metric| metric.current.is_absent())
+    }
+
+    /// For prose. A table names no metric before Kubernetes 1.30, and never an external one.
+    pub fn name_of(&self, metric: &Metric) -> String {
+        let place = self.metrics().iter().position(|other| std::ptr::eq(other, metric));
+        match (&metric.id.name, place.filter(|_| self.metrics().len() > 1)) {
+            (Some(_), _) => metric.id.to_string(),
+            (None, Some(0)) => "the first metric".to_owned(),
+            (None, Some(1)) => "the second metric".to_owned(),
+            (None, Some(place)) => format!("metric {}", place + 1),
+            (None, None) => "its metric".to_owned(),
+        }
     }
 
     pub fn status(&self) -> Option<&HpaStatus> {
@@ -129,7 +150,7 @@ impl<'a> Autoscaler<'a> {
         let implied = || match hpa.status.limited.as_ref().filter(|_| self.is_computing())?.meaning {
             Limited::ByMinimum => hpa.minimum(),
             Limited::ByMaximum => hpa.maximum(),
-            Limited::No | Limited::ByRate(_) => None,
+            Limited::No | Limited::ByRate(_) => Some(self.case.family.observed_count()?.1),
         };
         hpa.current_replicas.or_else(implied).filter(|count| *count > 0)
     }
@@ -157,10 +178,8 @@ impl<'a> Autoscaler<'a> {
     }
 
     fn measured_pods(&self) -> Vec<&'a Pod> {
-        let matched = self.selector().into_iter().flat_map(|selector| {
-            let neighbours = self.case.evidence.in_namespace::<Pod>(self.id.namespace());
-            neighbours.filter(|pod| selector.matches(&pod.meta.labels))
-        });
+        let matching = |selector| self.case.evidence.pods_matching(self.id.namespace(), selector);
+        let matched = self.selector().into_iter().flat_map(matching);
         let pods = self.case.family.all::<Pod>().chain(matched);
         pods.filter(|pod| !pod.meta.is_manifest()).unique_by(|pod| &pod.meta.id).collect()
     }
@@ -181,12 +200,11 @@ impl<'a> Autoscaler<'a> {
         if let Some(pod) = self.pods.iter().find(|pod| pod.meta.id.name == name) {
             return !self.is_own(&pod.meta.id);
         }
-        self.target.as_ref().filter(|target| target.kind.is_scalable() && name.len() < CUT_SHORT).is_some_and(
-            |target| {
-                let added = name.strip_prefix(target.name.as_str()).and_then(|rest| rest.strip_prefix('-'));
-                added.is_none_or(|added| added.split('-').count() > 2)
-            },
-        )
+        let target = self.target.as_ref().filter(|target| target.kind.is_scalable() && name.len() < CUT_SHORT);
+        target.is_some_and(|target| {
+            let added = name.strip_prefix(target.name.as_str()).and_then(|rest| rest.strip_prefix('-'));
+            added.is_none_or(|added| added.split('-').count() > 2)
+        })
     }
 
     pub fn sample_of(&self, pod: &Pod) -> Option<&'a PodMetrics> {
@@ -196,4 +214,9 @@ impl<'a> Autoscaler<'a> {
     pub fn limit_ranges(&self) -> Vec<&'a LimitRange> {
         self.case.evidence.in_namespace(self.id.namespace()).collect()
     }
+}
+
+/// By its owner or, where the HPA itself was not seen, by the name that KEDA gives it.
+pub fn is_kedas(evidence: &Evidence, hpa: &ObjectRef) -> bool {
+    hpa.name.starts_with("keda-hpa-") || evidence.objects_named(hpa).any(|hpa| scaled_object_of(hpa.meta()).is_some())
 }

@@ -1,7 +1,7 @@
+use super::sum::Term;
 use super::{Autoscaler, Sum};
 use crate::base::Confidence;
 use crate::base::words::{list, pods};
-use crate::controllers::hpa::Gauge;
 use crate::objects::hpa::{Activity, Failure};
 use crate::report::{Block, Finding, rule};
 
@@ -29,7 +29,7 @@ rule! {
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let sum = Sum::of_readings(autoscaler).filter(|sum| sum.hpa.minimum().is_none_or(|min| sum.current > min))?;
-    let failing: Vec<_> = autoscaler.unread_metrics().map(|metric| &metric.id).collect();
+    let failing: Vec<_> = autoscaler.unread_metrics().collect();
     let proposed = sum.proposed().filter(|_| !failing.is_empty() && !autoscaler.is_out_of_bounds())?;
     // The controller gives up only if the others ask for fewer pods, whatever an old reading shows.
     let confidence = match autoscaler.activity() {
@@ -37,13 +37,13 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         None if proposed < sum.current => Confidence::Likely,
         _ => return None,
     };
-    let summary =
-        format!("{} stays at {}, because {} cannot be read.", autoscaler.scaled(), pods(sum.current), list(&failing));
+    let names = list(failing.iter().map(|metric| autoscaler.name_of(metric)));
+    let summary = format!("{} stays at {}, because {names} cannot be read.", autoscaler.scaled(), pods(sum.current));
     Some(
         autoscaler
             .finding(&SCALE_DOWN_BLOCKED, summary)
             .at_most(confidence)
-            .fact("metric", failing[0].name.as_deref())
+            .fact("metric", failing[0].id.name.as_deref())
             .show(table(autoscaler))
             .cite(sum.origin())
             .fix(autoscaler.edit("Mend the failing metric, or remove it from the HPA.")),
@@ -56,22 +56,15 @@ pub fn table(autoscaler: &Autoscaler<'_>) -> Vec<Block> {
         return Vec::new();
     };
     let rule = "An HPA never scales down while one of its metrics fails.";
-    match sum.leader() {
-        None => Vec::new(),
-        Some(leader)
-            if leader.proposal.replicas >= sum.current
-                && !autoscaler.is_computing()
-                && autoscaler.activity().is_some() =>
-        {
-            let Gauge { metric, reading, .. } = leader.gauge;
-            let frozen =
-                format!("The {} shown for {} dates from before the failure.", leader.gauge.show(reading), metric.id);
-            vec![Block::Text(format!("{rule} The others ask for fewer than {}. {frozen}", pods(sum.current)))]
-        }
-        Some(leader) => {
-            let outcome = (leader.proposal.replicas < sum.current)
-                .then(|| format!("one metric fails → stays at {}", sum.current));
-            [Block::Text(rule.to_owned())].into_iter().chain(sum.table(outcome)).collect()
-        }
+    let Some(Term { gauge, proposal }) = sum.leader() else { return Vec::new() };
+    let would_fall = proposal.replicas < sum.current;
+    // Had the others asked for this many, the sync would have gone on.
+    let is_frozen = !would_fall && !autoscaler.is_computing() && autoscaler.activity().is_some();
+    if is_frozen {
+        let (reading, name) = (gauge.show(gauge.reading), autoscaler.name_of(gauge.metric));
+        let frozen = format!("The {reading} shown for {name} dates from before the failure.");
+        return vec![Block::Text(format!("{rule} The others ask for fewer than {}. {frozen}", pods(sum.current)))];
     }
+    let outcome = would_fall.then(|| format!("one metric fails → stays at {}", sum.current));
+    [Block::Text(rule.to_owned())].into_iter().chain(sum.table(outcome)).collect()
 }

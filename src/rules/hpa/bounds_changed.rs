@@ -6,8 +6,8 @@ use super::Autoscaler;
 use crate::base::{Confidence, Moment, Origin};
 use crate::history::writers::{self, Writer};
 use crate::history::{Caught, Cause, Change};
-use crate::objects::hpa::{HpaMessage, RescaleReason};
-use crate::objects::{Message, Outcome, Part, Verb, Write};
+use crate::objects::hpa::{Hpa, HpaMessage, RescaleReason};
+use crate::objects::{Event, Message, Outcome, Part, Verb, Write};
 use crate::report::{Bounds, Finding, changes, rule};
 
 rule! {
@@ -34,9 +34,25 @@ rule! {
 const FOLLOWS_WITHIN: SignedDuration = SignedDuration::from_mins(6);
 const NEXT_SYNC: SignedDuration = SignedDuration::from_secs(45);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Bound {
+    Min,
+    Max,
+}
+
+impl Bound {
+    fn field(self) -> &'static str {
+        self.pick("minReplicas", "maxReplicas")
+    }
+
+    fn pick<T>(self, of_min: T, of_max: T) -> T {
+        if self == Self::Min { of_min } else { of_max }
+    }
+}
+
 /// One bound taking a new value.
 struct Edit {
-    field: &'static str,
+    bound: Bound,
     old: Option<i32>,
     new: i32,
     time: Option<Moment>,
@@ -78,12 +94,12 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         (next.time?.at.duration_since(time.at) <= FOLLOWS_WITHIN && follows(next, &edit)).then_some((edit, *next))
     };
     let (edit, change) =
-        audited_edits(autoscaler).into_iter().rev().find_map(followed).or_else(|| traced(autoscaler, &own))?;
+        audited_edits(autoscaler).into_iter().rev().find_map(followed).or_else(|| traced(autoscaler))?;
     // A scheduled scaler's edits have a rule of their own, and KEDA's only mirror its ScaledObject.
     if edit.writer.is_some_and(|writer| matches!(writer.cause, Cause::CronHpa | Cause::Keda)) {
         return None;
     }
-    let Edit { field, old, new, .. } = edit;
+    let (field, old, new) = (edit.bound.field(), edit.old, edit.new);
     let values = old.map_or_else(|| format!("to {new}"), |old| format!("from {old} to {new}"));
     let act = match &edit.who {
         Some(who) => format!("{who} moved {field} {values}"),
@@ -110,7 +126,7 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
 /// Whether the count went to a bound that it had been beyond, or left one that had held it.
 fn follows(change: &Change, edit: &Edit) -> bool {
     let is_raised = edit.old.map(|old| edit.new > old);
-    let is_tightened = is_raised == Some(edit.field == "minReplicas");
+    let is_tightened = is_raised == Some(edit.bound == Bound::Min);
     let is_same_way = change.is_up().is_none_or(|is_up| Some(is_up) == is_raised);
     is_same_way && if is_tightened { change.to == Some(edit.new) } else { change.from == edit.old }
 }
@@ -120,18 +136,17 @@ fn audited_edits(autoscaler: &Autoscaler<'_>) -> Vec<Edit> {
         .tuple_windows()
         .filter(|(_, (write, _))| write.part == Part::Main && write.verb != Verb::Create);
     let edits = steps.flat_map(|((_, old), (write, new))| {
-        let moved = [("minReplicas", old.0, new.0), ("maxReplicas", old.1, new.1)]
-            .into_iter()
-            .filter(|(_, old, new)| old != new);
-        moved.map(|(field, old, new)| Edit { old: Some(old), ..by_write(write, field, new, Confidence::Confirmed) })
+        let moved =
+            [(Bound::Min, old.0, new.0), (Bound::Max, old.1, new.1)].into_iter().filter(|(_, old, new)| old != new);
+        moved.map(|(bound, old, new)| Edit { old: Some(old), ..by_write(write, bound, new, Confidence::Confirmed) })
     });
     edits.collect()
 }
 
-fn by_write(write: &Write, field: &'static str, new: i32, confidence: Confidence) -> Edit {
+fn by_write(write: &Write, bound: Bound, new: i32, confidence: Confidence) -> Edit {
     let (who, time) = (changes::user(&Caught::of(write).actor), Some(Moment::dated(write.time)));
     Edit {
-        field,
+        bound,
         old: None,
         new,
         time,
@@ -143,65 +158,51 @@ fn by_write(write: &Write, field: &'static str, new: i32, confidence: Confidence
 }
 
 /// Without the bodies of the writes: a rescale to a bound, just after something edited the HPA.
-fn traced<'a>(autoscaler: &Autoscaler<'_>, own: &[&'a Change]) -> Option<(Edit, &'a Change)> {
-    let evidence = autoscaler.case.evidence;
-    let (field, new, time) = evidence.events_of(autoscaler.id).iter().rev().find_map(|event| match event.message {
-        Message::Hpa(HpaMessage::Rescaled { to, reason: RescaleReason::BelowMinimum, .. }) => {
-            Some(("minReplicas", to, event.last?))
-        }
-        Message::Hpa(HpaMessage::Rescaled { to, reason: RescaleReason::AboveMaximum, .. }) => {
-            Some(("maxReplicas", to, event.last?))
-        }
-        _ => None,
-    })?;
-    let place = autoscaler
-        .case
-        .history
-        .changes
-        .iter()
-        .rposition(|change| change.to == Some(new) && change.cause == Cause::Hpa)?;
-    let (before, change) =
-        (autoscaler.case.history.changes[..place].last(), own.iter().rfind(|change| change.to == Some(new))?);
+fn traced<'a>(autoscaler: &Autoscaler<'a>) -> Option<(Edit, &'a Change)> {
+    let (evidence, changes) = (autoscaler.case.evidence, &autoscaler.case.history.changes);
+    let (bound, new, time) = evidence.events_of(autoscaler.id).iter().rev().find_map(rescale_to_bound)?;
+    let place = changes.iter().rposition(|change| change.to == Some(new) && change.cause == Cause::Hpa)?;
+    let (before, change) = (changes[..place].last(), &changes[place]);
     let is_just_before =
         |then: Moment| then.shifted(-then.slack - time.slack).at <= time.at && then.is_near(time, NEXT_SYNC);
-    // If the count had just been put outside the bounds, it was the count that moved.
-    if before.is_some_and(|before| before.cause != Cause::Hpa && before.time.is_some_and(is_just_before))
-        || change.count > 1
-    {
+    // If the count had just been put outside the bounds, or is again and again, it was the count that moved.
+    let is_answer = before.is_some_and(|before| before.cause != Cause::Hpa && before.time.is_some_and(is_just_before));
+    if is_answer || change.count > 1 {
         return None;
     }
-    let mut edits = evidence
-        .writes_to(autoscaler.id)
-        .iter()
-        .filter(|write| write.part == Part::Main && write.outcome == Outcome::Done);
-    if let Some(write) = edits.rfind(|write| is_just_before(Moment::dated(write.time))) {
-        let is_edit = write.verb != Verb::Create;
-        return is_edit.then(|| (by_write(write, field, new, Confidence::Likely), *change));
+    let is_edit = |write: &&Write| write.part == Part::Main && write.outcome == Outcome::Done;
+    let mut writes = evidence.writes_to(autoscaler.id).iter().filter(is_edit);
+    let edit = match writes.rfind(|write| is_just_before(Moment::dated(write.time))) {
+        Some(write) => (write.verb != Verb::Create).then(|| by_write(write, bound, new, Confidence::Likely)),
+        None => by_metadata(autoscaler.hpa.as_ref()?, bound, new, is_just_before),
+    };
+    Some((edit?, change))
+}
+
+fn rescale_to_bound(event: &Event) -> Option<(Bound, i32, Moment)> {
+    let Message::Hpa(HpaMessage::Rescaled { to, reason, .. }) = &event.message else { return None };
+    let bound = match reason {
+        RescaleReason::BelowMinimum => Bound::Min,
+        RescaleReason::AboveMaximum => Bound::Max,
+        _ => return None,
+    };
+    Some((bound, *to, event.last?))
+}
+
+/// From a managedFields entry of the right time, or a last apply that had another value.
+fn by_metadata(hpa: &Hpa, bound: Bound, new: i32, is_just_before: impl Fn(Moment) -> bool + Copy) -> Option<Edit> {
+    if hpa.meta.created.is_none_or(is_just_before) || bound.pick(hpa.minimum(), hpa.maximum()) != Some(new) {
+        return None;
     }
-    let hpa = autoscaler.hpa.as_ref().filter(|hpa| hpa.meta.created.is_some_and(|created| !is_just_before(created)))?;
-    let is_min = field == "minReplicas";
-    let applied =
-        hpa.applied_bounds.as_ref().and_then(|applied| if is_min { applied.min.or(Some(1)) } else { applied.max });
-    let (old, bound) = (applied.filter(|old| *old != new), if is_min { hpa.minimum() } else { hpa.maximum() });
-    let mut owners = hpa.bound_owners.iter().filter(|owner| if is_min { owner.owns_min } else { owner.owns_max });
-    let owner = owners.find(|owner| owner.entry.time.is_some_and(is_just_before)).map(|owner| &owner.entry);
-    let origin = owner
-        .map(|owner| &owner.origin)
-        .or(old.and(hpa.applied_bounds.as_ref()).map(|applied| &applied.origin))?
-        .clone();
+    let applied = hpa.applied_bounds.as_ref();
+    let old = applied.and_then(|applied| bound.pick(applied.min.or(Some(1)), applied.max)).filter(|old| *old != new);
+    let owners = hpa.bound_owners.iter().filter(|owner| bound.pick(owner.owns_min, owner.owns_max));
+    let owner = owners.map(|owner| &owner.entry).find(|owner| owner.time.is_some_and(is_just_before));
+    let origin = owner.map(|owner| &owner.origin).or(old.and(applied).map(|applied| &applied.origin))?.clone();
     let writer = owner.and_then(writers::of_field_owner);
     let who = writer.map(|writer| {
         if writer.is_run_by_hand { format!("someone, with {},", writer.name) } else { writer.name.to_owned() }
     });
-    let edit = Edit {
-        field,
-        old,
-        new,
-        time: owner.and_then(|owner| owner.time),
-        who,
-        writer,
-        origin,
-        confidence: Confidence::Likely,
-    };
-    (bound == Some(new)).then_some((edit, *change))
+    let time = owner.and_then(|owner| owner.time);
+    Some(Edit { bound, old, new, time, who, writer, origin, confidence: Confidence::Likely })
 }

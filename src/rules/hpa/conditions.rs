@@ -21,10 +21,14 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     });
     let stabilized = || {
         let ability = hpa.status.ability.as_ref()?;
-        let Ability::Stabilized(direction) = ability.meaning else { return None };
-        Some((&STABILIZING, format!("would scale {direction}, and its window holds it for now"), &ability.condition))
+        let says = match ability.meaning {
+            Ability::Stabilized(direction) => format!("would scale {direction}, and its window holds it for now"),
+            Ability::Pausing => "was rescaled in the last few minutes, and its HPA pauses after that".to_owned(),
+            _ => return None,
+        };
+        Some((&STABILIZING, says, &ability.condition))
     };
     let (rule, says, condition) = limited.or_else(stabilized)?;
     let finding = autoscaler.finding(rule, format!("{} {says}.", autoscaler.scaled()));
-    Some(finding.cite(condition.cite(&hpa.meta)).fix(unknown::describe(autoscaler).labelled("For the numbers")))
+    Some(finding.cite(condition.cite(&hpa.meta)).fix(unknown::find_out(autoscaler).labelled("For the numbers")))
 }

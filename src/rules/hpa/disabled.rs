@@ -1,10 +1,9 @@
-use super::Autoscaler;
-use crate::base::{Kind, Origin};
+use super::autoscaler::{Autoscaler, is_kedas};
+use crate::base::{Confidence, Kind, Origin};
 use crate::history::Cause;
 use crate::objects::hpa::{Activity, Hpa};
-use crate::objects::writers::scaled_object_of;
 use crate::report::{Finding, Fix, Mode, Severity, rule};
-use crate::rules::workload::SCALED_TO_ZERO;
+use crate::rules::workload::{REPLICAS_PINNED, SCALED_TO_ZERO};
 
 rule! {
     /// The target is at 0, so the HPA does nothing.
@@ -40,10 +39,7 @@ fn proof(autoscaler: &Autoscaler<'_>) -> Option<(Origin, bool)> {
         let workload = autoscaler.workloads.iter().find(|workload| workload.desired() == Some(0))?;
         return Some((workload.meta.cite("spec.replicas"), true));
     }
-    let stated = hpa.and_then(|hpa| {
-        let activity = hpa.status.activity.as_ref().filter(|activity| activity.meaning == Activity::Disabled)?;
-        Some((activity.condition.cite(&hpa.meta), true))
-    });
+    let stated = hpa.and_then(stated).map(|origin| (origin, true));
     match &autoscaler.case.history.current {
         Some(now) if now.is_observed && now.count > 0 => None,
         Some(now) if now.count == 0 && (now.is_observed || autoscaler.current().is_none()) => {
@@ -53,15 +49,23 @@ fn proof(autoscaler: &Autoscaler<'_>) -> Option<(Origin, bool)> {
     }
 }
 
+/// A table hides the conditions. But a reading shows that the HPA has synced, so that its REPLICAS 0 is a count.
+fn stated(hpa: &Hpa) -> Option<Origin> {
+    match &hpa.status.activity {
+        Some(activity) => (activity.meaning == Activity::Disabled).then(|| activity.condition.cite(&hpa.meta)),
+        None => {
+            let has_synced = hpa.metrics.iter().any(|metric| metric.current.get().is_some());
+            (has_synced && hpa.current_replicas == Some(0)).then(|| hpa.meta.origin.clone())
+        }
+    }
+}
+
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let (case, hpa) = (autoscaler.case, autoscaler.hpa.as_ref());
     let (origin, is_present) = proof(autoscaler)?;
     let last = case.history.changes.last().filter(|last| last.to == Some(0));
     // KEDA takes a workload to 0 and back by itself.
-    let is_kedas = hpa.and_then(|hpa| scaled_object_of(&hpa.meta)).is_some()
-        || autoscaler.id.name.starts_with("keda-hpa-")
-        || last.is_some_and(|last| last.cause == Cause::Keda);
-    if is_kedas {
+    if is_kedas(case.evidence, autoscaler.id) || last.is_some_and(|last| last.cause == Cause::Keda) {
         return None;
     }
     let min = hpa.and_then(Hpa::minimum);
@@ -77,18 +81,23 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         ),
         None => Fix::new("Scale its target to 1 or more; the HPA then takes over."),
     };
+    let is_stated = case.mode == Mode::Lint || autoscaler.activity().is_some() || case.history.current.is_some();
     let is_meant = last.is_some_and(|last| matches!(last.cause, Cause::CronHpa | Cause::Downscaler));
-    let mut finding = autoscaler
+    let finding = autoscaler
         .finding(&DISABLED_AT_ZERO, summary)
         .severity(if is_meant { Severity::Info } else { Severity::Warning })
+        .at_most(if is_stated { Confidence::Confirmed } else { Confidence::Likely })
         .active(is_present.then_some(true))
         .cite(origin)
         .label("the HPA will not start it")
         .fix(fix);
-    if case.mode != Mode::Lint {
-        finding = finding.say("It reads no metric meanwhile, so they show <unknown>.");
+    if case.mode == Mode::Lint {
+        return Some(finding.explains(&SCALED_TO_ZERO).explains(&REPLICAS_PINNED));
     }
+    let finding = finding.say("It reads no metric meanwhile: each shows <unknown>, or an old reading.");
     // Who set the 0 is the answer, where that is known.
-    finding.explained_by = last.filter(|_| case.mode != Mode::Lint).map(|_| &SCALED_TO_ZERO);
-    Some(if last.is_none() { finding.explains(&SCALED_TO_ZERO) } else { finding })
+    Some(match last {
+        Some(_) => Finding { explained_by: Some(&SCALED_TO_ZERO), ..finding },
+        None => finding.explains(&SCALED_TO_ZERO),
+    })
 }

@@ -2,11 +2,10 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::Autoscaler;
+use super::autoscaler::{Autoscaler, is_kedas};
 use crate::base::words::list;
 use crate::base::{Confidence, Kind, ObjectRef, shell};
 use crate::objects::hpa::Failure;
-use crate::objects::writers::scaled_object_of;
 use crate::report::{Finding, Fix, Mode, rule};
 use crate::rules::workload::REPLICA_FIGHT;
 
@@ -56,13 +55,14 @@ pub fn check(autoscalers: &[Autoscaler<'_>]) -> Option<Finding> {
         _ => Confidence::Likely,
     };
     let ids = seen.iter().map(|(autoscaler, _)| autoscaler.id.clone()).collect_vec();
-    let references = seen.iter().rev().map(|(_, hpa)| hpa.meta.cite("spec.scaleTargetRef.name")).collect_vec();
+    let reference = last.cite("spec.scaleTargetRef.name");
+    let others = seen.iter().rev().skip(1).map(|(_, hpa)| &hpa.meta.origin);
     Some(
         finding(last, &ids, autoscalers)
             .at_most(confidence)
             .active((!is_audited_only).then_some(true))
             .say("Current controllers stop them all; up to Kubernetes 1.25 they overwrite each other.")
-            .cite_all(&references)
+            .cite_all(reference.iter().chain(others))
             .label(format!("HPA {} scales this too", first.id.name)),
     )
 }
@@ -76,15 +76,12 @@ fn finding(autoscaler: &Autoscaler<'_>, ids: &[ObjectRef], all: &[Autoscaler<'_>
         list(&names)
     );
     let evidence = autoscaler.case.evidence;
-    let is_kedas = |id: &ObjectRef| {
-        id.name.starts_with("keda-hpa-") || evidence.objects_named(id).any(|hpa| scaled_object_of(hpa.meta()).is_some())
-    };
     let has_other_target = |id: &ObjectRef| evidence.parent_of(id).is_some() && !all.iter().any(|own| own.id == id);
     let compare = shell::kubectl(
         autoscaler.id.namespace(),
         ["get", "hpa", "-o", "yaml"].into_iter().chain(names.iter().copied()),
     );
-    let fix = match ids.iter().filter(|id| !is_kedas(id)).exactly_one() {
+    let fix = match ids.iter().filter(|id| !is_kedas(evidence, id)).exactly_one() {
         _ if ids.iter().any(has_other_target) => {
             Fix::new("They scale different workloads whose selectors overlap. Give each workload a label of its own.")
                 .caution("A selector cannot be changed in place: the workload has to be created anew.")
@@ -94,7 +91,7 @@ fn finding(autoscaler: &Autoscaler<'_>, ids: &[ObjectRef], all: &[Autoscaler<'_>
             own.name
         ))
         .edit(own, "delete", &[])
-        .caution("KEDA would only recreate its own."),
+        .caution("Without those triggers, its metrics no longer count."),
         _ if autoscaler.case.mode == Mode::Lint => Fix::new("Keep one HPA, and give it all the metrics."),
         _ => Fix::new("Keep one HPA, give it all the metrics, and delete the rest. To compare them:").run(compare),
     };

@@ -7,8 +7,9 @@ use crate::base::time::span;
 use crate::base::{Confidence, Moment};
 use crate::controllers::hpa::Pacing;
 use crate::history::{Cause, Change};
-use crate::objects::hpa::Direction;
-use crate::report::{Finding, rule};
+use crate::objects::Message;
+use crate::objects::hpa::{Direction, Hpa, HpaMessage, RescaleReason};
+use crate::report::{Finding, Fix, rule};
 
 rule! {
     /// The HPA reverses itself again and again.
@@ -42,6 +43,12 @@ struct Bout<'a> {
     end: Moment,
 }
 
+impl Bout<'_> {
+    fn length(&self) -> SignedDuration {
+        self.end.at.duration_since(self.start.at)
+    }
+}
+
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let case = autoscaler.case;
     let is_own = |change: &Change| {
@@ -60,21 +67,16 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         };
         !rescales.iter().filter(|other| !is_own(other)).any(overlaps)
     };
-    let bout = rescales.chunk_by(is_close).rev().filter_map(bout).find(is_alone)?;
+    let mut bouts = rescales.chunk_by(is_close).rev().filter_map(bout);
+    let bout = bouts.find(|bout| is_alone(bout) && has_gone_both_ways(autoscaler, bout))?;
 
     let (low, high) = bout.changes.iter().filter_map(|change| change.to).minmax().into_option()?;
-    let lasted = bout.end.at.duration_since(bout.start.at);
     let summary = format!(
         "{} keeps reversing itself between {low} and {high} pods: {} times in {}.",
         autoscaler.named(),
         bout.reversals,
-        span(lasted),
+        span(bout.length()),
     );
-    let window = Pacing::of(autoscaler.hpa.as_ref().and_then(|hpa| hpa.behavior.get())).window(Direction::Down);
-    let cycle = lasted / i32::try_from(bout.reversals).unwrap_or(i32::MAX) * 2;
-    let longer = SignedDuration::from_mins(cycle.max(window).as_mins() / 5 * 5 + 5).min(LONGEST_WINDOW);
-    let patch = json!({"behavior": {"scaleDown": {"stabilizationWindowSeconds": longer.as_secs()}}});
-    let fix = autoscaler.patch(format!("Make it wait {} before it scales down.", span(longer)), &patch);
     let is_recent = bout.end.age(case.clock.now) <= LONGEST_WINDOW;
     Some(
         autoscaler
@@ -82,10 +84,53 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
             .at_most(bout.changes.iter().map(|change| change.confidence).min().unwrap_or(Confidence::Possible))
             .active(is_recent)
             .fact("reversals", bout.reversals)
-            .say(format!("No other writer is involved. The last turn was {}.", case.clock.when(bout.end)))
+            .say(format!("The HPA made each of these changes. The last turn was {}.", case.clock.when(bout.end)))
             .cite_all(bout.changes.iter().rev().take(4).rev().filter_map(|change| change.evidence.first()))
-            .fix(fix.caution("It then keeps the pods of a peak for that long.")),
+            .fix(fix(autoscaler, &bout)),
     )
+}
+
+/// Rises to 4 and to 8 that both repeat look like turns, but a writer that was not seen may have made every fall.
+fn has_gone_both_ways(autoscaler: &Autoscaler<'_>, bout: &Bout<'_>) -> bool {
+    let stated = reasons(autoscaler, bout).filter_map(|(_, reason)| match reason {
+        RescaleReason::AboveTarget(_) | RescaleReason::BelowMinimum => Some(true),
+        RescaleReason::AllBelowTarget | RescaleReason::AboveMaximum => Some(false),
+        RescaleReason::Unstated => None,
+    });
+    let mut stated = stated.peekable();
+    match stated.peek() {
+        Some(_) => !stated.all_equal(),
+        None => !bout.changes.iter().filter_map(|change| change.is_up()).all_equal(),
+    }
+}
+
+/// Each count that the HPA says it set during the bout, and why.
+fn reasons<'a>(autoscaler: &Autoscaler<'a>, bout: &Bout<'_>) -> impl Iterator<Item = (i32, &'a RescaleReason)> {
+    let (start, end) = (bout.start.shifted(-bout.start.slack).at, bout.end.shifted(bout.end.slack).at);
+    let events = autoscaler.case.evidence.events_of(autoscaler.id).iter();
+    let during = events.filter(move |event| event.last.is_some_and(|last| (start..=end).contains(&last.at)));
+    during.filter_map(|event| match &event.message {
+        Message::Hpa(HpaMessage::Rescaled { to, reason, .. }) => Some((*to, reason)),
+        _ => None,
+    })
+}
+
+fn fix(autoscaler: &Autoscaler<'_>, bout: &Bout<'_>) -> Fix {
+    let hpa = autoscaler.hpa.as_ref();
+    let min = hpa.and_then(Hpa::minimum);
+    let undercuts = reasons(autoscaler, bout).any(|(to, why)| *why == RescaleReason::AllBelowTarget && Some(to) < min);
+    if undercuts && reasons(autoscaler, bout).any(|(_, why)| *why == RescaleReason::BelowMinimum) {
+        return Fix::new(
+            "It goes below its own minReplicas, which no window mends. Look for what keeps moving that bound. \
+             If nothing does, it is a fault of old controllers such as 1.7: upgrade.",
+        );
+    }
+    let window = Pacing::of(hpa.and_then(|hpa| hpa.behavior.get())).window(Direction::Down);
+    let cycle = bout.length() / i32::try_from(bout.reversals).unwrap_or(i32::MAX) * 2;
+    let longer = SignedDuration::from_mins(cycle.max(window).as_mins() / 5 * 5 + 5).min(LONGEST_WINDOW);
+    let patch = json!({"behavior": {"scaleDown": {"stabilizationWindowSeconds": longer.as_secs()}}});
+    let fix = autoscaler.patch(format!("Make it wait {} before it scales down.", span(longer)), &patch);
+    fix.caution("It then keeps the pods of a peak for that long.")
 }
 
 fn bout<'a>(changes: &[&'a Change]) -> Option<Bout<'a>> {
@@ -99,6 +144,6 @@ fn bout<'a>(changes: &[&'a Change]) -> Option<Bout<'a>> {
 
     let start = changes.iter().filter_map(|change| change.earliest.or(change.time)).min()?;
     let end = changes.iter().filter_map(|change| change.time).max()?;
-    let is_quick = || end.at.duration_since(start.at).as_secs() / i64::from(reversals) <= LONGEST_LEG.as_secs();
-    (reversals >= REVERSALS && is_quick()).then(|| Bout { changes: changes.to_vec(), reversals, start, end })
+    let bout = (reversals >= REVERSALS).then(|| Bout { changes: changes.to_vec(), reversals, start, end })?;
+    (bout.length().as_secs() / i64::from(reversals) <= LONGEST_LEG.as_secs()).then_some(bout)
 }

@@ -3,7 +3,7 @@ use itertools::Itertools;
 use super::trouble::Trouble;
 use super::{Autoscaler, MISSING_REQUEST};
 use crate::base::{Confidence, Kind, shell, words};
-use crate::objects::hpa::{ApiService, Hpa, MetricFailure, MetricId, MetricsApi};
+use crate::objects::hpa::{ApiService, Hpa, Metric, MetricFailure, MetricId, MetricsApi, Outage};
 use crate::report::{Finding, Fix, rule};
 use crate::rules::{Case, Diagnosis};
 
@@ -31,34 +31,49 @@ rule! {
 pub fn check(autoscaler: &Autoscaler<'_>) -> Vec<Finding> {
     let case = autoscaler.case;
     let reported = autoscaler.failing_metrics().filter_map(|(trouble, id, failure)| {
-        let is_about_api =
-            matches!(failure, MetricFailure::ApiAbsent | MetricFailure::ApiDown | MetricFailure::ApiForbidden);
-        is_about_api.then(|| (api_of(autoscaler, id), failure.clone(), Some(trouble)))
+        let api = api_of(autoscaler, id);
+        is_fault_of_api(case, api, failure).then(|| (api, failure.clone(), Some(trouble)))
     });
     // With a reading, or another stated cause, the API has answered.
-    let is_unaccounted = |id: &MetricId| {
-        !autoscaler.failing_metrics().any(|(trouble, failing, _)| trouble.may_hold() && failing.may_be(id))
-    };
-    let unread =
-        autoscaler.metrics().iter().filter(|metric| metric.current.get().is_none() && is_unaccounted(&metric.id));
-    let probed = unread.filter_map(|metric| {
+    let is_unaccounted = |metric: &&Metric| metric.current.get().is_none() && !autoscaler.has_stated_cause(&metric.id);
+    let probed = autoscaler.metrics().iter().filter(is_unaccounted).filter_map(|metric| {
         let api = MetricsApi::serving(metric.id.source?);
         Some((api, outage(case, api)?, None))
     });
     let (current, past): (Vec<_>, Vec<_>) =
         reported.partition(|(_, _, trouble)| trouble.is_some_and(Trouble::may_hold));
     let outages = current.into_iter().chain(probed).chain(past).unique_by(|(api, ..)| *api);
-    let finding = |(api, failure, trouble): (MetricsApi, MetricFailure, Option<&Trouble>)| {
-        let is_over = trouble.is_some_and(|trouble| !trouble.may_hold());
-        let (verb, state) = (if is_over { "was" } else { "is" }, state(&failure));
-        let summary = format!("{}, because the {api} {verb} {state}.", autoscaler.consequence(trouble));
-        let finding = described(autoscaler.finding(&METRICS_API_UNAVAILABLE, summary), case, api, &failure);
-        match trouble {
-            Some(trouble) => trouble.backs(finding, case),
-            None => finding.cite_all(&autoscaler.cite("spec.metrics")).at_most(Confidence::Likely),
-        }
+    outages.map(|(api, failure, trouble)| finding(autoscaler, api, &failure, trouble)).collect()
+}
+
+/// An adapter that is up answers 404 for a metric that it does not have, just as a missing API does.
+pub fn is_fault_of_api(case: &Case<'_>, api: MetricsApi, failure: &MetricFailure) -> bool {
+    match failure {
+        MetricFailure::ApiAbsent => api == MetricsApi::Resource || !is_up(case, api),
+        MetricFailure::ApiDown | MetricFailure::ApiForbidden(_) => true,
+        _ => false,
+    }
+}
+
+fn finding(
+    autoscaler: &Autoscaler<'_>,
+    api: MetricsApi,
+    failure: &MetricFailure,
+    trouble: Option<&Trouble>,
+) -> Finding {
+    let case = autoscaler.case;
+    let verb = if trouble.is_none_or(Trouble::may_hold) { "is" } else { "was" };
+    let summary = format!("{}, because the {api} {verb} {}.", autoscaler.consequence(trouble), state(failure));
+    let finding = described(autoscaler.finding(&METRICS_API_UNAVAILABLE, summary), case, api, failure);
+    let Some(trouble) = trouble else {
+        return finding.cite_all(&autoscaler.cite("spec.metrics")).at_most(Confidence::Likely);
     };
-    outages.map(finding).collect()
+    let finding = trouble.backs(finding, case);
+    if trouble.may_hold() && is_up(case, api) && !matches!(failure, MetricFailure::ApiForbidden(_)) {
+        let doubt = "Its APIService is available, though: it has just come up, or fails only at times.";
+        return finding.at_most(Confidence::Likely).say(doubt);
+    }
+    finding
 }
 
 /// A metrics APIService that is down, where no HPA was seen to suffer from it.
@@ -100,7 +115,7 @@ pub fn is_up(case: &Case<'_>, api: MetricsApi) -> bool {
 
 fn outage(case: &Case<'_>, api: MetricsApi) -> Option<MetricFailure> {
     match service(case, api) {
-        Some(service) => (service.available.as_ref()?.holds == Some(false)).then_some(MetricFailure::ApiDown),
+        Some(service) => service.outage.as_ref().map(|_| MetricFailure::ApiDown),
         None => case.evidence.has_all(&Kind::ApiService, None).then_some(MetricFailure::ApiAbsent),
     }
 }
@@ -108,42 +123,56 @@ fn outage(case: &Case<'_>, api: MetricsApi) -> Option<MetricFailure> {
 fn state(failure: &MetricFailure) -> &'static str {
     match failure {
         MetricFailure::ApiAbsent => "not installed",
-        MetricFailure::ApiForbidden => "refusing the controller",
+        MetricFailure::ApiForbidden(_) => "refusing the controller",
         _ => "down",
     }
 }
 
-fn described(finding: Finding, case: &Case<'_>, api: MetricsApi, failure: &MetricFailure) -> Finding {
-    let provider = match api {
+fn provider(api: MetricsApi) -> &'static str {
+    match api {
         MetricsApi::Resource => "metrics-server",
         MetricsApi::Custom => "an adapter such as prometheus-adapter",
         MetricsApi::External => "an adapter such as KEDA",
-    };
+    }
+}
+
+fn described(finding: Finding, case: &Case<'_>, api: MetricsApi, failure: &MetricFailure) -> Finding {
     let service = service(case, api);
-    let condition = service.and_then(|service| Some((service, service.available.as_ref()?)));
-    let condition = condition.filter(|(_, available)| available.holds == Some(false));
-    let why = condition.map(|(_, available)| match available.reason.as_str() {
-        "MissingEndpoints" | "EndpointsNotFound" => "Its Service has no ready pod.".to_owned(),
-        "ServiceNotFound" => "Its APIService points at a Service that does not exist.".to_owned(),
-        "FailedDiscoveryCheck" => "The API server cannot reach its pod, or gets an error from it.".to_owned(),
-        reason => format!("Its APIService says {reason}."),
-    });
-    let name = service.map_or_else(|| format!("v1beta1.{}", api.group()), |service| service.meta.id.name.to_string());
-    let fix = match (failure, service.and_then(|service| service.service.as_ref())) {
-        (MetricFailure::ApiAbsent, _) => {
-            Fix::new(format!("Install {provider}; many providers offer it as an add-on. To check:"))
-                .run(shell::kubectl(None, ["get", "apiservice", &name]))
-        }
-        (MetricFailure::ApiForbidden, _) => {
-            Fix::new(format!("Let service account kube-system/horizontal-pod-autoscaler get and list {}.", api.group()))
-        }
-        (_, Some(backend)) if why.is_some() => Fix::new("Look at the pods behind it, and at their logs.")
-            .run(shell::kubectl(backend.namespace(), ["describe", "service", &backend.name])),
-        _ => Fix::new("See why: the condition Available names the cause.")
-            .run(shell::kubectl(None, ["describe", "apiservice", &name])),
+    let why = match service.and_then(|service| service.outage.as_ref()) {
+        Some(Outage::NoReadyPod) => "Its Service has no ready pod. ".to_owned(),
+        Some(Outage::NoService) => "Its APIService points at a Service that does not exist. ".to_owned(),
+        Some(Outage::Unreachable) => "The API server cannot reach its pod, or gets an error from it. ".to_owned(),
+        Some(Outage::Other(reason)) if !reason.is_empty() => format!("Its APIService says {reason}. "),
+        _ => String::new(),
     };
-    let text =
-        format!("It is served by {provider}, and every HPA that reads it is affected. {}", why.unwrap_or_default());
-    let origin = condition.map(|(service, available)| available.cite(&service.meta));
-    finding.fact("api", api.group()).say(text.trim_end()).cite_all(&origin).fix(fix)
+    let down = service.filter(|service| service.outage.is_some());
+    let origin = down.and_then(|service| Some(service.available.as_ref()?.cite(&service.meta)));
+    finding
+        .fact("api", api.group())
+        .say(format!("{why}That API comes from {}, and every HPA that reads it is affected.", provider(api)))
+        .cite_all(&origin)
+        .fix(fix(api, failure, service))
+}
+
+fn fix(api: MetricsApi, failure: &MetricFailure, service: Option<&ApiService>) -> Fix {
+    let name = service.map_or_else(|| format!("v1beta1.{}", api.group()), |service| service.meta.id.name.to_string());
+    let on_api_service = |verb| shell::kubectl(None, [verb, "apiservice", &name]);
+    let outage = service.and_then(|service| service.outage.as_ref());
+    match (failure, outage, service.and_then(|service| service.service.as_ref())) {
+        (MetricFailure::ApiAbsent, ..) | (_, Some(Outage::NoService), _) => {
+            Fix::new(format!("Install {}. Afterwards this shows it as available:", provider(api)))
+                .run(on_api_service("get"))
+        }
+        (MetricFailure::ApiForbidden(user), ..) => Fix::new(match user.as_deref() {
+            None | Some("system:anonymous") => {
+                format!("Have {} trust the API server's front-proxy certificate.", provider(api))
+            }
+            Some(user) => format!("Give {user} a ClusterRole that may get and list everything in {}.", api.group()),
+        }),
+        (_, Some(Outage::NoReadyPod | Outage::Unreachable), Some(backend)) => {
+            let logs = ["logs", &format!("service/{}", backend.name), "--all-containers", "--tail=20"];
+            Fix::new("Read the log of the pod behind it.").run(shell::kubectl(backend.namespace(), logs))
+        }
+        _ => Fix::new("See why: the condition Available names the cause.").run(on_api_service("describe")),
+    }
 }

@@ -5,16 +5,18 @@
 
 mod at_bound;
 mod autoscaler;
+mod baseline;
 mod blocked;
 mod bounds_changed;
 mod conditions;
 mod disabled;
 mod duplicate;
 mod flapping;
+mod lookalike;
 mod metrics_api;
-mod misjudged;
 mod missing_request;
 mod no_data;
+mod of_request;
 mod overlap;
 mod paced;
 mod rollout_spike;
@@ -22,29 +24,34 @@ mod snapshot;
 mod steady;
 mod sum;
 mod target;
+mod target_type;
 mod trouble;
 mod unknown;
 mod unready;
 mod vpa;
+mod warnings;
+mod young;
 
 pub use at_bound::{AT_MAX_REPLICAS, AT_MIN_REPLICAS};
+pub use baseline::BASELINE_ABOVE_TARGET;
 pub use blocked::SCALE_DOWN_BLOCKED;
 pub use bounds_changed::BOUNDS_CHANGED;
 pub use disabled::DISABLED_AT_ZERO;
 pub use duplicate::DUPLICATE;
 pub use flapping::FLAPPING;
 pub use metrics_api::METRICS_API_UNAVAILABLE;
-pub use misjudged::{BASELINE_ABOVE_TARGET, TARGET_TYPE, UTILIZATION_OF_REQUEST};
 pub use missing_request::MISSING_REQUEST;
 pub use no_data::NO_METRIC_DATA;
+pub use of_request::UTILIZATION_OF_REQUEST;
 pub use overlap::SELECTOR_OVERLAP;
 pub use paced::{RATE_LIMITED, STABILIZING};
 pub use rollout_spike::ROLLOUT_SPIKE;
 pub use steady::{HELD_BY_METRIC, HOLDING_STEADY};
 pub use target::{SCALE_REFUSED, TARGET_NOT_FOUND};
-pub use unknown::NOT_YET_SYNCED;
+pub use target_type::TARGET_TYPE;
 pub use unready::UNREADY_PODS;
 pub use vpa::VPA_CONFLICT;
+pub use young::NOT_YET_SYNCED;
 
 use self::autoscaler::Autoscaler;
 use self::sum::Sum;
@@ -115,9 +122,9 @@ fn follow_sync(autoscaler: &Autoscaler<'_>, is_contested: bool, out: &mut Diagno
         autoscaler.rule_out_old_warnings(out);
         explain_count(autoscaler, out);
     }
-    out.findings.extend(misjudged::target_type(autoscaler));
+    out.findings.extend(target_type::check(autoscaler));
     let unmeasured = autoscaler.metrics().iter().filter(|metric| metric.current.is_unknown());
-    out.findings.extend(unmeasured.filter_map(|metric| misjudged::tiny_request(autoscaler, metric)));
+    out.findings.extend(unmeasured.filter_map(|metric| of_request::tiny_request(autoscaler, metric)));
 }
 
 /// Returns whether a metric fails now.
@@ -125,29 +132,33 @@ fn explain_failing_metrics(autoscaler: &Autoscaler<'_>, out: &mut Diagnosis) -> 
     let mut causes = missing_request::check(autoscaler);
     causes.extend(metrics_api::check(autoscaler));
     let holds = |finding: &Finding| finding.active != Some(false);
-    let waiting = unknown::not_yet_synced(autoscaler);
+    let waiting = young::check(autoscaler);
     if waiting.is_none() {
         let lacks_request = causes.iter().any(|cause| *cause.rule == MISSING_REQUEST && cause.stands());
         causes.extend(no_data::check(autoscaler, lacks_request, &out.findings));
     }
     causes.extend(waiting);
     if !causes.iter().any(holds) {
-        causes.extend(unknown::unexplained(autoscaler, out));
+        causes.extend(unknown::unexplained(autoscaler, &out.findings));
     }
-    let is_failing = causes.iter().any(holds);
-    if is_failing && autoscaler.case.mode != Mode::Lint {
+    let main_cause = causes.iter_mut().find(|cause| holds(cause)).map(|cause| {
+        cause.detail.extend(blocked::table(autoscaler));
+        cause.rule
+    });
+    if main_cause.is_some() && autoscaler.case.mode != Mode::Lint {
         unknown::rule_out_units(autoscaler, out);
         metrics_api::rule_out(autoscaler, &causes, out);
     }
-    out.findings.extend(causes.into_iter().map(|cause| cause.explains(&SCALE_DOWN_BLOCKED)));
-    out.findings.extend(blocked::check(autoscaler));
-    is_failing && !autoscaler.is_computing()
+    out.findings.extend(causes);
+    out.findings.extend(blocked::check(autoscaler).map(|blocked| Finding { explained_by: main_cause, ..blocked }));
+    main_cause.is_some() && !autoscaler.is_computing()
 }
 
 fn explain_count(autoscaler: &Autoscaler<'_>, out: &mut Diagnosis) {
     let is_rest_fine = !out.findings.iter().any(|finding| finding.severity > Severity::Info && finding.stands());
     let Some(sum) = Sum::of(autoscaler) else {
         out.findings.extend(conditions::check(autoscaler));
+        out.all_clear = steady::out_of_bounds(autoscaler).or(out.all_clear.take());
         return;
     };
     let finding = at_bound::check(&sum, is_rest_fine)
@@ -158,7 +169,7 @@ fn explain_count(autoscaler: &Autoscaler<'_>, out: &mut Diagnosis) {
     if finding.is_none() {
         out.all_clear = steady::all_clear(&sum, is_rest_fine).or(out.all_clear.take());
     }
-    out.findings.extend(misjudged::baseline(&sum));
+    out.findings.extend(baseline::check(&sum));
     out.findings.extend(finding);
-    out.findings.extend(misjudged::utilization_of_request(&sum));
+    out.findings.extend(of_request::check(&sum));
 }

@@ -32,6 +32,8 @@ pub fn check(autoscaler: &Autoscaler<'_>, lacks_request: bool, earlier: &[Findin
         autoscaler.failing_metrics().filter(|(_, _, cause)| !(lacks_request && **cause == MetricFailure::NoKnownPods));
     let mut findings: Vec<_> =
         reported.filter_map(|(trouble, id, cause)| reported_by(autoscaler, trouble, id, cause, earlier)).collect();
+    // CPU and memory come from one sample, and fail together.
+    findings.dedup_by(|a, b| a.summary == b.summary);
     if findings.is_empty() {
         findings.extend(autoscaler.metrics().iter().find_map(|metric| unlisted_container(autoscaler, metric)));
     }
@@ -46,41 +48,26 @@ fn reported_by(
     earlier: &[Finding],
 ) -> Option<Finding> {
     let api = metrics_api::api_of(autoscaler, id);
-    let in_spec = autoscaler.metrics().iter().find(|metric| metric.id.may_be(id) && metric.current.get().is_none());
+    let mut unread =
+        autoscaler.metrics().iter().filter(|metric| metric.id.may_be(id) && metric.current.get().is_none());
+    let in_spec = unread.next();
+    let id = in_spec.filter(|_| id.name.is_none() && unread.next().is_none()).map_or(id, |metric| &metric.id);
     let misnamed = in_spec.and_then(|metric| unlisted_container(autoscaler, metric));
     if let Some(finding) = misnamed.filter(|_| trouble.is_lack_of_samples()) {
         return Some(trouble.backs(Finding { confidence: Confidence::Likely, ..finding }, autoscaler.case));
     }
-    let has = if trouble.may_hold() { "has" } else { "had" };
-    let (because, advice) = match cause {
-        MetricFailure::NoPods => (format!("its selector {has} no pods to measure"), "Find out why it has no pods."),
-        MetricFailure::NoReadyPods => (format!("no ready pod {has} a {id} sample"), "Get the pods ready."),
-        MetricFailure::NoSuchContainer(name) => (
-            format!("its metric names container {name}, which the pods lack"),
-            "Correct the container's name in the HPA.",
-        ),
-        MetricFailure::NoKnownPods => (
-            format!("the {api} {has} no sample of its pods, or their {id} requests are all 0"),
-            "Check that the pods are measured, and request more than 0.",
-        ),
-        MetricFailure::NoSamples if api == MetricsApi::Resource => (
-            format!("the {api} {has} no sample of its pods"),
-            "If the pods are running, look for \"Failed to scrape node\" in metrics-server's log.",
-        ),
-        MetricFailure::NoSamples | MetricFailure::NoSuchMetric => (
-            format!("the {api} {has} no data for {id}"),
-            "Check the metric's name and labels, the adapter's rules, and that the adapter reaches its source.",
-        ),
-        MetricFailure::Other(_) => {
-            (format!("{id} cannot be read"), "Mend what the error names, in the metric or its adapter.")
-        }
-        _ => return None,
-    };
+    if metrics_api::is_fault_of_api(autoscaler.case, api, cause) {
+        return None;
+    }
+    if let Some(finding) = id.resource().and_then(|resource| unmeasured_resource(autoscaler, resource)) {
+        return Some(trouble.backs(finding, autoscaler.case));
+    }
+    let (because, advice) = reason(trouble, api, id, cause)?;
     let summary = format!("{}, because {because}.", autoscaler.consequence(Some(trouble)));
     let mut finding = autoscaler.finding(&NO_METRIC_DATA, summary).fact("metric", id.name.as_deref());
     match cause {
         MetricFailure::Other(error) => finding = finding.say(format!("The controller says: {error}")),
-        MetricFailure::NoSamples | MetricFailure::NoSuchMetric => {
+        MetricFailure::NoSamples | MetricFailure::NoSuchMetric | MetricFailure::ApiAbsent => {
             finding = finding.say("The API itself is up, and answers.");
         }
         _ => {}
@@ -91,8 +78,52 @@ fn reported_by(
             finding = finding.at_most(Confidence::Likely).say("New pods have none for their first minute or so.");
         }
     }
-    let finding = finding.show(super::blocked::table(autoscaler)).fix(Fix::new(advice).run(ask(autoscaler, api, id)));
-    Some(trouble.backs(finding, autoscaler.case))
+    let command = match cause {
+        MetricFailure::NoPods | MetricFailure::NoReadyPods => autoscaler.on_pods(&["get", "pods"]),
+        _ => ask(autoscaler, api, id),
+    };
+    Some(trouble.backs(finding.fix(Fix::new(advice).run(command)), autoscaler.case))
+}
+
+/// The end of "… cannot autoscale, because", and what to do.
+fn reason(trouble: &Trouble, api: MetricsApi, id: &MetricId, cause: &MetricFailure) -> Option<(String, &'static str)> {
+    let has = if trouble.may_hold() { "has" } else { "had" };
+    Some(match cause {
+        MetricFailure::NoPods => (format!("its selector {has} no pods to measure"), "Find out why it has no pods."),
+        MetricFailure::NoReadyPods => (format!("no ready pod {has} a sample of {id}"), "Get the pods ready."),
+        MetricFailure::NoSuchContainer(name) => (
+            format!("its metric names container {name}, which the pods lack"),
+            "Correct the container's name in the HPA.",
+        ),
+        MetricFailure::NoKnownPods => (
+            format!("the {api} {has} no sample of its pods, or their requests for {id} are all 0"),
+            "Check that the pods are measured, and request more than 0.",
+        ),
+        MetricFailure::NoSamples if api == MetricsApi::Resource => (
+            format!("the {api} {has} no sample of its pods"),
+            "If the pods are running, look for \"Failed to scrape node\" in metrics-server's log.",
+        ),
+        MetricFailure::NoSamples | MetricFailure::NoSuchMetric | MetricFailure::ApiAbsent => (
+            format!("the {api} {has} no data for {id}"),
+            "Check the metric's name and labels, the adapter's rules, and that the adapter reaches its source.",
+        ),
+        MetricFailure::Other(_) => {
+            (format!("{id} cannot be read"), "Mend what the error names. To ask the API yourself:")
+        }
+        _ => return None,
+    })
+}
+
+fn unmeasured_resource(autoscaler: &Autoscaler<'_>, resource: &str) -> Option<Finding> {
+    if matches!(resource, "cpu" | "memory") {
+        return None;
+    }
+    let summary = format!(
+        "{}, because {resource} is a metric of type Resource, and only CPU and memory are measured so.",
+        autoscaler.consequence(None)
+    );
+    let fix = autoscaler.edit("Make it a Pods or External metric, which an adapter serves.");
+    Some(autoscaler.finding(&NO_METRIC_DATA, summary).fact("metric", resource).fix(fix))
 }
 
 /// The rule that has found why no pod runs, if none does.
@@ -107,13 +138,9 @@ pub fn cause_in_pods(autoscaler: &Autoscaler<'_>, earlier: &[Finding]) -> Option
 fn ask(autoscaler: &Autoscaler<'_>, api: MetricsApi, id: &MetricId) -> String {
     let namespace = autoscaler.id.namespace();
     let root = format!("/apis/{}/v1beta1", api.group());
-    let is_plain = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:@".contains(c));
+    let is_plain = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:@|".contains(c));
     match (api, namespace.filter(is_plain).zip(id.name.as_deref().filter(is_plain))) {
-        (MetricsApi::Resource, _) => {
-            let selector = autoscaler.selector().map(ToString::to_string);
-            let flags = selector.iter().flat_map(|selector| ["-l", selector]);
-            shell::kubectl(namespace, ["top", "pods", "--containers"].into_iter().chain(flags))
-        }
+        (MetricsApi::Resource, _) => autoscaler.on_pods(&["top", "pods", "--containers"]),
         (MetricsApi::External, Some((namespace, name))) => {
             shell::kubectl(None, ["get", "--raw", &format!("{root}/namespaces/{namespace}/{name}")])
         }

@@ -63,7 +63,11 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         .at_most(if foreign.is_empty() { Confidence::Likely } else { Confidence::Confirmed })
         .related(others.iter().copied())
         .fact("selector", autoscaler.selector().map(ToString::to_string))
-        .say("Every matching pod counts, whoever owns it. One without a request fails the metric, even once finished.")
+        .say(if failing.is_some() {
+            "Every matching pod counts, whoever owns it. One without a request fails the metric, even once finished."
+        } else {
+            "Every matching pod counts, whoever owns it, so their usage goes into the average."
+        })
         .cite_all(&target.map(|target| target.meta.cite("spec.selector")))
         .cite_all(&rivals.first().copied().and_then(labels_of))
         .cite_all(foreign.first().map(|pod| &pod.origin))
@@ -82,12 +86,17 @@ fn rivals<'a>(autoscaler: &Autoscaler<'a>) -> Vec<&'a Workload> {
     let Some(selector) = autoscaler.selector() else { return Vec::new() };
     let lender = autoscaler.workloads.iter().find_map(|target| target.workload_ref.as_ref());
     let is_rival = |other: &&Workload| {
-        other.template.as_ref().is_some_and(|template| selector.matches(&template.labels))
-            && !autoscaler.is_own(&other.meta.id)
+        !autoscaler.is_own(&other.meta.id)
             && other.desired() != Some(0)
             && lender.is_none_or(|(lender, _)| lender.name != other.meta.id.name)
     };
-    autoscaler.case.evidence.in_namespace(autoscaler.id.namespace()).filter(is_rival).collect()
+    autoscaler
+        .case
+        .evidence
+        .workloads_matching(autoscaler.id.namespace(), selector)
+        .into_iter()
+        .filter(is_rival)
+        .collect()
 }
 
 fn labels_of(workload: &Workload) -> Option<Origin> {

@@ -9,6 +9,7 @@ use crate::base::time::span;
 use crate::base::words::pods;
 use crate::base::{Confidence, Known};
 use crate::controllers::hpa::{Pace, Pacing};
+use crate::objects::Condition;
 use crate::objects::hpa::{Ability, Direction, Limited, Policy, PolicyUnit, Selection};
 use crate::report::{Finding, rule};
 
@@ -57,23 +58,27 @@ rule! {
 }
 
 const SHORT_WINDOW: SignedDuration = SignedDuration::from_secs(60);
+const PAUSE: &str = "Before Kubernetes 1.12, the HPA waits 3m after a rescale to grow again, and 5m to shrink.";
 
 /// What the conditions say.
 pub fn stated(sum: &Sum<'_>) -> Option<Finding> {
-    let status = &sum.hpa.status;
-    if let Some(Limited::ByRate(direction)) = sum.limited() {
-        return Some(rate_limited(sum, direction).cite(status.limited.as_ref()?.condition.cite(&sum.hpa.meta)));
+    let cited = |finding: Finding, condition: &Condition| finding.cite(condition.cite(&sum.hpa.meta));
+    let (ability, limited) = (sum.hpa.status.ability.as_ref(), sum.hpa.status.limited.as_ref());
+    let is_moot = sum.is_whole() && sum.wanted() == Some(sum.count());
+    match (sum.autoscaler.ability(), sum.limited()) {
+        (Some(Ability::Pausing), _) if !is_moot => Some(cited(pausing(sum)?, &ability?.condition)),
+        (_, Some(Limited::ByRate(direction))) => Some(cited(rate_limited(sum, direction), &limited?.condition)),
+        (Some(&Ability::Stabilized(direction)), _) if !is_moot => {
+            Some(cited(stabilizing(sum, direction), &ability?.condition))
+        }
+        _ => None,
     }
-    let ability = status.ability.as_ref()?;
-    let Ability::Stabilized(direction) = ability.meaning else { return None };
-    let is_moot = sum.is_whole() && wanted(sum) == Some(sum.count());
-    (!is_moot).then(|| stabilizing(sum, direction).cite(ability.condition.cite(&sum.hpa.meta)))
 }
 
 /// Without conditions, the gap between the sum and the count is all there is to go by.
 pub fn suspected(sum: &Sum<'_>) -> Option<Finding> {
-    let wanted = wanted(sum).filter(|wanted| *wanted != sum.count() && sum.autoscaler.ability().is_none())?;
-    let direction = if wanted > sum.count() { Direction::Up } else { Direction::Down };
+    let wanted = sum.wanted().filter(|wanted| *wanted != sum.count() && sum.autoscaler.ability().is_none())?;
+    let direction = Direction::of(sum.count(), wanted);
     let is_disabled = pacing(sum).pace(direction).is_some_and(|pace| pace.selection == Selection::Disabled);
     if is_disabled {
         return Some(rate_limited(sum, direction).at_most(Confidence::Likely));
@@ -84,17 +89,12 @@ pub fn suspected(sum: &Sum<'_>) -> Option<Finding> {
     };
     let summary = format!("{} needs {} and has {}: {why}.", sum.autoscaler.scaled(), pods(wanted), sum.count());
     let finding = sum.finding(rule, summary).at_most(Confidence::Possible).fact("proposed", sum.proposed());
-    Some(finding.show(sum.table(None)).fix(super::unknown::describe(sum.autoscaler)))
-}
-
-/// The proposal, within the bounds.
-fn wanted(sum: &Sum<'_>) -> Option<i32> {
-    Some(sum.proposed()?.max(sum.hpa.minimum()?).min(sum.hpa.maximum()?))
+    Some(finding.show(sum.table(None)).fix(super::unknown::find_out(sum.autoscaler)))
 }
 
 /// `minimum 3, `, where a bound cuts the proposal.
 fn bound(sum: &Sum<'_>) -> String {
-    match sum.proposed().zip(wanted(sum)) {
+    match sum.proposed().zip(sum.wanted()) {
         Some((proposed, wanted)) if proposed < wanted => format!("minimum {wanted}, "),
         Some((proposed, wanted)) if proposed > wanted => format!("maximum {wanted}, "),
         _ => String::new(),
@@ -108,7 +108,7 @@ fn pacing(sum: &Sum<'_>) -> Pacing {
 /// `needs 9 pods`, where the sum agrees with the controller on the direction.
 fn need(sum: &Sum<'_>, direction: Direction) -> String {
     let agrees = |wanted: &i32| if direction == Direction::Up { *wanted > sum.count() } else { *wanted < sum.count() };
-    let amount = match (wanted(sum).filter(agrees), direction) {
+    let amount = match (sum.wanted().filter(agrees), direction) {
         (Some(wanted), _) if sum.hpa.minimum() == Some(wanted) => format!("only its minimum of {}", pods(wanted)),
         (Some(wanted), _) if sum.hpa.maximum() == Some(wanted) => format!("its maximum of {}", pods(wanted)),
         (Some(wanted), _) => pods(wanted),
@@ -116,6 +116,13 @@ fn need(sum: &Sum<'_>, direction: Direction) -> String {
         (None, Direction::Down) => "fewer pods".to_owned(),
     };
     format!("{} needs {amount}", sum.autoscaler.scaled())
+}
+
+fn pausing(sum: &Sum<'_>) -> Option<Finding> {
+    let need = need(sum, Direction::of(sum.count(), sum.wanted()?));
+    let summary = format!("{need}, and the pause after its last rescale holds it at {} for now.", sum.count());
+    let finding = sum.finding(&STABILIZING, summary).fact("proposed", sum.proposed());
+    Some(finding.say(PAUSE).show(sum.table(Some(format!("{}pause → {}", bound(sum), sum.count())))))
 }
 
 fn stabilizing(sum: &Sum<'_>, direction: Direction) -> Finding {
@@ -150,7 +157,10 @@ fn rate_limited(sum: &Sum<'_>, direction: Direction) -> Finding {
     let limit = match (pace, &sum.hpa.behavior) {
         (Some(pace), _) if pace.selection == Selection::Disabled => format!("{field} forbids scaling {direction}"),
         (Some(pace), _) => format!("its policy allows {}", allowance(pace)),
-        (None, Known::Absent) if direction == Direction::Up => "one sync may at most double it".to_owned(),
+        (None, Known::Absent) if direction == Direction::Up => {
+            if sum.current == 1 { "one sync takes 1 pod to 4 at most" } else { "one sync may at most double it" }
+                .to_owned()
+        }
         (None, _) => "a scaling policy slows it".to_owned(),
     };
     let summary = format!("{} and has {count}, because {limit}.", need(sum, direction));

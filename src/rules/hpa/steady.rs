@@ -1,10 +1,10 @@
 //! The count is what the metrics ask for, though a glance at them may suggest otherwise.
 
-use super::Sum;
 use super::sum::Term;
+use super::{Autoscaler, Sum, unknown};
 use crate::base::Confidence;
 use crate::base::words::{capitalised, list, pods};
-use crate::report::{Finding, Statement, rule};
+use crate::report::{Block, Finding, Statement, rule};
 
 rule! {
     /// Usage is off target, but tolerance or rounding up keeps the count.
@@ -117,5 +117,27 @@ pub fn all_clear(sum: &Sum<'_>, is_rest_fine: bool) -> Option<Statement> {
         detail: sum.table(None).into_iter().chain(sum.outlook()).collect(),
         evidence: vec![sum.origin()],
         ..Statement::new(summary)
+    })
+}
+
+/// For a count outside the bounds, with no sign that the HPA has acted on it.
+pub fn out_of_bounds(autoscaler: &Autoscaler<'_>) -> Option<Statement> {
+    let (hpa, history) = (autoscaler.hpa.as_ref()?, &autoscaler.case.history);
+    let count = autoscaler.current().filter(|_| history.changes.is_empty() && hpa.desired_replicas.is_none())?;
+    let bound = hpa.bounded(count).filter(|bound| *bound != count)?;
+    if history.current.as_ref().is_some_and(|now| now.count != count) {
+        return None;
+    }
+    let side = if count < bound { "below its minimum" } else { "above its maximum" };
+    let next = "If it stays there, another writer keeps setting it back, or the HPA's writes are refused.";
+    Some(Statement {
+        detail: vec![Block::Text(next.to_owned())],
+        fixes: vec![unknown::find_out(autoscaler)],
+        evidence: vec![hpa.meta.origin.clone()],
+        ..Statement::new(format!(
+            "{} has {}, {side} of {bound}, which the HPA corrects at its next sync.",
+            autoscaler.scaled(),
+            pods(count)
+        ))
     })
 }

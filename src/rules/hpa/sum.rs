@@ -6,7 +6,7 @@ use super::Autoscaler;
 use crate::base::{Confidence, Origin, Quantity, words};
 use crate::controllers::admission;
 use crate::controllers::hpa::{Aim, Gauge, Proposal, Tolerance, pod_request};
-use crate::objects::hpa::{Ability, Activity, Hpa, Limited};
+use crate::objects::hpa::{Ability, Activity, Hpa, Limited, Metric};
 use crate::report::{Block, Finding, Rule};
 
 pub struct Sum<'a> {
@@ -53,6 +53,11 @@ impl<'a> Sum<'a> {
         self.leader().map(|leader| leader.proposal.replicas)
     }
 
+    /// The proposal, within the bounds.
+    pub fn wanted(&self) -> Option<i32> {
+        self.hpa.bounded(self.proposed()?)
+    }
+
     /// Whether every metric is in it.
     pub fn is_whole(&self) -> bool {
         self.hpa.has_all_metrics && self.terms.len() == self.hpa.metrics.len()
@@ -94,12 +99,12 @@ impl<'a> Sum<'a> {
         let highest = self.proposed().filter(|_| self.terms.len() > 1).map(|count| format!("highest {count}"));
         let last = [highest, outcome].into_iter().flatten().join(", ");
         let last = (!last.is_empty()).then(|| vec![String::new(), String::new(), String::new(), last]);
-        let unread = self.autoscaler.unread_metrics().map(|metric| {
-            let name = metric.id.name.as_deref().unwrap_or("?");
-            vec![name.to_owned(), "<unknown>".to_owned(), String::new(), String::new()]
-        });
+        let unread = self.autoscaler.unread_metrics();
+        let unread = unread.map(|metric| vec![label(metric), "<unknown>".to_owned(), String::new(), String::new()]);
         let rows = self.terms.iter().map(|term| self.row(*term)).chain(unread).chain(last);
-        (!self.terms.is_empty()).then(|| Block::table(&["METRIC", "NOW", "TARGET", "PODS NEEDED"], rows))
+        let skipped = usize::from(self.hpa.metrics.iter().all(|metric| metric.id.name.is_none()));
+        let header = &["METRIC", "NOW", "TARGET", "PODS NEEDED"][skipped..];
+        (!self.terms.is_empty()).then(|| Block::table(header, rows.map(|row| row[skipped..].to_vec())))
     }
 
     fn row(&self, Term { gauge, proposal }: Term<'_>) -> Vec<String> {
@@ -111,18 +116,13 @@ impl<'a> Sum<'a> {
             let exact = proposal.ratio * f64::from(self.current);
             format!("{} × {fraction} = {exact:.2} → {}", self.current, proposal.replicas)
         };
-        let name = match (&gauge.metric.id.name, &gauge.metric.container) {
-            (Some(name), Some(container)) => format!("{name} of {container}"),
-            (Some(name), None) => name.to_string(),
-            (None, _) => "(not shown)".to_owned(),
-        };
         let of_request = self.request(gauge).map(|request| format!(" of {request}")).unwrap_or_default();
-        vec![name, format!("{now}{of_request}"), target, arithmetic]
+        vec![label(gauge.metric), format!("{now}{of_request}"), target, arithmetic]
     }
 
     fn request(&self, gauge: Gauge<'_>) -> Option<String> {
         let resource = gauge.metric.utilization_of()?;
-        Some(Quantity::readable(resource, self.request_of_one_pod(gauge)?.into()))
+        Some(Quantity::in_words(resource, self.request_of_one_pod(gauge)?.into()))
     }
 
     /// What a utilization is a percentage of. Pods decide, since they may have containers that the template lacks.
@@ -157,20 +157,20 @@ impl<'a> Sum<'a> {
         (!text.is_empty()).then_some(Block::Note { label: "Next", text })
     }
 
-    /// A table names no metric before Kubernetes 1.30.
     pub fn name_of(&self, term: &Term<'_>) -> String {
-        match (&term.gauge.metric.id.name, term.gauge.aim) {
-            (Some(_), _) => term.gauge.metric.id.to_string(),
-            (None, Aim::Utilization(_)) if self.terms.len() == 1 => "utilization".to_owned(),
-            (None, _) if self.terms.len() == 1 => "the metric".to_owned(),
-            (None, aim) => {
-                let place = self.terms.iter().position(|other| std::ptr::eq(other.gauge.metric, term.gauge.metric));
-                let ordinal = place.and_then(|place| ["first", "second"].get(place));
-                ordinal.map_or_else(
-                    || format!("the {} metric", term.gauge.show(aim.target())),
-                    |ordinal| format!("the {ordinal} metric"),
-                )
-            }
+        let is_nameless = term.gauge.metric.id.name.is_none() && self.hpa.metrics.len() == 1;
+        match term.gauge.aim {
+            Aim::Utilization(_) if is_nameless => "utilization".to_owned(),
+            _ => self.autoscaler.name_of(term.gauge.metric),
         }
+    }
+}
+
+/// For the first column.
+fn label(metric: &Metric) -> String {
+    match (&metric.id.name, &metric.container) {
+        (Some(name), Some(container)) => format!("{name} of {container}"),
+        (Some(name), None) => name.to_string(),
+        (None, _) => "(unnamed)".to_owned(),
     }
 }

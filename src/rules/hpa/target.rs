@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use super::Autoscaler;
+use super::lookalike::lookalike;
 use super::trouble::Trouble;
-use crate::base::{Confidence, Kind, Known, ObjectRef, shell};
+use crate::base::{Confidence, Kind, Known, shell};
 use crate::objects::hpa::{Ability, Failure};
 use crate::objects::{Target, Workload};
 use crate::report::{Finding, Fix, rule};
@@ -64,10 +65,17 @@ fn reported(autoscaler: &Autoscaler<'_>, trouble: &Trouble) -> Option<Finding> {
         let finding = autoscaler.finding(&SCALE_REFUSED, summary).fix(Fix::new(fix));
         if error.is_empty() { finding } else { finding.say(format!("The API server says: {error}")) }
     };
-    let permit = "Let service account kube-system/horizontal-pod-autoscaler past whatever refuses it.";
+    let permit = "Mend what the error names. The HPA acts as service account kube-system/horizontal-pod-autoscaler.";
+    let target = autoscaler.target.as_ref();
+    let is_scalable = target.is_some_and(|id| id.kind.is_scalable());
+    let mut snapshots = target.into_iter().flat_map(|id| autoscaler.case.evidence.objects_named(id));
+    let is_seen = snapshots.any(|object| !object.meta().is_manifest());
     let finding = match &trouble.failure {
+        // A custom resource without a scale is "not found" too.
+        Failure::TargetNotFound if is_seen && !is_scalable => unscalable(autoscaler),
         Failure::TargetNotFound => missing(autoscaler),
-        Failure::KindNotServed { group } => wrong_group(autoscaler, group),
+        Failure::KindNotServed { group } => misspelt_kind(autoscaler).unwrap_or_else(|| wrong_group(autoscaler, group)),
+        Failure::NoScale if is_scalable => not_served(autoscaler),
         Failure::NoScale => unscalable(autoscaler),
         // A condition without its message does not say why; a target that is nowhere to be seen is the usual cause.
         Failure::ScaleUnreadable(error) if error.is_empty() && autoscaler.workloads.is_empty() => {
@@ -93,6 +101,7 @@ fn foreseen(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let evidence = autoscaler.case.evidence;
     let group = reference.api_group().or_default_to("");
     let finding = match (&id.kind, group) {
+        _ if let Some(finding) = misspelt_kind(autoscaler) => finding,
         (
             Kind::DaemonSet | Kind::Job | Kind::CronJob | Kind::Pod,
             None | Some("" | "apps" | "batch" | "extensions"),
@@ -159,45 +168,54 @@ fn wrong_group(autoscaler: &Autoscaler<'_>, group: &str) -> Finding {
         (Some(kind), _) => format!("it looks for its {kind} in the API group {group}, which has none"),
         (None, _) => format!("it looks for its target in the API group {group}, which has no such kind"),
     };
-    let is_built_in = kind.is_none_or(|kind| matches!(kind, Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet));
-    let fix = if is_built_in && (kind.is_some() || group == "extensions") {
-        autoscaler
-            .patch("Set scaleTargetRef.apiVersion to apps/v1.", &json!({"scaleTargetRef": {"apiVersion": "apps/v1"}}))
-    } else {
-        Fix::new("Correct the group or the kind in scaleTargetRef, or install its definition.")
-            .run(shell::kubectl(None, ["api-resources"]))
+    let right = kind.map_or((group == "extensions").then_some("apps/v1"), api_version_of);
+    let fix = match right.filter(|right| right.split_once('/').map_or("", |(own, _)| own) != group) {
+        Some(version) => set_api_version(autoscaler, version),
+        None => Fix::new("Correct the group or the kind in scaleTargetRef, or install its definition.")
+            .run(shell::kubectl(None, ["api-resources"])),
     };
     let finding = does_nothing(autoscaler, &because).cite_all(&autoscaler.cite("spec.scaleTargetRef.apiVersion"));
     finding.label("the group counts, though the version does not").fix(fix)
+}
+
+fn api_version_of(kind: &Kind) -> Option<&'static str> {
+    match kind {
+        Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet => Some("apps/v1"),
+        Kind::ReplicationController => Some("v1"),
+        Kind::Rollout => Some("argoproj.io/v1alpha1"),
+        Kind::DeploymentConfig => Some("apps.openshift.io/v1"),
+        _ => None,
+    }
+}
+
+fn set_api_version(autoscaler: &Autoscaler<'_>, version: &str) -> Fix {
+    let patch = json!({"scaleTargetRef": {"apiVersion": version}});
+    autoscaler.patch(format!("Set scaleTargetRef.apiVersion to {version}."), &patch)
+}
+
+/// The controller knows a kind by its exact name, or all in lower case.
+fn misspelt_kind(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
+    let kind = Some(&autoscaler.target.as_ref()?.kind).filter(|kind| kind.is_scalable())?;
+    let written = autoscaler.hpa.as_ref()?.target_kind.as_deref()?;
+    if written == kind.as_str() || written == kind.as_str().to_ascii_lowercase() {
+        return None;
+    }
+    let finding = does_nothing(autoscaler, &format!("its target's kind is spelt {written}, not {kind}"));
+    let fix = autoscaler.patch(format!("Write kind: {kind}."), &json!({"scaleTargetRef": {"kind": kind}}));
+    Some(finding.cite_all(&autoscaler.cite("spec.scaleTargetRef.kind")).label("the capitals count").fix(fix))
+}
+
+/// The kind has a scale, so the controller asked in the wrong place, or for an object that is not there.
+fn not_served(autoscaler: &Autoscaler<'_>) -> Finding {
+    let finding = does_nothing(autoscaler, &format!("{} cannot be found", target_named(autoscaler)));
+    let version = autoscaler.target.as_ref().and_then(|target| api_version_of(&target.kind));
+    finding
+        .say("Either scaleTargetRef has an API version that is no longer served, or there is no such workload.")
+        .fixes(version.map(|version| set_api_version(autoscaler, version)))
 }
 
 fn unscalable(autoscaler: &Autoscaler<'_>) -> Finding {
     does_nothing(autoscaler, &format!("{} has no replica count to set", target_named(autoscaler)))
         .label("this kind has no /scale")
         .fix(Fix::new("Point the HPA at a Deployment, a StatefulSet or another kind with a scale, or delete it."))
-}
-
-/// The workload that was probably meant: one without an autoscaler, whose name is nearly the target's or is the HPA's.
-fn lookalike<'a>(autoscaler: &Autoscaler<'a>) -> Option<&'a ObjectRef> {
-    let (evidence, target) = (autoscaler.case.evidence, autoscaler.target.as_ref()?);
-    let is_free = |id: &&ObjectRef| {
-        id.kind.is_scalable()
-            && *id != target
-            && evidence.root_of(id) == *id
-            && evidence.family(id).ids_of(Kind::Hpa).next().is_none()
-    };
-    let extends = |long: &str, short: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with('-'));
-    let id_of = |workload: &'a Workload| &workload.meta.id;
-    let neighbours = evidence.in_namespace(target.namespace()).map(id_of);
-    let near = neighbours.map(|id| (strsim::damerau_levenshtein(&id.name, &target.name), id));
-    let near = near.filter(|(distance, id)| {
-        let is_misspelt = *distance <= 2 && *distance * 2 < id.name.len();
-        is_misspelt
-            || id.name == autoscaler.id.name
-            || extends(&id.name, &target.name)
-            || extends(&target.name, &id.name)
-    });
-    let elsewhere =
-        || evidence.all().map(id_of).filter(|id| id.name == target.name && id.kind == target.kind).find(is_free);
-    near.filter(|(_, id)| is_free(id)).min().map(|(_, id)| id).or_else(elsewhere)
 }

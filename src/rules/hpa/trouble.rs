@@ -1,25 +1,14 @@
-//! The failures that the controller reported, each with whether it still holds.
-//!
-//! A warning outlives its cause by an hour, and a condition that a sync did not reach keeps its old value.
-
-use std::mem::discriminant;
-
-use itertools::Itertools;
-use jiff::SignedDuration;
+//! A failure that the controller reported, with whether it still holds.
 
 use super::Autoscaler;
-use crate::base::time::{Basis, span};
-use crate::base::{Moment, ObjectRef, Origin, Source};
-use crate::objects::hpa::{Ability, Activity, Failure, Hpa, HpaMessage, MetricFailure, MetricId, RescaleReason};
-use crate::objects::{Carrier, Event, Message};
+use crate::base::time::span;
+use crate::base::{Moment, Origin};
+use crate::objects::hpa::{Failure, MetricFailure, MetricId};
 use crate::report::{Finding, Fix};
 use crate::rules::{Case, Diagnosis};
 
-/// A lasting failure is reported at least every five minutes, even once its events are throttled.
-const SILENCE_THAT_ENDS: SignedDuration = SignedDuration::from_mins(15);
 /// New pods, and objects applied in the wrong order, fail a few syncs as a matter of course.
 const SYNCS_OF_WARM_UP: u32 = 8;
-const MOST_KINDS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Trouble {
@@ -48,6 +37,10 @@ impl Trouble {
     pub fn is_lack_of_samples(&self) -> bool {
         use MetricFailure::{NoKnownPods, NoPods, NoReadyPods, NoSamples};
         matches!(self.metric(), Some((_, NoSamples | NoReadyPods | NoKnownPods | NoPods)))
+    }
+
+    pub fn is_unstated(&self) -> bool {
+        matches!(self.metric(), Some((_, MetricFailure::Unstated)))
     }
 
     pub fn is_brief(&self) -> bool {
@@ -79,133 +72,16 @@ impl Trouble {
     }
 }
 
-/// The conditions' failures, then the events', newest first.
-pub fn all(case: &Case<'_>, id: &ObjectRef, hpa: Option<&Hpa>, target: Option<&ObjectRef>) -> Vec<Trouble> {
-    let mut troubles = Vec::from_iter(hpa.and_then(from_conditions));
-    let subjects = std::iter::once(id).chain(target.filter(|target| *target != id));
-    let events = subjects.map(|subject| case.evidence.events_of(subject)).kmerge_by(|a, b| time(a) < time(b));
-    let is_of_this_one = |event: &&Event| {
-        let uid = hpa.and_then(|hpa| hpa.meta.uid.as_ref()).filter(|_| event.subject == *id);
-        event.subject_uid.as_ref().zip(uid).is_none_or(|(said, own)| said == own)
-    };
-    let mut later_rescale = None;
-    for event in events.filter(is_of_this_one).collect_vec().into_iter().rev() {
-        match &event.message {
-            Message::Hpa(HpaMessage::Rescaled { reason, .. }) => later_rescale = later_rescale.or(Some(reason)),
-            Message::Hpa(HpaMessage::Failed(failure)) => {
-                if let Some(known) = troubles.iter_mut().find(|known| is_same(&known.failure, failure)) {
-                    let is_line = event.carrier == Carrier::ControllerLog;
-                    known.count = if is_line { known.count.saturating_add(1) } else { known.count.max(event.count) };
-                    known.first = [known.first, event.first].into_iter().flatten().min();
-                    known.last = known.last.or(event.last);
-                } else if troubles.len() < MOST_KINDS {
-                    let is_over = troubles.iter().any(|later| replaces(&later.failure, failure))
-                        || later_rescale.is_some_and(|reason| disproves(reason, failure));
-                    let active = if is_over { Some(false) } else { still_holds(case, hpa, event, failure) };
-                    let (first, last, count) = (event.first, event.last, event.count);
-                    troubles.push(Trouble {
-                        failure: failure.clone(),
-                        origin: event.origin.clone(),
-                        active,
-                        first,
-                        last,
-                        count,
-                    });
-                }
-            }
-            _ => {}
-        }
-    }
-    troubles
-}
-
-fn time(event: &Event) -> Option<jiff::Timestamp> {
-    event.last.map(|last| last.at)
-}
-
-fn from_conditions(hpa: &Hpa) -> Option<Trouble> {
-    let (ability, activity) = (hpa.status.ability.as_ref(), hpa.status.activity.as_ref());
-    let (failure, condition) = match (ability.map(|said| &said.meaning), activity.map(|said| &said.meaning)) {
-        (Some(Ability::Failed(failure)), _) => (failure, &ability?.condition),
-        (_, Some(Activity::Failed(failure))) => (failure, &activity?.condition),
-        _ => return None,
-    };
-    // A rescale in the last sync corrected the bounds, and never reached the failing step.
-    let is_fresh = ability.is_none_or(|ability| ability.meaning != Ability::Rescaled);
-    let origin = condition.cite(&hpa.meta);
-    Some(Trouble {
-        failure: failure.clone(),
-        origin,
-        active: is_fresh.then_some(true),
-        first: None,
-        last: None,
-        count: 0,
-    })
-}
-
-fn is_same(a: &Failure, b: &Failure) -> bool {
-    match (a, b) {
-        (Failure::Metric(a, cause), Failure::Metric(b, other)) => {
-            a.may_be(b) && discriminant(cause) == discriminant(other)
-        }
-        _ => discriminant(a) == discriminant(b),
-    }
-}
-
-/// A sync has one outcome, except that each metric may fail in its own way.
-fn replaces(later: &Failure, earlier: &Failure) -> bool {
-    match (later, earlier) {
-        (Failure::Metric(a, _), Failure::Metric(b, _)) => a.may_be(b),
-        (Failure::ScaleUnwritable(_) | Failure::WriteConflict, Failure::Metric(..)) => false,
-        _ => true,
-    }
-}
-
-fn disproves(rescale: &RescaleReason, failure: &Failure) -> bool {
-    match (rescale, failure) {
-        (RescaleReason::AboveTarget(driver), Failure::Metric(metric, _)) => driver.may_be(metric),
-        (RescaleReason::AllBelowTarget | RescaleReason::AboveTarget(_), _) => true,
-        (_, Failure::Metric(..) | Failure::BadSelector | Failure::SharedPods(_)) => false,
-        _ => true,
-    }
-}
-
-/// For a warning that nothing later contradicts, and that the conditions do not repeat.
-fn still_holds(case: &Case<'_>, hpa: Option<&Hpa>, event: &Event, failure: &Failure) -> Option<bool> {
-    let source = if event.carrier == Carrier::ControllerLog { Source::ControllerLog } else { Source::Events };
-    let evidence = case.evidence;
-    let is_now_known = |last: &Moment| last.basis == Basis::Age || evidence.cluster().is_live;
-    let captured = evidence.coverage().iter().find(|coverage| coverage.source == source).and_then(|read| read.to);
-    let silence =
-        event.last.and_then(|last| Some(last.age(if is_now_known(&last) { evidence.now() } else { captured? })));
-    let is_recent = silence.is_none_or(|silence| silence < SILENCE_THAT_ENDS);
-
-    let has_conditions = hpa.is_some_and(|hpa| hpa.status.ability.is_some() || hpa.status.activity.is_some());
-    let is_disabled =
-        hpa.and_then(|hpa| hpa.status.activity.as_ref()).is_some_and(|said| said.meaning == Activity::Disabled);
-    let concerned = hpa.into_iter().flat_map(|hpa| &hpa.metrics).filter(|metric| match failure {
-        Failure::Metric(id, _) => metric.id.may_be(id),
-        _ => true,
-    });
-    let readings = concerned.map(|metric| &metric.current).filter(|current| !current.is_unknown()).collect_vec();
-    let is_unread = readings.iter().any(|current| current.is_absent());
-    let is_metric = matches!(failure, Failure::Metric(..));
-    if has_conditions {
-        Some(is_metric && is_unread && !is_disabled && is_recent)
-    } else if is_unread {
-        is_recent.then_some(true)
-    } else if !is_recent || !readings.is_empty() {
-        Some(false)
-    } else {
-        event.last.filter(is_now_known).map(|_| true)
-    }
-}
-
 impl Autoscaler<'_> {
-    /// The failures of metrics that are worth a finding.
+    /// The failures of metrics whose cause is stated, and that are worth a finding.
     pub fn failing_metrics(&self) -> impl Iterator<Item = (&Trouble, &MetricId, &MetricFailure)> {
-        let troubles = self.troubles.iter().filter(|trouble| trouble.matters());
+        let troubles = self.troubles.iter().filter(|trouble| trouble.matters() && !trouble.is_unstated());
         troubles.filter_map(|trouble| trouble.metric().map(|(id, cause)| (trouble, id, cause)))
+    }
+
+    /// Whether the controller says why this metric fails now.
+    pub fn has_stated_cause(&self, metric: &MetricId) -> bool {
+        self.failing_metrics().any(|(trouble, failing, _)| trouble.may_hold() && failing.may_be(metric))
     }
 
     /// What a failing metric does to the workload: `shop/web cannot autoscale`. The other metrics can still add pods.

@@ -1,142 +1,94 @@
 //! A metric reads `<unknown>`, and no failure is known to be behind it.
 
-use jiff::SignedDuration;
-
+use super::trouble::Trouble;
+use super::young::FIRST_SAMPLE;
 use super::{
-    Autoscaler, METRICS_API_UNAVAILABLE, MISSING_REQUEST, NO_METRIC_DATA, TARGET_NOT_FOUND, metrics_api, no_data,
+    Autoscaler, METRICS_API_UNAVAILABLE, MISSING_REQUEST, NO_METRIC_DATA, NOT_YET_SYNCED, TARGET_NOT_FOUND,
+    metrics_api, no_data,
 };
-use crate::base::time::span;
 use crate::base::{Confidence, Kind, Quantity, shell};
+use crate::objects::Resources;
 use crate::objects::hpa::{Goal, Metric, MetricsApi};
-use crate::objects::{Form, Resources};
-use crate::report::{Block, Finding, Fix, Severity, rule};
+use crate::report::{Block, Finding, Fix, Rule};
 use crate::rules::Diagnosis;
 
-rule! {
-    /// `<unknown>` on an HPA, or on pods, too young to have metrics.
-    ///
-    /// ## Why
-    ///
-    /// The controller first looks at an HPA 15 seconds after its creation. Until then the status is empty, which
-    /// kubectl prints as `<unknown>` and `REPLICAS 0`. New pods take up to a minute more to be measured.
-    ///
-    /// ## Example
-    ///
-    /// ```text
-    /// NAME   TARGETS              MINPODS   MAXPODS   REPLICAS   AGE
-    /// web    cpu: <unknown>/70%   1         5         0          4s
-    /// ```
-    ///
-    /// ## Fix
-    ///
-    /// Look again in a minute.
-    pub static NOT_YET_SYNCED = "hpa-not-yet-synced", Info;
+/// What may be behind an `<unknown>`.
+struct Suspect {
+    rule: &'static Rule,
+    cause: &'static str,
+    note: &'static str,
 }
 
-const FIRST_SYNC: SignedDuration = SignedDuration::from_secs(15);
-const FIRST_SAMPLE: SignedDuration = SignedDuration::from_secs(90);
+/// The evidence shows a metric failing, and not why. The finding is of the likeliest suspect, and lists the others.
+pub fn unexplained(autoscaler: &Autoscaler<'_>, earlier: &[Finding]) -> Option<Finding> {
+    if autoscaler.is_out_of_bounds() || earlier.iter().any(|finding| *finding.rule == TARGET_NOT_FOUND) {
+        return None;
+    }
+    let unstated = autoscaler.troubles.iter().find(|trouble| trouble.may_hold() && trouble.is_unstated());
+    let warned = unstated.and_then(Trouble::metric).map(|(id, _)| id);
+    let in_spec = || autoscaler.metrics().iter().find(|metric| warned.is_some_and(|id| id.may_be(&metric.id)));
+    let metric = autoscaler.unread_metrics().next().or_else(in_spec);
+    let name = metric.map(|metric| autoscaler.name_of(metric)).or(warned.map(ToString::to_string))?;
+    let origin = unstated.map(|trouble| &trouble.origin).or(autoscaler.hpa.as_ref().map(|hpa| &hpa.meta.origin));
 
-pub fn not_yet_synced(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
-    let hpa = autoscaler.hpa.as_ref().filter(|_| autoscaler.unread_metrics().count() == autoscaler.metrics().len())?;
-    let mut holding = autoscaler.troubles.iter().filter(|trouble| trouble.may_hold()).peekable();
-    let age = autoscaler.age_of(hpa.meta.created);
-    let is_status_empty =
-        autoscaler.current().is_none() && autoscaler.ability().is_none() && autoscaler.activity().is_none();
-    let named = autoscaler.named();
-    let (summary, confidence) = if is_status_empty && holding.peek().is_none() && !hpa.metrics.is_empty() {
-        match age {
-            Some(age) if age <= FIRST_SAMPLE => (
-                format!("{named} is only {} old, and the controller has not looked at it yet.", span(age)),
-                if age <= FIRST_SYNC { Confidence::Confirmed } else { Confidence::Likely },
-            ),
-            // A table hides the conditions, which may name a failure.
-            _ if hpa.meta.form != Form::Observed && hpa.desired_replicas.is_none() => return None,
-            Some(age) => return Some(neglected(autoscaler, age).cite(hpa.meta.origin.clone())),
-            None => (format!("the controller had not yet looked at {named} when this was saved."), Confidence::Likely),
-        }
-    } else {
-        let is_warm_up =
-            holding.peek().is_some() && holding.all(|trouble| trouble.is_lack_of_samples() && trouble.is_brief());
-        let ages: Option<Vec<_>> = autoscaler.pods.iter().map(|pod| autoscaler.age_of(pod.meta.created)).collect();
-        let oldest = ages?
-            .into_iter()
-            .max()
-            .or(age)
-            .filter(|oldest| is_warm_up && *oldest <= FIRST_SAMPLE && !autoscaler.is_all_pending())?;
-        let what = if autoscaler.pods.is_empty() { "it is" } else { "its pods are" };
-        (format!("{named} has no metrics yet, because {what} only {} old.", span(oldest)), Confidence::Likely)
-    };
-    let watch = shell::kubectl_on(autoscaler.id, "get", &["--watch"]);
+    if autoscaler.is_all_pending() && autoscaler.current().is_some() {
+        let summary = format!("{}, because none of its pods runs to be measured.", autoscaler.consequence(None));
+        let finding = autoscaler.finding(&NO_METRIC_DATA, summary).at_most(Confidence::Likely).cite_all(origin);
+        let explained_by = no_data::cause_in_pods(autoscaler, earlier);
+        return Some(Finding { explained_by, ..finding.fix(Fix::new("Find out why the pods are pending.")) });
+    }
+    let suspects = suspects(autoscaler, metric);
+    let summary = format!("{} cannot read {name}, and this output does not say why.", autoscaler.named());
+    let rows = suspects.iter().map(|suspect| vec![suspect.cause.to_owned(), suspect.note.to_owned()]);
     Some(
         autoscaler
-            .finding(&NOT_YET_SYNCED, summary)
-            .at_most(confidence)
-            .say(if is_status_empty {
-                "<unknown> and REPLICAS 0 are an empty status, not a fault. If <unknown> outlasts a minute or two, ask again."
-            } else {
-                "If <unknown> outlasts a minute or two, ask again."
-            })
-            .cite(hpa.meta.origin.clone())
-            .fix(Fix::new("Wait for the first reading.").labelled("To watch").run(watch)),
+            .finding(suspects.first()?.rule, summary)
+            .at_most(Confidence::Possible)
+            .show([Block::table(&["IT MAY BE THAT", "NOTE"], rows)])
+            .cite_all(origin)
+            .fix(find_out(autoscaler)),
     )
 }
 
-fn neglected(autoscaler: &Autoscaler<'_>, age: SignedDuration) -> Finding {
-    let summary = format!("{} is {} old, and the controller has never looked at it.", autoscaler.named(), span(age));
-    let fix = Fix::new("Check that kube-controller-manager runs, with its horizontalpodautoscaling controller on.")
-        .run(shell::kubectl(Some("kube-system"), ["get", "lease", "kube-controller-manager"]));
-    autoscaler.finding(&NOT_YET_SYNCED, summary).severity(Severity::Warning).at_most(Confidence::Likely).fix(fix)
-}
-
-/// The evidence shows `<unknown>` and not why. The finding is of the likeliest suspect, and lists the others.
-pub fn unexplained(autoscaler: &Autoscaler<'_>, out: &Diagnosis) -> Option<Finding> {
-    let metric = autoscaler.unread_metrics().next().filter(|_| !autoscaler.is_out_of_bounds())?;
-    if out.findings.iter().any(|finding| *finding.rule == TARGET_NOT_FOUND) {
-        return None;
-    }
-    let origin = &autoscaler.hpa.as_ref()?.meta.origin;
-    if autoscaler.is_all_pending() && autoscaler.current().is_some() {
-        let summary = format!("{}, because none of its pods runs to be measured.", autoscaler.consequence(None));
-        let finding = autoscaler.finding(&NO_METRIC_DATA, summary).at_most(Confidence::Likely).cite(origin.clone());
-        let explained_by = no_data::cause_in_pods(autoscaler, &out.findings);
-        return Some(Finding { explained_by, ..finding.fix(Fix::new("Find out why the pods are pending.")) });
-    }
-    let is_young = autoscaler.age_of(autoscaler.hpa.as_ref()?.meta.created).is_some_and(|age| age <= FIRST_SAMPLE);
-    let is_empty = autoscaler.hpa.as_ref()?.current_replicas == Some(0)
+/// Those that the evidence does not clear, the likeliest first.
+fn suspects(autoscaler: &Autoscaler<'_>, metric: Option<&Metric>) -> Vec<Suspect> {
+    let hpa = autoscaler.hpa.as_ref();
+    let is_young = autoscaler.age_of(hpa.and_then(|hpa| hpa.meta.created)).is_some_and(|age| age <= FIRST_SAMPLE);
+    let is_empty = hpa.is_some_and(|hpa| hpa.current_replicas == Some(0))
+        && autoscaler.ability().is_none()
         && autoscaler.workloads.iter().all(|workload| workload.meta.is_manifest());
-    let api = metric.id.source.map(MetricsApi::serving);
-    let may_lack_request = may_lack_request(autoscaler, metric);
+    let api = metric.and_then(|metric| metric.id.source).map(MetricsApi::serving);
+    let may_be_down = !api.is_some_and(|api| metrics_api::is_up(autoscaler.case, api));
+    let may_lack_request = metric.is_none_or(|metric| may_lack_request(autoscaler, metric));
     let has_template = autoscaler.template().is_some();
-    let suspects = [
-        (is_young, &NOT_YET_SYNCED, "its pods are not measured yet", "new pods take a minute or so"),
-        (is_empty, &TARGET_NOT_FOUND, "the target does not exist, or is at 0", "REPLICAS is 0"),
-        (may_lack_request && !has_template, &MISSING_REQUEST, "a container has no request", "sidecars count too"),
-        (
-            !api.is_some_and(|api| metrics_api::is_up(autoscaler.case, api)),
+
+    let suspect = |fits: bool, rule, cause, note| fits.then_some(Suspect { rule, cause, note });
+    [
+        suspect(is_young, &NOT_YET_SYNCED, "its pods are not measured yet", "new pods take a minute or so"),
+        suspect(is_empty, &TARGET_NOT_FOUND, "the target does not exist, or is at 0", "REPLICAS is 0"),
+        suspect(
+            may_lack_request && !has_template,
+            &MISSING_REQUEST,
+            "a container has no request",
+            "sidecars count too",
+        ),
+        suspect(
+            may_be_down,
             &METRICS_API_UNAVAILABLE,
             "the metrics API is absent or down",
             "other HPAs would fail too",
         ),
-        (true, &NO_METRIC_DATA, "the API has no data for it", "new or pending pods, or a wrong metric name"),
-        (
+        suspect(true, &NO_METRIC_DATA, "the API has no data for it", "new or pending pods, or a wrong metric name"),
+        suspect(
             may_lack_request && has_template,
             &MISSING_REQUEST,
             "an injected sidecar has no request",
             "the template is fine",
         ),
-    ];
-    let suspects: Vec<_> = suspects.into_iter().filter(|(fits, ..)| *fits).collect();
-    let name = metric.id.name.as_ref().map_or("a metric".to_owned(), |_| metric.id.to_string());
-    let summary = format!("{} cannot read {name}, and this output does not say why.", autoscaler.named());
-    let rows = suspects.iter().map(|(_, _, cause, hint)| vec![(*cause).to_owned(), (*hint).to_owned()]);
-    Some(
-        autoscaler
-            .finding(suspects.first()?.1, summary)
-            .at_most(Confidence::Possible)
-            .show([Block::table(&["IT MAY BE THAT", "NOTE"], rows)])
-            .cite(origin.clone())
-            .fix(describe(autoscaler)),
-    )
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// Pods that were seen with their containers have been checked already.
@@ -144,12 +96,18 @@ fn may_lack_request(autoscaler: &Autoscaler<'_>, metric: &Metric) -> bool {
     matches!(metric.goal(), Some(Goal::Utilization(_))) && !autoscaler.pods.iter().any(|pod| pod.spec.is_some())
 }
 
-/// The conditions hold the controller's own account.
-pub fn describe(autoscaler: &Autoscaler<'_>) -> Fix {
-    let fix = Fix::new("Read the HPA's conditions, which say.").labelled("To find out");
-    let (id, is_named) = (autoscaler.id, autoscaler.id.kind == Kind::Hpa);
-    let command = format!("{} | {}", shell::kubectl_on(id, "describe", &[]), shell::whyscale(None, id, &["-f", "-"]));
-    if is_named { fix.run(command) } else { fix }
+/// The conditions hold the controller's own account. Where they were seen and are not enough, the cluster has more.
+pub fn find_out(autoscaler: &Autoscaler<'_>) -> Fix {
+    let (id, has_conditions) = (autoscaler.id, autoscaler.ability().is_some() || autoscaler.activity().is_some());
+    let describe = shell::kubectl_on(id, "describe", &[]);
+    let (summary, command) = if autoscaler.case.evidence.cluster().is_live {
+        ("Read the HPA's conditions and events.", describe)
+    } else if has_conditions || id.kind != Kind::Hpa {
+        ("Ask the cluster, which has the rest.", shell::whyscale(None, id, &[]))
+    } else {
+        ("Read the HPA's conditions, which say.", format!("{describe} | {}", shell::whyscale(None, id, &["-f", "-"])))
+    };
+    Fix::new(summary).labelled("To find out").run(command)
 }
 
 /// A common belief blames `<unknown>` on a decimal unit beside a binary one.

@@ -3,10 +3,10 @@ use itertools::Itertools;
 use super::Sum;
 use super::sum::Term;
 use crate::base::words::{count, list, pods};
-use crate::base::{Confidence, Kind, shell};
+use crate::base::{Confidence, Kind};
 use crate::controllers::hpa::{Aim, Sample, Standing, standing};
 use crate::objects::Pod;
-use crate::objects::hpa::Ability;
+use crate::objects::hpa::{Ability, PodMetrics};
 use crate::report::{Finding, Fix, rule};
 
 rule! {
@@ -54,9 +54,10 @@ pub fn check(sum: &Sum<'_>) -> Option<Finding> {
     } else {
         return None;
     };
+    let perhaps = if confidence == Confidence::Possible { "perhaps " } else { "" };
     let is_up = leader.proposal.replicas > sum.count();
     let summary = format!(
-        "{} is at {}, not the {} that its reading suggests, because of {who}.",
+        "{} is at {}, not the {} that its reading suggests, {perhaps}because of {who}.",
         sum.autoscaler.scaled(),
         pods(sum.count()),
         leader.proposal.replicas,
@@ -68,12 +69,9 @@ pub fn check(sum: &Sum<'_>) -> Option<Finding> {
         }
         _ => "The reading is of measured pods only. Before it removes pods, the controller counts the others as busy.",
     };
-    let look = sum.autoscaler.selector().map(|selector| {
-        let command = shell::kubectl(sum.autoscaler.id.namespace(), ["get", "pods", "-l", &selector.to_string()]);
-        Fix::new("Look at the pods.").labelled("To see them").run(command)
-    });
+    let look = Fix::new("Look at the pods.").labelled("To see them").run(sum.autoscaler.on_pods(&["get", "pods"]));
     let finding = sum.finding(&UNREADY_PODS, summary).at_most(confidence).fact("proposed", sum.count());
-    Some(finding.say(how).show(sum.table(Some(format!("the controller's own sum → {}", sum.count())))).fixes(look))
+    Some(finding.say(how).show(sum.table(Some(format!("the controller's own sum → {}", sum.count())))).fix(look))
 }
 
 fn standing_of(sum: &Sum<'_>, leader: Term<'_>, pod: &Pod) -> Standing {
@@ -84,7 +82,10 @@ fn standing_of(sum: &Sum<'_>, leader: Term<'_>, pod: &Pod) -> Standing {
     let value = (sample.is_some() || !has_all_samples).then_some(leader.gauge.reading);
     match leader.gauge.aim {
         Aim::Value(_) if pod.is_ready() != Some(true) => Standing::Unready,
-        _ => standing(pod, value, metric.id.resource() == Some("cpu"), None, autoscaler.case.clock.now),
+        _ => {
+            let window_start = sample.and_then(PodMetrics::window_start);
+            standing(pod, value, metric.id.resource() == Some("cpu"), window_start, autoscaler.case.clock.now)
+        }
     }
 }
 

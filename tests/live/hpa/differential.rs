@@ -14,27 +14,12 @@ use kubectl_whyscale::read;
 use serde_json::{Value, json};
 
 use super::scenario::{Dice, Scenario};
-use crate::lab::{Lab, User, eventually};
+use crate::lab::{CustomResource, Lab, User, eventually};
 
 const HPAS: usize = 240;
 const SYNC_PERIOD: SignedDuration = SignedDuration::from_millis(5001);
 /// Less than the default scale-down window, which must not end within the test.
 const PATIENCE: Duration = Duration::from_secs(270);
-
-const FLEET: &str = "apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: fleets.lab.example.com}
-spec:
-  group: lab.example.com
-  scope: Namespaced
-  names: {kind: Fleet, plural: fleets}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-      subresources:
-        scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas, labelSelectorPath: .status.selector}";
 
 /// Where an HPA comes to rest.
 #[derive(Debug, PartialEq)]
@@ -115,9 +100,8 @@ fn evidence(texts: &[&str]) -> Evidence {
 
 /// Everything but the HPAs. The probe comes last, so once the controller sees its pod, it has seen them all.
 fn prepare(admin: &User<'_>, scenarios: &[Scenario], dice: &mut Dice) {
-    admin.apply(FLEET);
+    admin.define(&CustomResource::new("lab.example.com/v1", "Fleet").scaled_by("replicas"));
     admin.lab.control("adapters", "");
-    admin.kubectl("wait --for=condition=Established --timeout=3m crd/fleets.lab.example.com");
     let probe = [Scenario::probe(dice)];
     for batch in [scenarios, &probe] {
         for scenario in batch {
@@ -206,7 +190,7 @@ fn propose(
     let (aim, tolerance) = (Aim::of(metric).unwrap(), Tolerance::default());
     match metric.id.source.unwrap() {
         SourceType::Resource | SourceType::ContainerResource => {
-            aim.propose_for_pods(&hpa::samples(metric, pods, now)?, current, tolerance)
+            aim.propose_for_pods(&samples(metric, pods, now)?, current, tolerance)
         }
         SourceType::Pods => {
             let standings =
@@ -231,6 +215,21 @@ fn propose(
             Some(aim.propose_for_value(series.iter().copied().sum1()?, pods, current, tolerance))
         }
     }
+}
+
+/// Of a resource metric. `None` if a request that it needs is missing.
+fn samples(metric: &Metric, pods: &[(&Pod, Option<&PodMetrics>)], now: Timestamp) -> Option<Vec<Sample>> {
+    let resource = metric.id.resource()?;
+    let sample = |(pod, metrics): &(&Pod, Option<&PodMetrics>)| {
+        let request = match metric.utilization_of() {
+            Some(_) => hpa::pod_request(pod.spec.as_ref()?, metric, |own| own.resources.requests.get(resource))?,
+            None => 0,
+        };
+        let value = metrics.and_then(|metrics| hpa::usage(metrics, resource, metric.container.as_deref()));
+        let window_start = metrics.and_then(PodMetrics::window_start);
+        Some(Sample { standing: hpa::standing(pod, value, resource == "cpu", window_start, now), request })
+    };
+    pods.iter().map(sample).collect()
 }
 
 /// `None` until a sync has left the count alone.

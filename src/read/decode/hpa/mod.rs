@@ -69,10 +69,12 @@ pub fn hpa(meta: Meta, document: Cursor<'_>) -> Hpa {
     if !meta.is_manifest() {
         metric::pair(&mut metrics, readings);
     }
+    metrics.shrink_to_fit();
     let conditions = conditions(status.at("conditions").or(annotated.conditions()));
     let misfits = if meta.is_manifest() { Misfits::of(spec, shape) } else { Misfits::default() };
     Hpa {
         target: target(spec.at("scaleTargetRef"), None),
+        target_kind: text(spec.path("scaleTargetRef.kind")),
         min: spec.at("minReplicas").known(Cursor::parse),
         max: spec.at("maxReplicas").known(Cursor::parse),
         metrics,

@@ -3,7 +3,7 @@
 use crate::base::time::parse_duration;
 use crate::base::tree::Cursor;
 use crate::base::{Kind, ObjectRef};
-use crate::objects::hpa::{ApiService, PodMetrics, Vpa, VpaPolicy};
+use crate::objects::hpa::{ApiService, Outage, PodMetrics, Vpa, VpaPolicy};
 use crate::objects::{Condition, Meta};
 use crate::read::decode::meta::{conditions, resource_list, target, text};
 
@@ -20,11 +20,15 @@ pub fn pod_metrics(meta: Meta, document: Cursor<'_>) -> PodMetrics {
 pub fn api_service(meta: Meta, document: Cursor<'_>) -> ApiService {
     let service = document.path("spec.service");
     let named = |name| ObjectRef::new(Kind::new("Service"), service.at("namespace").text(), name);
-    ApiService {
-        meta,
-        service: service.at("name").text().map(named),
-        available: Condition::named(&conditions(document.path("status.conditions")), "Available").cloned(),
-    }
+    let available = Condition::named(&conditions(document.path("status.conditions")), "Available").cloned();
+    let unavailable = available.as_ref().filter(|available| available.holds == Some(false));
+    let outage = unavailable.map(|unavailable| match unavailable.reason.as_str() {
+        "ServiceNotFound" => Outage::NoService,
+        "MissingEndpoints" | "EndpointsNotFound" => Outage::NoReadyPod,
+        "FailedDiscoveryCheck" => Outage::Unreachable,
+        reason => Outage::Other(reason.into()),
+    });
+    ApiService { meta, service: service.at("name").text().map(named), available, outage }
 }
 
 pub fn vpa(meta: Meta, document: Cursor<'_>) -> Vpa {

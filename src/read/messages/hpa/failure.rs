@@ -9,9 +9,11 @@ pub fn parse(reason: &str, text: &str) -> Option<Failure> {
         "FailedGetScale" => reading_scale(text),
         "FailedRescale" | "FailedUpdateScale" => writing_scale(text),
         "SelectorRequired" | "InvalidSelector" => Failure::BadSelector,
-        "AmbiguousSelector" | "FailedComputeMetricsReplicas" | "FailedGetMetrics" | "InvalidMetricSourceType" => {
-            computing(text, None)
-        }
+        "AmbiguousSelector"
+        | "FailedComputeMetricsReplicas"
+        | "FailedComputeReplicas"
+        | "FailedGetMetrics"
+        | "InvalidMetricSourceType" => computing(text, None),
         _ => computing(text, Some(SourceType::named(reason.strip_prefix("FailedGet")?.strip_suffix("Metric")?)?)),
     })
 }
@@ -71,7 +73,7 @@ fn metric(text: &str) -> MetricId {
         };
         ["cpu", "memory"].into_iter().find(is_named)
     });
-    let resource = resource.or(word_after(text, "request for "));
+    let resource = resource.or(word_after(text, "request for ")).or(text.contains("get CPU ").then_some("cpu"));
     let external = word_after(text, "unable to get external metric ").and_then(|path| path.split('/').nth(1));
     let custom = word_after(text, "unable to get metric ");
     let source = if text.contains("container metric value") {
@@ -88,39 +90,76 @@ fn metric(text: &str) -> MetricId {
     MetricId { source, name: external.or(custom).or(resource).map(Text::from) }
 }
 
+/// The first that a message holds decides.
+const TAILS: [(&str, MetricFailure); 17] = [
+    // An API that answers 500 quotes its own error, which may read like any of the others.
+    ("has prevented the request from succeeding", MetricFailure::ApiDown),
+    ("no metrics returned matched known pods", MetricFailure::NoKnownPods),
+    ("did not receive metrics for", MetricFailure::NoReadyPods),
+    ("no pods returned by selector", MetricFailure::NoPods),
+    ("no metrics returned from", MetricFailure::NoSamples),
+    ("metrics obtained for", MetricFailure::NoSamples),
+    ("could not find the metric", MetricFailure::NoSuchMetric),
+    ("could not find the descriptor for metric", MetricFailure::NoSuchMetric),
+    ("the server could not find the requested resource", MetricFailure::ApiAbsent),
+    ("metrics.k8s.io) registered", MetricFailure::ApiAbsent),
+    ("no known available metric versions found", MetricFailure::ApiAbsent),
+    ("the server is currently unable to handle", MetricFailure::ApiDown),
+    ("unable to return a response in the time allotted", MetricFailure::ApiDown),
+    ("no endpoints available for service", MetricFailure::ApiDown),
+    ("error trying to reach service", MetricFailure::ApiDown),
+    ("API: Unauthorized", MetricFailure::ApiForbidden(None)),
+    ("asked for the client to provide credentials (get", MetricFailure::ApiForbidden(None)),
+];
+
 fn cause(text: &str) -> MetricFailure {
-    const TAILS: [(&str, MetricFailure); 15] = [
-        ("no metrics returned matched known pods", MetricFailure::NoKnownPods),
-        ("did not receive metrics for", MetricFailure::NoReadyPods),
-        ("no pods returned by selector", MetricFailure::NoPods),
-        ("no metrics returned from", MetricFailure::NoSamples),
-        ("could not find the metric", MetricFailure::NoSuchMetric),
-        ("could not find the descriptor for metric", MetricFailure::NoSuchMetric),
-        ("could not find the requested resource", MetricFailure::ApiAbsent),
-        ("metrics.k8s.io) registered", MetricFailure::ApiAbsent),
-        ("no known available metric versions found", MetricFailure::ApiAbsent),
-        ("currently unable to handle the request", MetricFailure::ApiDown),
-        ("unable to return a response in the time allotted", MetricFailure::ApiDown),
-        ("no endpoints available for service", MetricFailure::ApiDown),
-        ("error trying to reach service", MetricFailure::ApiDown),
-        ("is forbidden:", MetricFailure::ApiForbidden),
-        ("Unauthorized", MetricFailure::ApiForbidden),
-    ];
-    if let Some(rest) = after(text, "missing request for ").or(after(text, "missing pod-level request for ")) {
-        let pod = word_after(rest, " Pod ").or(word_after(rest, " in pod "));
-        return MetricFailure::MissingRequest {
-            resource: rest.split_whitespace().next().unwrap_or_default().into(),
-            container: word_after(rest, " container ").map(Text::from),
-            pod: pod.and_then(|path| path.rsplit('/').next()).map(Text::from),
-        };
+    let known = || TAILS.into_iter().find(|(tail, _)| text.contains(tail)).map(|(_, cause)| cause);
+    missing_request(text)
+        .or_else(|| missing_container(text))
+        .or_else(known)
+        .or_else(|| forbidden(text))
+        .unwrap_or_else(|| other(text))
+}
+
+fn missing_request(text: &str) -> Option<MetricFailure> {
+    let wordings = ["missing request for ", "missing pod-level request for ", "do not have request for "];
+    let rest = wordings.into_iter().find_map(|wording| after(text, wording))?;
+    let pod = word_after(rest, " Pod ").or(word_after(rest, " in pod ")).filter(|pod| !is_elided(pod));
+    Some(MetricFailure::MissingRequest {
+        resource: rest.split_whitespace().next()?.into(),
+        container: word_after(rest, " container ").filter(|name| !is_elided(name)).map(Text::from),
+        pod: pod.and_then(|path| path.rsplit('/').next()).map(Text::from),
+    })
+}
+
+fn missing_container(text: &str) -> Option<MetricFailure> {
+    let (head, _) = text.split_once(" not present in metrics for pod").or(text.split_once(" not found in Pod"))?;
+    Some(MetricFailure::NoSuchContainer(head.rsplit_once("container ")?.1.into()))
+}
+
+/// An adapter may itself be forbidden something, such as a Secret, which is no refusal of the controller.
+fn forbidden(text: &str) -> Option<MetricFailure> {
+    let (_, why) = text.split_once(" is forbidden:").filter(|(what, _)| what.contains(".metrics.k8s.io"))?;
+    let user = word_after(why, "User ").map(|user| user.trim_matches(['"', '\\']).into());
+    Some(MetricFailure::ApiForbidden(user))
+}
+
+/// Terminals, dashboards and people cut long messages, and the cause comes last.
+fn other(text: &str) -> MetricFailure {
+    /// How the wrappers of a cause begin, and all that GKE says at times.
+    const OPENINGS: [&str; 5] =
+        ["the HPA was", "unable to get", "unable to fetch", "failed to get", "No recommendation"];
+    let answer = after(text, " API:");
+    let last = answer.or(text.rsplit(": ").next()).unwrap_or(text);
+    let is_wrapper = answer.is_none() && OPENINGS.iter().any(|opening| last.starts_with(opening));
+    if is_wrapper || is_elided(last) || TAILS.iter().any(|(tail, _)| tail.starts_with(last)) {
+        return MetricFailure::Unstated;
     }
-    let before_absence = text.split_once(" not present in metrics for pod").or(text.split_once(" not found in Pod"));
-    if let Some((_, container)) = before_absence.and_then(|(head, _)| head.rsplit_once("container ")) {
-        return MetricFailure::NoSuchContainer(container.into());
-    }
-    let innermost = || after(text, "metrics API:").or(after(text, "replica count:")).unwrap_or(text);
-    let known = TAILS.into_iter().find(|(tail, _)| text.contains(tail));
-    known.map_or_else(|| MetricFailure::Other(innermost().into()), |(_, cause)| cause)
+    MetricFailure::Other(answer.or(after(text, "replica count:")).unwrap_or(text).into())
+}
+
+fn is_elided(text: &str) -> bool {
+    ["...", "…", "[...]"].iter().any(|ellipsis| text.ends_with(ellipsis))
 }
 
 #[cfg(test)]
@@ -156,6 +195,36 @@ mod tests {
             cause("failed to get container metrics: container app not present in metrics for pod shop/web-1"),
             MetricFailure::NoSuchContainer("app".into())
         );
+    }
+
+    #[test]
+    fn a_message_that_ends_before_its_cause_states_none() {
+        for text in [
+            "",
+            "the HPA was unable to compute the replica count: No recommendation",
+            "the HPA was unable to [...]",
+            "failed to get cpu utilization: unable to get metrics for resource cpu: unable to fetch met",
+            "unable to fetch metrics from resource metrics API: the server could not",
+        ] {
+            assert_eq!(cause(text), MetricFailure::Unstated, "{text}");
+        }
+        let error = "unable to fetch metrics";
+        assert_eq!(cause(&format!("from custom metrics API: {error}")), MetricFailure::Other(error.into()));
+    }
+
+    #[test]
+    fn an_adapter_s_own_troubles_are_not_the_controller_s() {
+        let answered = |error: &str| cause(&format!("unable to fetch metrics from external metrics API: {error}"));
+        assert_eq!(
+            answered("lag.external.metrics.k8s.io is forbidden: User \"bob\" cannot list"),
+            MetricFailure::ApiForbidden(Some("bob".into()))
+        );
+        for error in ["secrets \"key\" is forbidden: User \"keda\" cannot get", "prometheus said 401 Unauthorized"] {
+            assert_eq!(answered(error), MetricFailure::Other(error.into()));
+        }
+        let quoted = "an error on the server (\"the server could not find the requested resource (post reviews)\") \
+            has prevented the request from succeeding";
+        assert_eq!(answered(quoted), MetricFailure::ApiDown);
     }
 
     #[test]

@@ -74,8 +74,9 @@ fn ability(condition: &Condition) -> Option<Ability> {
         "SucceededGetScale" => Ability::ScaleRead,
         "SucceededRescale" => Ability::Rescaled,
         "ReadyForNewScale" => Ability::Ready,
-        "ScaleDownStabilized" | "BackoffDownscale" | "BackoffBoth" => Ability::Stabilized(Direction::Down),
-        "ScaleUpStabilized" | "BackoffUpscale" => Ability::Stabilized(Direction::Up),
+        "ScaleDownStabilized" => Ability::Stabilized(Direction::Down),
+        "ScaleUpStabilized" => Ability::Stabilized(Direction::Up),
+        "BackoffDownscale" | "BackoffUpscale" | "BackoffBoth" => Ability::Pausing,
         reason => Ability::Failed(failure::parse(reason, &condition.message)?),
     })
 }

@@ -1,3 +1,4 @@
+mod outlook;
 mod remedy;
 
 use itertools::Itertools;
@@ -8,7 +9,7 @@ use crate::base::{Confidence, Kind, Known, Origin, Quantity, Text};
 use crate::controllers::admission;
 use crate::controllers::hpa::{counted_containers, pod_request};
 use crate::objects::hpa::{Metric, MetricFailure, MetricId, SourceType};
-use crate::objects::{Container, Meta, PodSpec};
+use crate::objects::{Container, Pod, PodSpec};
 use crate::report::{Finding, Mode, rule};
 
 rule! {
@@ -43,8 +44,38 @@ struct Lack<'a> {
     is_zero: bool,
     /// The field in the template, if that has the same fault.
     in_template: Option<Origin>,
-    in_pods: Vec<&'a Meta>,
+    in_pods: Vec<&'a Pod>,
     trouble: Option<&'a Trouble>,
+}
+
+impl Lack<'_> {
+    fn holds(&self) -> bool {
+        self.trouble.is_none_or(Trouble::may_hold)
+    }
+
+    /// Whether the two differ only in their resource.
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.container, self.is_zero, &self.in_template, self.holds())
+            == (&other.container, other.is_zero, &other.in_template, other.holds())
+    }
+
+    /// The container, as the template has it.
+    fn listed<'a>(&self, autoscaler: &Autoscaler<'a>) -> Option<&'a Container> {
+        autoscaler.template()?.1.containers.iter().find(|listed| Some(&listed.name) == self.container.as_ref())
+    }
+
+    /// The request that the template has gained since the pods were made.
+    fn mended<'a>(&self, autoscaler: &Autoscaler<'a>) -> Option<&'a Quantity> {
+        admission::request(self.listed(autoscaler)?, self.resource, &[]).value().filter(|_| self.in_template.is_none())
+    }
+
+    /// The pod that the controller named.
+    fn reported_pod(&self) -> Option<&Text> {
+        match self.trouble?.metric()?.1 {
+            MetricFailure::MissingRequest { pod, .. } => pod.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Vec<Finding> {
@@ -52,15 +83,21 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Vec<Finding> {
     for (trouble, id, cause) in autoscaler.failing_metrics() {
         add_report(autoscaler, &mut lacks, trouble, id, cause);
     }
-    let distinct = lacks.iter().unique_by(|lack| (&lack.container, lack.resource, &lack.in_template));
-    distinct.map(|lack| finding(autoscaler, lack)).collect()
+    let lacks = lacks.iter().unique_by(|lack| (&lack.container, lack.resource, &lack.in_template)).collect_vec();
+    // One fix gives a container all that it lacks, so that its pods restart once.
+    let findings = lacks.iter().map(|lack| {
+        let together = lacks.iter().copied().filter(|other| other.is_like(lack)).collect_vec();
+        let finding = finding(autoscaler, lack, &together);
+        let is_first = together.first().is_some_and(|first| std::ptr::eq(*first, *lack));
+        if is_first { finding } else { Finding { explained_by: Some(&MISSING_REQUEST), ..finding } }
+    });
+    findings.collect()
 }
 
 /// What the pods show or, where none was seen, the template.
 fn seen<'a>(autoscaler: &'a Autoscaler<'a>, metric: &'a Metric) -> Vec<Lack<'a>> {
     let Some(resource) = metric.utilization_of() else { return Vec::new() };
-    let is_reported = |(trouble, id, _): (&Trouble, &MetricId, _)| trouble.may_hold() && id.may_be(&metric.id);
-    if metric.current.get().is_some() && !autoscaler.failing_metrics().any(is_reported) {
+    if metric.current.get().is_some() && !autoscaler.has_stated_cause(&metric.id) {
         return Vec::new();
     }
     let lack = |container: &Container, is_zero| Lack {
@@ -86,7 +123,7 @@ fn seen<'a>(autoscaler: &'a Autoscaler<'a>, metric: &'a Metric) -> Vec<Lack<'a>>
     });
     let mut lacks = in_templates.collect_vec();
 
-    let pods = autoscaler.pods.iter().filter_map(|pod| Some((&pod.meta, pod.spec.as_ref()?))).collect_vec();
+    let pods = autoscaler.pods.iter().filter_map(|pod| Some((*pod, pod.spec.as_ref()?))).collect_vec();
     let faulty = pods
         .iter()
         .map(|(pod, spec)| (*pod, faults(spec, metric, |container| container.resources.requests.get(resource))));
@@ -137,17 +174,19 @@ fn add_report<'a>(
     if let (0, MetricFailure::MissingRequest { resource, container, .. }) = (told, cause) {
         let metric = autoscaler.metrics().iter().find(|metric| metric.utilization_of() == Some(resource));
         let (container, trouble) = (container.clone(), Some(trouble));
-        lacks.insert(
-            0,
-            Lack { container, resource, metric, is_zero: false, in_template: None, in_pods: Vec::new(), trouble },
-        );
+        // What the controller reports comes before what was only seen.
+        let place = lacks.iter().take_while(|lack| lack.trouble.is_some()).count();
+        let lack =
+            Lack { container, resource, metric, is_zero: false, in_template: None, in_pods: Vec::new(), trouble };
+        lacks.insert(place, lack);
     }
 }
 
-fn finding(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Finding {
-    let resource = MetricId::new(SourceType::Resource, lack.resource);
+/// `together` are all that the container lacks.
+fn finding(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>]) -> Finding {
+    let resource = together.iter().map(|lack| MetricId::new(SourceType::Resource, lack.resource)).join(" or ");
     let who = lack.container.as_ref().map_or("a container".to_owned(), |name| format!("container {name}"));
-    let has = if lack.trouble.is_none_or(Trouble::may_hold) { "has" } else { "had" };
+    let has = if lack.holds() { "has" } else { "had" };
     let (fault, why) = if lack.is_zero {
         (
             format!("{has} a {resource} request of 0"),
@@ -161,7 +200,7 @@ fn finding(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Finding {
     };
     let summary = format!("{}, because {who} {fault}.", autoscaler.consequence(lack.trouble));
     let default = lack.metric.filter(|metric| metric.is_default).map(|_| " An HPA without metrics scales on CPU.");
-    let stuck = autoscaler.current().filter(|_| autoscaler.metrics().len() == 1 && has == "has");
+    let stuck = autoscaler.current().filter(|_| autoscaler.metrics().len() == 1 && lack.holds());
     let stuck = stuck.map(|count| format!(" It is stuck at {count}."));
     let finding = autoscaler
         .finding(&MISSING_REQUEST, summary)
@@ -175,7 +214,11 @@ fn finding(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Finding {
         Some(trouble) => trouble.backs(finding, autoscaler.case),
         None => finding,
     };
-    remedy::add(finding.cite_all(lack.in_pods.first().map(|pod| &pod.origin)), autoscaler, lack)
+    finding
+        .cite_all(lack.in_pods.first().map(|pod| &pod.meta.origin))
+        .show(outlook::table(autoscaler, lack))
+        .fix(remedy::fix(autoscaler, lack, together))
+        .show(outlook::then(autoscaler, lack))
 }
 
 /// A template's pods may yet get the request from a LimitRange that was not seen, or from a VPA.

@@ -1,119 +1,119 @@
-//! Where a missing request has to be put, and what the HPA will do once it is there.
+//! Where a missing request has to be put.
 
 use itertools::Itertools;
 
+use super::outlook::{suggested, used};
 use super::{Autoscaler, Lack};
-use crate::base::{Kind, Known, Quantity, shell, words};
-use crate::controllers::admission;
-use crate::controllers::hpa::{Aim, Sample, Standing, Tolerance, counted_containers, milli, usage};
-use crate::objects::hpa::MetricFailure;
-use crate::objects::{Container, ContainerRole, Pod, PodSpec};
-use crate::report::{Block, Finding, Fix};
+use crate::base::{Kind, ObjectRef, Quantity, shell, words};
+use crate::objects::{ContainerRole, Workload};
+use crate::report::Fix;
 
-pub fn add(finding: Finding, autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Finding {
-    let amount = suggested(autoscaler, lack);
-    let then = then(autoscaler, lack, amount).map(|text| Block::Note { label: "Then", text });
-    finding.show(table(autoscaler, lack)).fix(fix(autoscaler, lack, amount)).show(then)
-}
+/// A resource, and how much of it to request.
+type Request<'a> = (&'a str, String);
 
-/// The most that the container uses in any pod.
-fn used(autoscaler: &Autoscaler<'_>, resource: &str, container: &str) -> Option<i64> {
-    autoscaler.pods.iter().filter_map(|pod| usage(autoscaler.sample_of(pod)?, resource, Some(container))).max()
-}
-
-/// What it uses, rounded up; without a sample, a small service's worth.
-fn suggested(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> i64 {
-    const MI: u64 = 1000 << 20;
-    let (step, default) = if lack.resource == "cpu" { (10, 100) } else { (16 * MI, 128 * MI) };
-    let used = lack.container.as_ref().and_then(|name| used(autoscaler, lack.resource, name));
-    let rounded = used.and_then(|used| used.max(1).unsigned_abs().checked_next_multiple_of(step));
-    rounded.unwrap_or(default).try_into().unwrap_or(i64::MAX)
-}
-
-fn table(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Option<Block> {
-    let spec = autoscaler.case.evidence.get::<Pod>(&lack.in_pods.first()?.id)?.spec.as_ref()?;
-    let seen = autoscaler.pods.iter().filter(|pod| pod.spec.is_some()).count();
-    let pods = format!("{} of {}", lack.in_pods.len(), words::count(seen, "pod"));
-    let place = match (&lack.in_template, autoscaler.template()) {
-        (Some(_), _) => format!("← in the template, and in {pods}"),
-        (None, Some(_)) => format!("← in {pods}, not in the template"),
-        (None, None) => format!("← in {pods}"),
+/// `together` are all that the container lacks.
+pub fn fix(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>]) -> Fix {
+    let Some(name) = lack.container.as_deref() else { return find_container(autoscaler, lack.resource) };
+    let amount = |lack: &Lack<'_>| Quantity::readable(lack.resource, suggested(autoscaler, lack).into());
+    let requests = together.iter().map(|lack| (lack.resource, amount(lack))).collect_vec();
+    let amounts = words::list(requests.iter().map(|(_, amount)| amount));
+    let reported = lack.reported_pod().map(|pod| autoscaler.id.sibling(Kind::Pod, pod));
+    let culprit = lack.in_pods.first().map(|pod| &pod.meta.id).or(reported.as_ref());
+    let listed = lack.listed(autoscaler);
+    let is_injected =
+        listed.is_none() && (autoscaler.template().is_some() || injector_annotation(name, lack.resource).is_some());
+    // `set resources` knows neither custom kinds nor init containers.
+    let is_settable = |target: &ObjectRef| {
+        matches!(target.kind, Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController)
+            && listed.is_none_or(|container| container.role == ContainerRole::Main)
     };
-    let row = |container: &Container| {
-        let request = container.resources.requests.get(lack.resource).value().map_or("none", Quantity::text);
-        let using =
-            used(autoscaler, lack.resource, &container.name).map(|used| Quantity::readable(lack.resource, used.into()));
-        let mark = if Some(&container.name) == lack.container.as_ref() { place.as_str() } else { "" };
-        [&container.name, request, using.as_deref().unwrap_or("?"), mark].map(str::to_owned).to_vec()
-    };
-    Some(Block::table(&["CONTAINER", "REQUEST", "USING", ""], spec.lasting_containers().map(row)))
-}
-
-fn fix(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, amount: i64) -> Fix {
-    let (resource, namespace) = (lack.resource, autoscaler.id.namespace());
-    let Some(name) = lack.container.as_deref() else {
-        let columns = format!(
-            "POD:.metadata.name,CONTAINERS:.spec.containers[*].name,REQUESTS:.spec.containers[*].resources.requests.{resource}"
-        );
-        return Fix::new(format!("Give every container a {resource} request, injected sidecars too. To find the one:"))
-            .run(shell::kubectl(namespace, ["get", "pods", "-o", &format!("custom-columns={columns}")]));
-    };
-    let amount = Quantity::readable(resource, amount.into());
-    let reported = lack.trouble.and_then(|trouble| match trouble.metric()?.1 {
-        MetricFailure::MissingRequest { pod, .. } => Some(autoscaler.id.sibling(Kind::Pod, pod.as_ref()?)),
-        _ => None,
-    });
-    let culprit = lack.in_pods.first().map(|pod| &pod.id).or(reported.as_ref());
-    let template = autoscaler.template().map(|(_, spec)| spec);
-    let listed = template.and_then(|spec| spec.containers.iter().find(|container| container.name == name));
-    let is_mended = listed.is_some_and(|container| admission::request(container, resource, &[]).get().is_some());
 
     match &autoscaler.target {
         _ if !autoscaler.is_in_cluster() && lack.in_template.is_some() => {
-            Fix::new(format!("Set resources.requests.{resource} to what it normally uses, such as {amount}."))
+            let fields = words::list(requests.iter().map(|(resource, _)| format!("resources.requests.{resource}")));
+            Fix::new(format!("Set {fields} to what it normally uses, such as {amounts}."))
         }
-        _ if lack.in_template.is_none() && culprit.is_some_and(|pod| autoscaler.is_foreign(&pod.name)) => Fix::new(
-            format!("The pod is another workload's. Give {name} a {resource} request there, and delete its old pods."),
-        ),
-        _ if listed.is_none() && (template.is_some() || injector_annotation(name, resource).is_some()) => {
-            injected(name, resource, &amount)
+        _ if lack.in_template.is_none() && culprit.is_some_and(|pod| autoscaler.is_foreign(&pod.name)) => {
+            Fix::new(format!("The pod is another workload's. Give {name} a request there, and delete its old pods."))
         }
-        Some(target) if is_mended && lack.in_template.is_none() => {
-            let fix = Fix::new("The template has the request now, but these pods predate it. Replace them.");
-            match (&target.kind, culprit) {
-                (Kind::Deployment | Kind::StatefulSet, _) => {
-                    fix.run(shell::kubectl_on(target, "rollout restart", &[])).caution("This restarts the pods.")
-                }
-                (_, Some(pod)) => fix
-                    .run(shell::kubectl_on(pod, "delete", &[]))
-                    .caution("Then the others, one at a time, as each replacement is ready."),
-                _ => fix,
-            }
-        }
-        // `set resources` knows neither custom kinds nor init containers.
-        Some(target)
-            if sets_resources(&target.kind) && listed.is_none_or(|container| container.role == ContainerRole::Main) =>
+        _ if lack.in_template.is_none()
+            && let Some(fix) = delete_finished(autoscaler, lack) =>
         {
-            let effect = match target.kind {
-                Kind::Deployment | Kind::StatefulSet => "This restarts the pods.",
-                _ => "Running pods keep their old spec: delete them one at a time.",
-            };
-            let flags = ["-c", name, &format!("--requests={resource}={amount}")];
-            Fix::new(format!("Give {name} a request of what it normally uses."))
-                .edit(target, "set resources", &flags)
-                .caution(format!("{effect} Change the manifest too."))
+            fix
         }
-        _ => Fix::new(format!("Give {name} a {resource} request of what it normally uses, such as {amount}.")),
+        _ if is_injected => injected(name, &requests),
+        _ if lack.mended(autoscaler).is_some()
+            && let Some((workload, _)) = autoscaler.template() =>
+        {
+            replace_pods(workload, culprit)
+        }
+        Some(target) if is_settable(target) => {
+            let fix = set_resources(target, name, &requests);
+            let is_guess = used(autoscaler, lack.resource, name).is_none();
+            if is_guess { fix.caution("The amount is a guess: kubectl top pods shows the real one.") } else { fix }
+        }
+        _ => Fix::new(format!("Give {name} a request of what it normally uses, such as {amounts}.")),
     }
 }
 
-fn sets_resources(kind: &Kind) -> bool {
-    matches!(kind, Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController)
+fn find_container(autoscaler: &Autoscaler<'_>, resource: &str) -> Fix {
+    let columns = format!(
+        "custom-columns=POD:.metadata.name,CONTAINERS:.spec.containers[*].name,\
+         REQUESTS:.spec.containers[*].resources.requests.{resource}"
+    );
+    Fix::new("Give every container a request, injected sidecars too. To find the one:")
+        .run(autoscaler.on_pods(&["get", "pods", "-o", &columns]))
 }
 
-fn injected(name: &str, resource: &str, amount: &str) -> Fix {
-    let how = match injector_annotation(name, resource) {
-        Some(annotation) => format!("annotate the pod template with {annotation}: {amount}"),
+/// No rollout replaces a pod that has failed or was evicted, and the HPA still reads its requests.
+fn delete_finished(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Option<Fix> {
+    if lack.in_pods.is_empty() || !lack.in_pods.iter().all(|pod| pod.is_finished()) {
+        return None;
+    }
+    let names = lack.in_pods.iter().map(|pod| pod.meta.id.name.as_str());
+    let fix = Fix::new("Only finished pods lack it, and they count until they are deleted.");
+    let command = shell::kubectl(autoscaler.id.namespace(), ["delete", "pods"].into_iter().chain(names));
+    Some(fix.run(command).caution("Their logs go with them."))
+}
+
+/// A Deployment that keeps old pods is in a rollout, and a restart would only start another.
+fn replace_pods(workload: &Workload, culprit: Option<&ObjectRef>) -> Fix {
+    let id = &workload.meta.id;
+    let fix = |then| Fix::new(format!("The template has the request now, but these pods predate it. {then}"));
+    match (&id.kind, culprit) {
+        _ if workload.meta.is_manifest() => Fix::new("The manifest has the request, and the pods do not. Apply it."),
+        (Kind::Deployment, _) if workload.is_paused => {
+            fix("Resume the paused rollout.").edit(id, "rollout resume", &[]).caution("This replaces the pods.")
+        }
+        (Kind::Deployment, _) => fix("It passes when the rollout ends. To see how far it is:").run(shell::kubectl_on(
+            id,
+            "rollout status",
+            &["--watch=false"],
+        )),
+        (_, Some(pod)) => fix("Replace them.")
+            .run(shell::kubectl_on(pod, "delete", &[]))
+            .caution("Then the others, one at a time, as each replacement is ready."),
+        (_, None) => fix("Replace them."),
+    }
+}
+
+fn set_resources(target: &ObjectRef, container: &str, requests: &[Request<'_>]) -> Fix {
+    let requests = requests.iter().map(|(resource, amount)| format!("{resource}={amount}")).join(",");
+    let effect = if matches!(target.kind, Kind::Deployment | Kind::StatefulSet) {
+        "This restarts the pods."
+    } else {
+        "Running pods keep their old spec: delete them one at a time."
+    };
+    Fix::new(format!("Give {container} a request of what it normally uses."))
+        .edit(target, "set resources", &["-c", container, &format!("--requests={requests}")])
+        .caution(format!("{effect} Change the manifest too."))
+}
+
+fn injected(name: &str, requests: &[Request<'_>]) -> Fix {
+    let annotation =
+        |(resource, amount): &Request<'_>| Some(format!("{}: {amount}", injector_annotation(name, resource)?));
+    let how = match requests.iter().map(annotation).collect::<Option<Vec<_>>>() {
+        Some(annotations) => format!("annotate the pod template with {}", words::list(annotations)),
         None => "set its request in the injector's settings, or add a LimitRange with a defaultRequest".to_owned(),
     };
     Fix::new(format!("{name} is injected into the pods, so {how}."))
@@ -130,37 +130,4 @@ fn injector_annotation(container: &str, resource: &str) -> Option<&'static str> 
         _ => return None,
     };
     Some(if resource == "cpu" { cpu } else { memory })
-}
-
-/// The reading and the count that today's usage would give, with `amount` as the missing request.
-fn then(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, amount: i64) -> Option<String> {
-    let (hpa, metric, current) = (autoscaler.hpa.as_ref()?, lack.metric?, autoscaler.current()?);
-    let (template, aim) = (autoscaler.template().map(|(_, spec)| spec), Aim::of(metric)?);
-    let request = |container: &Container| match container.resources.requests.get(lack.resource) {
-        _ if Some(&container.name) == lack.container.as_ref() => {
-            let mended =
-                template.into_iter().flat_map(PodSpec::lasting_containers).find(|own| own.name == container.name);
-            let mended = mended.and_then(|own| admission::request(own, lack.resource, &[]).value());
-            mended.filter(|_| lack.in_template.is_none()).map_or(Some(amount), milli)
-        }
-        Known::Is(own) => milli(own),
-        _ => None,
-    };
-    let sample = |pod: &&Pod| {
-        let used = usage(autoscaler.sample_of(pod)?, lack.resource, metric.container.as_deref())?;
-        let request =
-            counted_containers(pod.spec.as_ref()?, metric).map(request).fold_options(0, i64::saturating_add)?;
-        Some(Sample { standing: Standing::Ready(used), request })
-    };
-    let samples: Vec<_> = autoscaler.pods.iter().filter(|pod| pod.is_active()).map(sample).collect::<Option<_>>()?;
-    let proposal = aim.propose_for_pods(&samples, current, Tolerance::of(hpa)).filter(|_| hpa.metrics.len() == 1)?;
-    let count = proposal.replicas.max(hpa.minimum()?).min(hpa.maximum()?);
-    let outcome =
-        if count == current { format!("stays at {count}") } else { format!("goes from {current} to {count}") };
-    Some(format!(
-        "{} reads {}% for a target of {}%, and the count {outcome}.",
-        metric.id,
-        proposal.reading,
-        aim.target()
-    ))
 }

@@ -1,0 +1,74 @@
+use super::sum::Term;
+use super::{Autoscaler, Sum, at_bound};
+use crate::base::Quantity;
+use crate::controllers::admission;
+use crate::controllers::hpa::{Aim, counted_containers, pod_request};
+use crate::objects::hpa::Metric;
+use crate::report::{Finding, Fix, rule};
+
+rule! {
+    /// Utilization is measured against requests, so it differs from what limits or `kubectl top` suggest.
+    ///
+    /// ## Why
+    ///
+    /// The HPA divides usage by the pods' requests, and never reads limits. A pod that is far from its limit can be
+    /// well above 100%.
+    ///
+    /// ## Example
+    ///
+    /// ```text
+    /// 341Mi is 44% of a 768Mi limit, and 133% of a 256Mi request
+    /// ```
+    ///
+    /// ## Fix
+    ///
+    /// Set the request to what a pod normally uses, or give the target as an `averageValue`.
+    pub static UTILIZATION_OF_REQUEST = "hpa-utilization-of-request", Info;
+}
+
+/// A target this many times below the limit was probably meant as a share of the limit.
+const TRICKLE: i128 = 20;
+const SET_THE_REQUEST: &str = "Set the request to what a pod normally uses, or give the target as an averageValue.";
+
+pub fn check(sum: &Sum<'_>) -> Option<Finding> {
+    let Term { gauge, .. } =
+        sum.leader().filter(|leader| leader.gauge.reading > 100 || at_bound::is_at_maximum(sum))?;
+    let (resource, (workload, spec)) = (gauge.metric.utilization_of()?, sum.autoscaler.template()?);
+    let (request, ranges) = (i128::from(sum.request_of_one_pod(gauge)?), sum.autoscaler.limit_ranges());
+    let limit =
+        i128::from(pod_request(spec, gauge.metric, |container| admission::limit(container, resource, &ranges))?);
+    let usage = request * i128::from(gauge.reading) / 100;
+    let of_limit = (usage * 100).checked_div(limit).filter(|percent| *percent < gauge.aim.target().into())?;
+    let [usage, request, limit] = [usage, request, limit].map(|amount| Quantity::in_words(resource, amount));
+    let summary = format!(
+        "{}% is {usage} of a request of {request}. The HPA never reads the limit of {limit}, of which it is {of_limit}%.",
+        gauge.reading,
+    );
+    let finding = sum.finding(&UTILIZATION_OF_REQUEST, summary).fact("resource", resource).aside();
+    let fix = Fix::new(SET_THE_REQUEST);
+    Some(finding.cite(workload.meta.cite(&format!("{}.containers.0.resources.requests", spec.path))).fix(fix))
+}
+
+/// Before any reading: a request so far below its limit that a utilization target is reached at a trickle.
+pub fn tiny_request(autoscaler: &Autoscaler<'_>, metric: &Metric) -> Option<Finding> {
+    let (resource, (workload, spec)) = (metric.utilization_of()?, autoscaler.template()?);
+    let ranges = autoscaler.limit_ranges();
+    let request = pod_request(spec, metric, |container| admission::request(container, resource, &ranges))?;
+    let limit = pod_request(spec, metric, |container| admission::limit(container, resource, &ranges))?;
+    let percent = Aim::of(metric)?.target();
+    let threshold = Some(i128::from(request) * i128::from(percent) / 100).filter(|_| request > 0)?;
+    if threshold * TRICKLE > limit.into() {
+        return None;
+    }
+    let [threshold, request, limit] =
+        [threshold, request.into(), limit.into()].map(|amount| Quantity::in_words(resource, amount));
+    let summary = format!(
+        "{} adds pods at {threshold} of {} each: {percent}% of its request of {request}, not of its limit of {limit}.",
+        autoscaler.named(),
+        metric.id,
+    );
+    let container = spec.path_of(counted_containers(spec, metric).next()?);
+    let finding = autoscaler.finding(&UTILIZATION_OF_REQUEST, summary).fact("resource", resource).aside();
+    let finding = finding.cite(workload.meta.cite(&format!("{container}.resources.requests.{resource}")));
+    Some(finding.label("utilization is a percentage of this").fix(Fix::new(SET_THE_REQUEST)))
+}

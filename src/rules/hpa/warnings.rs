@@ -1,0 +1,164 @@
+//! Gathers the controller's failures from an HPA's conditions and warnings, and judges which still hold.
+//!
+//! A warning outlives its cause by an hour, and a condition that a sync did not reach keeps its old value.
+
+use std::mem::discriminant;
+
+use itertools::Itertools;
+use jiff::SignedDuration;
+
+use super::trouble::Trouble;
+use crate::base::time::Basis;
+use crate::base::{Moment, ObjectRef, Source};
+use crate::evidence::Evidence;
+use crate::objects::hpa::{Ability, Activity, Failure, Hpa, HpaMessage, MetricFailure, RescaleReason};
+use crate::objects::{Carrier, Event, Message};
+
+/// A lasting failure is reported at least every five minutes, even once its events are throttled.
+const SILENCE_THAT_ENDS: SignedDuration = SignedDuration::from_mins(15);
+const MOST_KINDS: usize = 32;
+
+/// The conditions' failure, then the events', newest first.
+pub fn troubles(evidence: &Evidence, id: &ObjectRef, hpa: Option<&Hpa>, target: Option<&ObjectRef>) -> Vec<Trouble> {
+    let mut troubles = Vec::from_iter(hpa.and_then(from_conditions));
+    let mut later_rescale = None;
+    for event in events(evidence, id, hpa, target).into_iter().rev() {
+        let failure = match &event.message {
+            Message::Hpa(HpaMessage::Failed(failure)) => failure,
+            Message::Hpa(HpaMessage::Rescaled { reason, .. }) => {
+                later_rescale = later_rescale.or(Some(reason));
+                continue;
+            }
+            _ => continue,
+        };
+        let is_disproved = later_rescale.is_some_and(|reason| disproves(reason, failure));
+        let is_fuller = |known: &Trouble| {
+            known.is_unstated()
+                && is_of_one_metric(&known.failure, failure)
+                && !is_disproved
+                && !is_silent(evidence, event)
+        };
+        if let Some(known) = troubles.iter_mut().find(|known| is_repeat(&known.failure, failure) || is_fuller(known)) {
+            add_warning(known, event, failure);
+        } else if troubles.len() < MOST_KINDS {
+            let is_over = is_disproved || troubles.iter().any(|later| replaces(&later.failure, failure));
+            troubles.push(Trouble {
+                failure: failure.clone(),
+                origin: event.origin.clone(),
+                active: if is_over { Some(false) } else { still_holds(evidence, hpa, event, failure) },
+                first: event.first,
+                last: event.last,
+                count: event.count,
+            });
+        }
+    }
+    troubles
+}
+
+/// Oldest first, without those of an earlier HPA of the same name. The errors in a log name the target.
+fn events<'a>(evidence: &'a Evidence, id: &ObjectRef, hpa: Option<&Hpa>, target: Option<&ObjectRef>) -> Vec<&'a Event> {
+    let uid = hpa.and_then(|hpa| hpa.meta.uid.as_ref());
+    let is_own = |event: &&Event| event.subject_uid.as_ref().zip(uid).is_none_or(|(said, own)| said == own);
+    let of_target = target.filter(|target| *target != id).into_iter().flat_map(|target| evidence.events_of(target));
+    let time = |event: &Event| event.last.map(|last| last.at);
+    evidence.events_of(id).iter().filter(is_own).merge_by(of_target, |a, b| time(a) <= time(b)).collect()
+}
+
+fn add_warning(known: &mut Trouble, event: &Event, failure: &Failure) {
+    if known.is_unstated() {
+        (known.failure, known.origin) = (failure.clone(), event.origin.clone());
+    }
+    let is_line = event.carrier == Carrier::ControllerLog;
+    known.count = if is_line { known.count.saturating_add(1) } else { known.count.max(event.count) };
+    known.first = [known.first, event.first].into_iter().flatten().min();
+    known.last = known.last.or(event.last);
+}
+
+fn from_conditions(hpa: &Hpa) -> Option<Trouble> {
+    let (ability, activity) = (hpa.status.ability.as_ref(), hpa.status.activity.as_ref());
+    let (failure, condition) = match (ability.map(|said| &said.meaning), activity.map(|said| &said.meaning)) {
+        (Some(Ability::Failed(failure)), _) => (failure, &ability?.condition),
+        (_, Some(Activity::Failed(failure))) => (failure, &activity?.condition),
+        _ => return None,
+    };
+    // A rescale in the last sync corrected the bounds, and never reached the failing step.
+    let is_fresh = ability.is_none_or(|ability| ability.meaning != Ability::Rescaled);
+    let origin = condition.cite(&hpa.meta);
+    Some(Trouble {
+        failure: failure.clone(),
+        origin,
+        active: is_fresh.then_some(true),
+        first: None,
+        last: None,
+        count: 0,
+    })
+}
+
+fn is_of_one_metric(a: &Failure, b: &Failure) -> bool {
+    matches!((a, b), (Failure::Metric(a, _), Failure::Metric(b, _)) if a.may_be(b))
+}
+
+/// A warning that states no cause is taken for a repeat of one that does.
+fn is_repeat(known: &Failure, warned: &Failure) -> bool {
+    match (known, warned) {
+        (Failure::Metric(a, cause), Failure::Metric(b, other)) => {
+            a.may_be(b) && (discriminant(cause) == discriminant(other) || *other == MetricFailure::Unstated)
+        }
+        _ => discriminant(known) == discriminant(warned),
+    }
+}
+
+/// A sync has one outcome, except that each metric may fail in its own way.
+fn replaces(later: &Failure, earlier: &Failure) -> bool {
+    match (later, earlier) {
+        (Failure::Metric(a, _), Failure::Metric(b, _)) => a.may_be(b),
+        (Failure::ScaleUnwritable(_) | Failure::WriteConflict, Failure::Metric(..)) => false,
+        _ => true,
+    }
+}
+
+fn disproves(rescale: &RescaleReason, failure: &Failure) -> bool {
+    match (rescale, failure) {
+        (RescaleReason::AboveTarget(driver), Failure::Metric(metric, _)) => driver.may_be(metric),
+        (RescaleReason::AllBelowTarget | RescaleReason::AboveTarget(_), _) => true,
+        (_, Failure::Metric(..) | Failure::BadSelector | Failure::SharedPods(_)) => false,
+        _ => true,
+    }
+}
+
+/// For a warning that nothing later contradicts, and that the conditions do not repeat.
+fn still_holds(evidence: &Evidence, hpa: Option<&Hpa>, event: &Event, failure: &Failure) -> Option<bool> {
+    let is_recent = !is_silent(evidence, event);
+    let concerned = hpa.into_iter().flat_map(|hpa| &hpa.metrics).filter(|metric| match failure {
+        Failure::Metric(id, _) => metric.id.may_be(id),
+        _ => true,
+    });
+    let readings = concerned.map(|metric| &metric.current).filter(|current| !current.is_unknown()).collect_vec();
+    let is_unread = readings.iter().any(|current| current.is_absent());
+
+    let status = hpa.map(|hpa| &hpa.status).filter(|status| status.ability.is_some() || status.activity.is_some());
+    match status {
+        // The conditions name one failure at most, so only another metric's can still stand beside them.
+        Some(status) => {
+            let is_disabled = status.activity.as_ref().is_some_and(|said| said.meaning == Activity::Disabled);
+            Some(matches!(failure, Failure::Metric(..)) && is_unread && !is_disabled && is_recent)
+        }
+        None if is_unread => is_recent.then_some(true),
+        None if !is_recent || !readings.is_empty() => Some(false),
+        None => event.last.filter(|last| has_known_age(evidence, *last)).map(|_| true),
+    }
+}
+
+/// Whether it has not been repeated for long, by the present or else by the end of its source.
+fn is_silent(evidence: &Evidence, event: &Event) -> bool {
+    let source = if event.carrier == Carrier::ControllerLog { Source::ControllerLog } else { Source::Events };
+    let end_of_source = || evidence.coverage().iter().find(|coverage| coverage.source == source)?.to;
+    event.last.is_some_and(|last| {
+        let end = if has_known_age(evidence, last) { Some(evidence.now()) } else { end_of_source() };
+        end.is_some_and(|end| last.age(end) >= SILENCE_THAT_ENDS)
+    })
+}
+
+fn has_known_age(evidence: &Evidence, moment: Moment) -> bool {
+    moment.basis == Basis::Age || evidence.cluster().is_live
+}

@@ -1,0 +1,86 @@
+//! Targets that cannot be found, or cannot be scaled.
+
+use serde_json::json;
+
+use crate::common::finding;
+use crate::shop::Shop;
+
+fn unreadable(error: &str) -> Shop {
+    Shop::at(3, 50).saying("AbleToScale", "False", "FailedGetScale", error)
+}
+
+fn command(shop: &Shop) -> String {
+    shop.finds("hpa-target-not-found")["fixes"][0]["command"].as_str().unwrap_or_default().to_owned()
+}
+
+#[test]
+fn a_failure_without_its_message_or_its_target_is_likely_a_missing_target() {
+    let hpa = json!({
+        "apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "web", "uid": "u"},
+        "spec": {"maxReplicas": 5, "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "gone"}},
+        "status": {"conditions": [{"type": "AbleToScale", "status": "False", "reason": "FailedGetScale"}]},
+    });
+    let report = crate::common::report("hpa/web", hpa.to_string());
+    assert_eq!(finding(&report, "hpa-target-not-found").unwrap()["confidence"], "likely");
+    assert_eq!(finding(&report, "hpa-scale-refused"), None);
+}
+
+#[test]
+fn a_table_without_a_count_does_not_show_a_count_of_zero() {
+    let table = "NAME  REFERENCE             TARGET  CURRENT    MINPODS  MAXPODS  AGE\nweb   Deployment/web/scale  50%     <waiting>  1        10       18m\n";
+    assert_eq!(finding(&crate::common::report("hpa/web", table), "hpa-target-not-found"), None);
+}
+
+#[test]
+fn a_missing_target_is_not_a_refused_one() {
+    let unable = |reason, error| Shop::at(3, 50).saying("AbleToScale", "False", reason, error);
+    let missing = unable("FailedGetScale", "deployments/scale.apps \"web\" not found");
+    missing.finds("hpa-target-not-found");
+    missing.lacks("hpa-scale-refused");
+    let refused = unable("FailedUpdateScale", "admission webhook \"gate\" denied the request");
+    refused.finds("hpa-scale-refused");
+    refused.lacks("hpa-target-not-found");
+    unable("FailedUpdateScale", "the object has been modified; please try again").lacks("hpa-scale-refused");
+}
+
+#[test]
+fn a_kind_is_known_by_its_exact_name_or_in_lower_case() {
+    let spelt = |kind: &str| Shop::at(3, 50).set("/spec/scaleTargetRef/kind", kind.into()).set("/status", json!({}));
+    assert!(command(&spelt("DEPLOYMENT")).contains(r#"{"kind":"Deployment"}"#));
+    spelt("deployment").lacks("hpa-target-not-found");
+}
+
+#[test]
+fn only_a_wrong_group_is_patched() {
+    let rollout_in = |group: &str| {
+        let error = format!("no matches for kind \"Rollout\" in group \"{group}\"");
+        command(&unreadable(&error).set("/spec/scaleTargetRef/kind", "Rollout".into()))
+    };
+    assert!(rollout_in("apps").contains("argoproj.io/v1alpha1"));
+    assert_eq!(rollout_in("argoproj.io"), "kubectl api-resources");
+}
+
+#[test]
+fn a_deployment_is_never_said_to_have_no_count() {
+    let shop = || unreadable("the server could not find the requested resource");
+    assert!(shop().verdict().ends_with("cannot be found."));
+    assert!(
+        shop().set("/spec/scaleTargetRef/kind", "DaemonSet".into()).verdict().ends_with("no replica count to set.")
+    );
+}
+
+#[test]
+fn the_workload_that_was_meant_is_found_among_many() {
+    let meant_by = |name: &str| {
+        let shop = unreadable("deployments/scale.apps not found").set("/spec/scaleTargetRef/name", name.into());
+        let names = (0..300).map(|number| format!("batch-{number:03}")).chain(["payments".to_owned()]);
+        command(&names.fold(shop, |shop, name| {
+            let mut other = shop.deployment.clone();
+            other["metadata"]["name"] = name.into();
+            shop.with(other)
+        }))
+    };
+    assert!(meant_by("paymnets").contains(r#""name":"payments""#));
+    assert!(meant_by("payments-v2").contains(r#""name":"payments""#));
+    assert!(meant_by("accounts").contains(r#""name":"web""#), "the HPA's own name is the last resort");
+}

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::base::{Confidence, Origin, words};
+use crate::base::{Confidence, Gap, Origin, words};
 use crate::render::text::changes::ChangeTable;
 use crate::render::text::coverage;
 use crate::report::{Block, Finding, Fix, Lead, Mode, Report, Severity};
@@ -65,26 +65,7 @@ const FINDINGS_SHOWN: usize = 20;
 const EVIDENCE_SHOWN: usize = 5;
 
 pub fn of(report: &Report) -> Vec<Part> {
-    let (headline, detail, fixes, origins) = match &report.lead {
-        Lead::Finding(place) => {
-            let finding = &report.findings[*place];
-            (headline(finding), &finding.detail, &finding.fixes, &finding.evidence)
-        }
-        Lead::Statement(statement) => {
-            let headline =
-                Headline { text: statement.summary.clone(), tone: None, confidence: statement.confidence, rule: None };
-            (headline, &statement.detail, &statement.fixes, &statement.evidence)
-        }
-    };
-    let cleared = report.ruled_out.iter().map(|cleared| (cleared.suspect.clone(), cleared.because.clone()));
-    let gaps = report.gaps.iter().map(|gap| {
-        Part::Step(Step { label: "", text: gap.summary.clone(), command: Some(gap.how_to_get.clone()), caution: None })
-    });
-    let skipped = report.skipped.iter().map(|skipped| {
-        let place = Origin::new(&skipped.source, skipped.line, "");
-        vec![place.to_string(), skipped.reason.clone(), skipped.count.to_string()]
-    });
-
+    let (headline, detail, fixes, origins) = lead(report);
     let mut parts = [Part::Title(headline)].into_iter().chain(reasons(detail)).collect_vec();
     let (mut history, mut advice) = (changes(report), steps(fixes, detail, "").collect_vec());
     // A scan is read for its findings. Any other answer has its chart after the opening sentences.
@@ -106,11 +87,11 @@ pub fn of(report: &Report) -> Vec<Part> {
         ("What to do", advice),
         (title, early),
         ("Changes", history),
-        ("Ruled out", unless_empty(cleared.collect(), Part::List)),
+        ("Ruled out", ruled_out(report)),
         ("Evidence", evidence(origins)),
         (title, late),
-        ("Not seen", gaps.collect()),
-        ("Skipped", unless_empty(skipped.collect(), |rows| part_of(&Block::table(&["WHERE", "WHAT", "COUNT"], rows)))),
+        ("Not seen", report.gaps.iter().map(gap).collect()),
+        ("Skipped", skipped(report)),
     ];
     for (heading, section) in sections.into_iter().filter(|(_, section)| !section.is_empty()) {
         parts.push(Part::Heading(heading));
@@ -118,6 +99,37 @@ pub fn of(report: &Report) -> Vec<Part> {
     }
     parts.push(footer(report));
     parts
+}
+
+fn lead(report: &Report) -> (Headline, &[Block], &[Fix], &[Origin]) {
+    match &report.lead {
+        Lead::Finding(place) => {
+            let finding = &report.findings[*place];
+            (headline(finding), &finding.detail, &finding.fixes, &finding.evidence)
+        }
+        Lead::Statement(statement) => {
+            let headline =
+                Headline { text: statement.summary.clone(), tone: None, confidence: statement.confidence, rule: None };
+            (headline, &statement.detail, &statement.fixes, &statement.evidence)
+        }
+    }
+}
+
+fn ruled_out(report: &Report) -> Vec<Part> {
+    let entries = report.ruled_out.iter().map(|cleared| (cleared.suspect.clone(), cleared.because.clone()));
+    unless_empty(entries.collect(), Part::List)
+}
+
+fn gap(gap: &Gap) -> Part {
+    Part::Step(Step { label: "", text: gap.summary.clone(), command: Some(gap.how_to_get.clone()), caution: None })
+}
+
+fn skipped(report: &Report) -> Vec<Part> {
+    let rows = report.skipped.iter().map(|skipped| {
+        let place = Origin::new(&skipped.source, skipped.line, "");
+        vec![place.to_string(), skipped.reason.clone(), skipped.count.to_string()]
+    });
+    unless_empty(rows.collect(), |rows| part_of(&Block::table(&["WHERE", "WHAT", "COUNT"], rows)))
 }
 
 fn unless_empty<T>(items: Vec<T>, part: impl FnOnce(Vec<T>) -> Part) -> Vec<Part> {

@@ -74,6 +74,11 @@ impl Side {
             Self::Limit => limit(container, resource, ranges),
         }
     }
+
+    /// [`Self::admitted`] in thousandths, where none is 0. `None` if it is unknown or invalid.
+    pub fn milli(self, container: &Container, resource: &str, ranges: &[&LimitRange]) -> Option<i128> {
+        self.admitted(container, resource, ranges).map(Quantity::milli).or_default_to(Ok(0))?.ok()
+    }
 }
 
 impl fmt::Display for Side {
@@ -90,7 +95,7 @@ pub fn pod_total(spec: &PodSpec, side: Side, resource: &str, ranges: &[&LimitRan
     }
     let (mut lasting, mut peak) = (0_i128, 0);
     for container in &spec.containers {
-        let amount = side.admitted(container, resource, ranges).map(Quantity::milli).or_default_to(Ok(0))?.ok()?;
+        let amount = side.milli(container, resource, ranges)?;
         let running = lasting.saturating_add(amount);
         peak = peak.max(running);
         if container.role != ContainerRole::Init {

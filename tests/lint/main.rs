@@ -1,5 +1,6 @@
 //! `lint`, and the rules that need only a spec.
 
+mod citing;
 #[path = "../common/mod.rs"]
 mod common;
 mod fix;

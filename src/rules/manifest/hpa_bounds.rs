@@ -84,7 +84,6 @@ fn unreachable(case: &Case<'_>, hpa: &Hpa) -> Option<Finding> {
         .fact("resource", room.key)
         .cite(hpa.meta.cite("spec.maxReplicas"))
         .cite(room.origin())
-        .label(format!("the quota holds {fits}"))
         .say(room.sum())
         .fix(room.raise_for(max, "or lower maxReplicas"));
     Some(as_risk(case, finding))

@@ -59,9 +59,7 @@ fn outside_range(spec: Spec<'_>, range: &LimitRange, ranges: &[&LimitRange]) -> 
             limit.lists().into_iter().flat_map(|(list, amounts)| amounts.iter().map(move |bound| (list, bound)));
         for ((list, (resource, bound)), container) in bounds.cartesian_product(holders(spec, limit)) {
             let amount = |side: Side| match container {
-                Some(container) => {
-                    side.admitted(container, resource, ranges).map(Quantity::milli).or_default_to(Ok(0))?.ok()
-                }
+                Some(container) => side.milli(container, resource, ranges),
                 None => admission::pod_total(spec.pod, side, resource, ranges),
             };
             let Some((side, fault)) = breach(list, resource, bound, amount(Side::Request), amount(Side::Limit)) else {
@@ -75,7 +73,6 @@ fn outside_range(spec: Spec<'_>, range: &LimitRange, ranges: &[&LimitRange]) -> 
             let (name, policy_path) = (&range.meta.id.name, format!("spec.limits.{index}.{list}.{resource}"));
             let finding = refusal(spec, &path, &range.meta, &policy_path, &format!("{holder} has {fault}"))
                 .fact("resource", resource)
-                .label(format!("LimitRange {name} has a {list} of {bound}"))
                 .fix(Fix::new(format!("Bring the {side} within the range, or widen LimitRange {name}.")));
             findings.push(finding);
         }
@@ -131,7 +128,7 @@ fn unstated(spec: Spec<'_>, quota: &Quota, ranges: &[&LimitRange]) -> Vec<Findin
         let finding =
             refusal(spec, &path, &quota.meta, &format!("spec.hard.{key}"), &fault).at_most(Confidence::Likely);
         let fix = Fix::new(format!("Give the container {wanted}, or set a default in a LimitRange."));
-        Some(finding.fact("container", container.name.as_str()).label(format!("needs {wanted}")).fix(fix))
+        Some(finding.fact("container", container.name.as_str()).fix(fix))
     });
     findings.collect()
 }
@@ -142,7 +139,7 @@ fn over_quota(case: &Case<'_>, spec: Spec<'_>) -> Option<Finding> {
     let room = tightest_quota(case, spec)
         .filter(|room| spec.meta.is_manifest() && !room.counts_others && room.pods < wanted)?;
     let quota = &room.quota.meta;
-    let fault = format!("it needs {}, and the quota {} holds {}", words::pods(wanted), quota.id.name, room.pods);
+    let fault = format!("it needs {}, and the quota {} has room for {}", words::pods(wanted), quota.id.name, room.pods);
     let finding = refusal(spec, "spec.replicas", quota, &format!("spec.hard.{}", room.key), &fault);
     Some(finding.fact("resource", room.key).say(room.sum()).fix(room.raise_for(wanted, "or run fewer or smaller pods")))
 }

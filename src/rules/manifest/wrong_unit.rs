@@ -5,7 +5,7 @@ use crate::controllers::admission::{self, Side};
 use crate::objects::hpa::{Hpa, Metric};
 use crate::objects::{Pod, Workload};
 use crate::report::{Finding, Fix, Rule, Severity, rule};
-use crate::rules::{Case, hpa, workload};
+use crate::rules::{Case, hpa, node, workload};
 
 rule! {
     /// A quantity is valid, but off by orders of magnitude (`memory: 200m`, `cpu: 500M`, `memory: 512`).
@@ -192,7 +192,13 @@ fn harm(case: &Case<'_>, amount: &Amount<'_>, slip: &Slip) -> Harm {
     let error =
         |effect, symptoms: &[&'static Rule]| Harm { effect, severity: Severity::Error, symptoms: symptoms.to_vec() };
     let warning = |effect| Harm { effect, severity: Severity::Warning, symptoms: Vec::new() };
-    let no_pods = [&workload::PODS_NOT_READY, &workload::ROLLOUT_STUCK, &hpa::NO_METRIC_DATA, &hpa::UNREADY_PODS];
+    let no_pods = [
+        &workload::PODS_NOT_READY,
+        &workload::ROLLOUT_STUCK,
+        &hpa::NO_METRIC_DATA,
+        &hpa::UNREADY_PODS,
+        &node::NO_GROUP_FITS,
+    ];
     let at_maximum =
         [&hpa::AT_MAX_REPLICAS, &hpa::BASELINE_ABOVE_TARGET, &hpa::HELD_BY_METRIC, &hpa::UTILIZATION_OF_REQUEST];
     let mut metrics = case.family.all::<Hpa>().flat_map(|hpa| &hpa.metrics);

@@ -51,20 +51,17 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// A copy that outlives the input, without the entries whose keys `keep` refuses.
-    pub fn owned_copy(&self, keep: &impl Fn(&str) -> bool) -> Node<'static> {
+    /// A copy that outlives the input.
+    pub fn owned_copy(&self) -> Node<'static> {
         let own = |text: &str| Cow::Owned(text.to_owned());
-        let entries = || {
-            let kept = self.entries().iter().filter(|(key, _)| keep(key));
-            kept.map(|(key, node)| (own(key), node.owned_copy(keep))).collect()
-        };
+        let entries = || self.entries().iter().map(|(key, node)| (own(key), node.owned_copy())).collect();
         let value = match &self.value {
             Value::Null => Value::Null,
             Value::Bool(flag) => Value::Bool(*flag),
             Value::Number(text) => Value::Number(own(text)),
             Value::Text(text) => Value::Text(own(text)),
             Value::Moment(moment) => Value::Moment(*moment),
-            Value::List(items) => Value::List(items.iter().map(|item| item.owned_copy(keep)).collect()),
+            Value::List(items) => Value::List(items.iter().map(Node::owned_copy).collect()),
             Value::Map(_) => Value::Map(entries()),
             Value::PartialMap(_) => Value::PartialMap(entries()),
         };
@@ -97,7 +94,11 @@ pub struct Cursor<'a>(Known<&'a Node<'a>>);
 
 impl<'a> Cursor<'a> {
     pub fn at(self, key: &str) -> Self {
-        Self(self.0.and_then(|node| match node.entries().iter().rev().find(|(name, _)| name == key) {
+        self.step(key.as_bytes())
+    }
+
+    fn step(self, key: &[u8]) -> Self {
+        Self(self.0.and_then(|node| match node.entries().iter().rev().find(|(name, _)| name.as_bytes() == key) {
             Some((_, Node { value: Value::Null, .. })) => Known::Absent,
             Some((_, child)) => Known::Is(child),
             None if matches!(node.value, Value::Map(_)) => Known::Absent,
@@ -107,7 +108,7 @@ impl<'a> Cursor<'a> {
 
     /// Several steps: `spec.template.spec`.
     pub fn path(self, keys: &str) -> Self {
-        keys.split('.').fold(self, Self::at)
+        keys.as_bytes().split(|byte| *byte == b'.').fold(self, Self::step)
     }
 
     /// This place if it holds a value, else the other: for fields with two names.

@@ -30,6 +30,10 @@ fn lacks_namespace(id: &ObjectRef) -> bool {
     id.namespace.is_none() && !id.kind.is_cluster_scoped()
 }
 
+fn stem(name: &str) -> Option<&str> {
+    name.rsplit_once('-').map(|(stem, _)| stem)
+}
+
 fn ids(seen: &Collector) -> impl Iterator<Item = &ObjectRef> {
     let objects = seen.objects.iter().map(|object| &object.meta().id);
     let events = seen.events.iter().map(|event| &event.subject);
@@ -42,8 +46,19 @@ struct Homes(HashMap<(Kind, Text), Option<Text>>);
 impl Homes {
     fn of(seen: &Collector) -> Self {
         let targets = seen.objects.iter().filter_map(|object| Some(object.target()?.id(&object.meta().id)));
+        let mut homes = Self::of_each(ids(seen).cloned().chain(targets));
+        // Newer controllers' logs name only the ReplicaSets of a Deployment.
+        let sets = ids(seen).filter(|id| id.kind == Kind::ReplicaSet);
+        let makers = sets.filter_map(|set| Some(set.sibling(Kind::Deployment, stem(&set.name)?)));
+        for (maker, home) in Self::of_each(makers).0 {
+            homes.0.entry(maker).or_insert(home);
+        }
+        homes
+    }
+
+    fn of_each(ids: impl Iterator<Item = ObjectRef>) -> Self {
         let mut homes = HashMap::<_, Option<Text>>::default();
-        for id in ids(seen).cloned().chain(targets).filter(|id| id.namespace.is_some()) {
+        for id in ids.filter(|id| id.namespace.is_some()) {
             let home = homes.entry((id.kind, id.name)).or_insert_with(|| id.namespace.clone());
             if *home != id.namespace {
                 *home = None;
@@ -58,7 +73,6 @@ impl Homes {
 
     /// By the object's own name, or else by the name of what would have made it.
     fn of_object(&self, id: &ObjectRef) -> Option<Text> {
-        let stem = |name| str::rsplit_once(name, '-').map(|(stem, _)| stem);
         let (parent, grandparent) = (stem(&id.name), stem(&id.name).and_then(stem));
         let makers = match id.kind {
             Kind::ReplicaSet => vec![(Kind::Deployment, parent)],

@@ -1,5 +1,7 @@
 //! One request in an audit log, without its bodies.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use super::hpa::Hpa;
@@ -16,7 +18,7 @@ pub struct Write {
     pub verb: Verb,
     pub part: Part,
     pub outcome: Outcome,
-    pub caller: Caller,
+    pub caller: Arc<Caller>,
     pub requested: Requested,
     /// `spec.replicas` in the response. For [`Part::Status`] it was seen, not written.
     pub result: Option<i32>,
@@ -70,7 +72,7 @@ pub enum Requested {
     Set(i32),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Caller {
     /// Who authenticated. Nothing else here is verified.
     pub user: Text,

@@ -27,7 +27,7 @@ pub mod yaml;
 
 use std::io::Read;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
@@ -60,6 +60,7 @@ struct Job<'a> {
     options: Options<'a>,
     namespace: Option<Finder<'a>>,
     sightings: audit::FirstSightings,
+    callers: audit::Callers,
     emitters: OnceLock<&'static logs::Emitters>,
     notes: saved::Notes,
     progress: progress::Progress,
@@ -71,6 +72,7 @@ impl<'a> Job<'a> {
             options,
             namespace: sieve::scope(options.query),
             sightings: audit::FirstSightings::default(),
+            callers: audit::Callers::default(),
             emitters: OnceLock::new(),
             notes: saved::Notes::default(),
             progress: progress::Progress::new(options.shows_progress),
@@ -118,6 +120,11 @@ pub fn stream(name: &str, mut input: impl Read + Send, options: Options<'_>) -> 
     let mut seen = job.finish(harvest)?;
     seen.skipped.retain(|skipped| ![layout::EMPTY, layout::UNRECOGNISED].contains(&skipped.reason.as_str()));
     Ok(seen)
+}
+
+/// A thread's panic is raised again where it is joined, so the others need not mind it.
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn nothing_recognised(paths: &[PathBuf], seen: &Collector) -> String {

@@ -1,13 +1,33 @@
 //! Who made a request.
 
+use std::sync::{Arc, Mutex};
+
+use foldhash::HashSet;
+
 use super::request::Request;
 use super::shapes;
 use crate::base::Text;
 use crate::base::tree::Cursor;
 use crate::objects::Caller;
 use crate::read::decode::meta::text;
+use crate::read::lock;
 
-pub fn of(record: Cursor<'_>, request: &Request<'_>) -> Caller {
+/// A few callers make most requests, so each is kept once.
+#[derive(Default)]
+pub struct Callers(Mutex<HashSet<Arc<Caller>>>);
+
+impl Callers {
+    pub fn of(&self, record: Cursor<'_>, request: &Request<'_>) -> Arc<Caller> {
+        let (caller, mut known) = (decode(record, request), lock(&self.0));
+        known.get(&caller).cloned().unwrap_or_else(|| {
+            let caller = Arc::new(caller);
+            known.insert(caller.clone());
+            caller
+        })
+    }
+}
+
+fn decode(record: Cursor<'_>, request: &Request<'_>) -> Caller {
     let user = record.at("user");
     // Elastic turns the dots in keys into underscores.
     let extra = |key: &str| {

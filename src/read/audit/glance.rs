@@ -16,6 +16,8 @@ pub struct Glance<'a> {
 }
 
 impl<'a> Glance<'a> {
+    const ROUTINE: Self = Self { verb: b"", path: Cow::Borrowed(b"") };
+
     pub fn at(record: &'a [u8]) -> Option<Self> {
         if !is_native(record) {
             return Self::at_wrapped(record);
@@ -25,28 +27,25 @@ impl<'a> Glance<'a> {
 
     /// A record that is laid out exactly as the API server writes it has both in its first bytes.
     fn at_native(line: &'a [u8]) -> Option<Self> {
-        let mut rest = line.strip_prefix(NATIVE_START)?;
-        let mut field = |key: &[u8]| {
-            let value = rest.strip_prefix(key)?;
-            let (value, after) = value.split_at(memchr::memchr(b'"', value)?);
-            rest = after;
-            Some(value)
+        const UUID_BYTES: usize = 36;
+        let rest = after_any(line.strip_prefix(NATIVE_START)?, ["RequestResponse", "Metadata", "Request"])?;
+        let rest = rest.strip_prefix(br#"","auditID":""#)?.get(UUID_BYTES..)?.strip_prefix(br#"","stage":""#)?;
+        let rest = after_any(rest, ["ResponseComplete", "RequestReceived", "ResponseStarted"])?;
+        let (uri, rest) = until_quote(rest.strip_prefix(br#"","requestURI":""#)?)?;
+        let rest = rest.strip_prefix(br#"","verb":""#)?;
+        if after_any(rest, ["get\"", "list\"", "watch\""]).is_some() || uri.starts_with(LEASES) {
+            return Some(Self::ROUTINE);
+        }
+        let (verb, rest) = until_quote(rest)?;
+        let is_by_controller = || {
+            let (user, _) = until_quote(rest.strip_prefix(br#"","user":{"username":""#)?)?;
+            Some(caller::tends_pods(str::from_utf8(user).ok()?, ""))
         };
-        field(b"")?;
-        field(br#"","auditID":""#)?;
-        field(br#"","stage":""#)?;
-        let uri = field(br#"","requestURI":""#)?;
-        let verb = field(br#"","verb":""#)?;
         let is_routine = verb == b"delete"
             && uri.starts_with(b"/api/v1/namespaces/")
             && uri.split_str("/").nth(5) == Some(b"pods")
-            && field(br#"","user":{"username":""#)
-                .and_then(|user| str::from_utf8(user).ok())
-                .is_some_and(|user| caller::tends_pods(user, ""));
-        if is_routine || matches!(verb, b"get" | b"list" | b"watch") {
-            return Some(Self { verb, path: Cow::default() });
-        }
-        Self::new(verb, uri)
+            && is_by_controller() == Some(true);
+        if is_routine { Some(Self::ROUTINE) } else { Self::new(verb, uri) }
     }
 
     /// In any envelope, spacing or order of keys, if the text holds one record and has each key once.
@@ -86,15 +85,26 @@ impl<'a> Glance<'a> {
 
     /// Whether `judge` accepts the request, or it is not text.
     pub fn with_request(&self, judge: impl FnOnce(&Request<'_>) -> bool) -> bool {
-        match (str::from_utf8(self.verb), str::from_utf8(&self.path)) {
-            (_, Ok("")) => false,
-            (Ok(verb), Ok(path)) => judge(&Request::new(verb, path)),
-            _ => true,
-        }
+        !self.path.is_empty()
+            && match (self.verb.to_str(), self.path.to_str()) {
+                (Ok(verb), Ok(path)) => judge(&Request::new(verb, path)),
+                _ => true,
+            }
     }
 }
 
 const NATIVE_START: &[u8] = br#"{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":""#;
+
+/// Every node and every leader renews one every few seconds.
+const LEASES: &[u8] = b"/apis/coordination.k8s.io/";
+
+fn after_any<'a, const N: usize>(text: &'a [u8], words: [&str; N]) -> Option<&'a [u8]> {
+    words.iter().find_map(|word| text.strip_prefix(word.as_bytes()))
+}
+
+fn until_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    memchr::memchr(b'"', text).map(|quote| text.split_at(quote))
+}
 
 /// A line that is cut is not, so that it is parsed and reported.
 pub fn is_native(record: &[u8]) -> bool {
@@ -104,8 +114,10 @@ pub fn is_native(record: &[u8]) -> bool {
 /// Where a second record starts on a line: after a file that was joined without its last line break, or after a
 /// record that a crash cut short.
 pub fn glued_record(line: &[u8]) -> Option<usize> {
-    static START: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(NATIVE_START));
-    START.find(line.get(1..)?).map(|place| place + 1)
+    // Records have few capitals, and one byte is found three times as fast as a word.
+    const CAPITAL_AT: usize = r#"{"kind":""#.len();
+    let capitals = memchr::memchr_iter(NATIVE_START[CAPITAL_AT], line.get(CAPITAL_AT + 1..)?);
+    capitals.map(|place| place + 1).find(|start| line[*start..].starts_with(NATIVE_START))
 }
 
 /// A record in a list, or between tabs, may have a log line beside it. One that is cut must be reported.

@@ -14,6 +14,7 @@ use std::sync::LazyLock;
 use jiff::Timestamp;
 use memchr::memmem::Finder;
 
+pub(super) use caller::Callers;
 pub(super) use glance::{Glance, glued_record};
 use request::Request;
 pub(super) use sightings::FirstSightings;
@@ -94,7 +95,7 @@ pub(super) fn record(record: Node<'_>, context: Context<'_>, harvest: &mut Harve
             out.writes.push(write);
             true
         }
-        Worth::KeptIfFirst => context.stream.job.sightings.offer(context.cluster, write),
+        Worth::KeptIfFirst => context.stream.job.sightings.offer(context.cluster, &request, write),
         Worth::Nothing => false,
     };
     if is_kept && context.is_tapped() {
@@ -158,7 +159,7 @@ fn write(
         verb: if code == Some(201) && part == Part::Main { Verb::Create } else { verb },
         part,
         outcome,
-        caller: caller::of(record, request),
+        caller: context.stream.job.callers.of(record, request),
         requested: body::requested(sent, verb, part),
         result: shown.and_then(|object| body::count(object, part)),
         resource_version: stored.and_then(|object| object.path("metadata.resourceVersion").parse()),

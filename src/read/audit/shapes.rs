@@ -40,7 +40,7 @@ pub fn native(mut record: Node<'_>) -> Node<'_> {
         match &node.value {
             Value::Text(text) if matches!(text.as_ref(), "None" | "" | "null") => node.value = Value::Null,
             Value::Text(text) if NESTED.contains(&key.as_ref()) => {
-                node.value = json::audit_body(text).map_or(Value::Null, |nested| nested.owned_copy(&|_| true).value);
+                node.value = json::audit_body(text).map_or(Value::Null, |nested| nested.owned_copy().value);
             }
             _ => {}
         }

@@ -1,55 +1,66 @@
 //! Writes to `/status` are most of an audit log, and each shows the whole object. The earliest for each object tells
 //! the count before the first change; the others tell nothing new.
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::hash::BuildHasher;
+use std::sync::{LazyLock, Mutex};
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use itertools::Itertools;
 use jiff::Timestamp;
 use memchr::memmem::{Finder, FinderRev};
 
 use super::glance;
 use super::request::Request;
-use crate::base::{Kind, ObjectRef};
+use crate::base::Kind;
 use crate::objects::{Part, Write};
 use crate::read::envelope::ClusterId;
 use crate::read::harvest::Harvest;
+use crate::read::lock;
 
-type Earliest = HashMap<(Option<ClusterId>, ObjectRef), Write>;
+/// Small, as it is searched for every status between blocks that flush the cache.
+type Earliest = HashMap<Key, (Timestamp, Box<(Option<ClusterId>, Write)>)>;
+
+/// A hash of the cluster and the object.
+#[derive(PartialEq, Eq, Hash)]
+struct Key(u64);
+
+impl Key {
+    fn new(cluster: Option<&ClusterId>, request: &Request<'_>) -> Self {
+        Self(FixedState::default().hash_one((cluster, request.resource, request.namespace, request.name)))
+    }
+}
 
 #[derive(Default)]
 pub struct FirstSightings(Mutex<Earliest>);
 
 impl FirstSightings {
-    fn earliest(&self) -> MutexGuard<'_, Earliest> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Keeps the write if it is the earliest so far, and says whether it was.
-    pub fn offer(&self, cluster: Option<&ClusterId>, write: Write) -> bool {
-        let key = (cluster.cloned(), write.subject.clone());
-        let mut earliest = self.earliest();
+    pub fn offer(&self, cluster: Option<&ClusterId>, request: &Request<'_>, write: Write) -> bool {
+        let (key, mut earliest) = (Key::new(cluster, request), lock(&self.0));
         let is_earliest =
-            earliest.get(&key).is_none_or(|known| (write.time, &write.origin) < (known.time, &known.origin));
+            earliest.get(&key).is_none_or(|(time, known)| (write.time, &write.origin) < (*time, &known.1.origin));
         if is_earliest {
-            earliest.insert(key, write);
+            earliest.insert(key, (write.time, Box::new((cluster.cloned(), write))));
         }
         is_earliest
     }
 
     /// Whether a record, still unparsed, is a status that tells nothing, since an earlier one is known.
     pub fn has_earlier(&self, cluster: Option<&ClusterId>, request: &Request<'_>, record: &[u8]) -> bool {
-        let Some(name) = request.name.filter(|_| request.part() == Some(Part::Status)) else { return false };
-        let kind = request.kind();
-        let Some(time) = completed(record).filter(|_| kind != Kind::Hpa || shows_no_rescale(record)) else {
+        if request.name.is_none() || request.part() != Some(Part::Status) {
             return false;
-        };
-        let key = (cluster.cloned(), ObjectRef::new(kind, request.namespace, name));
-        self.earliest().get(&key).is_some_and(|known| known.time < time)
+        }
+        let key = Key::new(cluster, request);
+        let known = lock(&self.0).get(&key).map(|(time, _)| *time);
+        known.is_some_and(|known| completed(record).is_some_and(|time| known < time))
+            && (Kind::Hpa.plural() != Some(request.resource) || shows_no_rescale(record))
     }
 
     pub fn add_to(&self, harvest: &mut Harvest) {
-        for ((cluster, _), write) in self.earliest().drain().sorted_unstable_by(|a, b| a.0.cmp(&b.0)) {
+        let firsts = std::mem::take(&mut *lock(&self.0)).into_values().map(|(_, first)| first);
+        for first in firsts.sorted_unstable_by(|a, b| (&a.1.origin, &a.1.subject).cmp(&(&b.1.origin, &b.1.subject))) {
+            let (cluster, write) = *first;
             harvest.of(cluster.as_ref()).writes.push(write);
         }
     }

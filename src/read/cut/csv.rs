@@ -43,7 +43,7 @@ pub fn read(input: Input<'_>, delimiter: u8, title_lines: usize, stream: Stream<
         }
         Ok(Some(rows).filter(|rows| !rows.is_empty()))
     };
-    in_parallel(stream, next_block, |rows| {
+    in_parallel(stream, next_block, |_, rows| {
         let mut harvest = Harvest::default();
         for (place, row) in rows.iter().enumerate() {
             if row.len() < columns.len() && !row.as_slice().trim().is_empty() {

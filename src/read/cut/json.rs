@@ -219,7 +219,7 @@ impl Json {
         if let Ok((node, _)) = json::first_value(&bytes[value..end].to_str_lossy(), 0) {
             let header = self.header.iter().flat_map(|header| header.entries());
             let mut entries: Vec<_> = header.filter(|(name, _)| *name != key.0).take(HEADER_FIELDS).cloned().collect();
-            entries.push((key.0.into_owned().into(), node.owned_copy(&|_| true)));
+            entries.push((key.0.into_owned().into(), node.owned_copy()));
             self.header = Some(Arc::new(Node { value: Value::Map(entries), ..Node::default() }));
         }
         Ok(end)

@@ -4,7 +4,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::window::Window;
-use super::{Input, Stream, in_parallel, line_breaks};
+use super::{Input, Samples, Stream, in_parallel, line_breaks};
 use crate::read::envelope::{self, pieces};
 use crate::read::harvest::Harvest;
 
@@ -14,9 +14,10 @@ pub fn read(input: Input<'_>, stream: Stream<'_>) -> Result<Harvest> {
     in_parallel(
         stream,
         || window.next_block(whole),
-        |block| {
-            let samples = Samples { first: true, last: block.is_last };
-            Sifted::of(block.bytes(), samples, stream).read(block.line)
+        |place, block| {
+            let mut harvest = Harvest::default();
+            Sifted::of(block.bytes(), Samples::of_block(place, block.is_last), stream).read(block.line, &mut harvest);
+            harvest
         },
     )
 }
@@ -32,22 +33,16 @@ pub fn whole_records(bytes: &[u8]) -> usize {
     0
 }
 
-#[derive(Clone, Copy)]
-pub struct Samples {
-    pub first: bool,
-    pub last: bool,
-}
-
 /// The records of a block that are left to parse. Sifting counts the lines too, which saves a pass.
 pub struct Sifted<'a> {
     stream: Stream<'a>,
     /// Each with the number of lines before it in the block, and whether it is a sample.
-    records: Vec<(String, u64, bool)>,
+    records: Vec<(&'a [u8], u64, bool)>,
     pub lines: u64,
 }
 
 impl<'a> Sifted<'a> {
-    pub fn of(bytes: &[u8], samples: Samples, stream: Stream<'a>) -> Self {
+    pub(super) fn of(bytes: &'a [u8], samples: Samples, stream: Stream<'a>) -> Self {
         let mut skipper = stream.sieve.and_then(|sieve| sieve.skipper(bytes));
         let (mut records, mut start, mut lines) = (Vec::new(), 0, 0);
         while start < bytes.len() {
@@ -62,19 +57,17 @@ impl<'a> Sifted<'a> {
             let record = &bytes[start..end];
             // A name may be split between two pieces.
             if pieces > 1 || is_sample || stream.admits(record) {
-                records.push((record.to_str_lossy().into_owned(), lines, is_sample));
+                records.push((record, lines, is_sample));
             }
             (start, lines) = (end, lines + pieces);
         }
         Self { stream, records, lines }
     }
 
-    pub fn read(self, first_line: u64) -> Harvest {
-        let mut harvest = Harvest::default();
+    pub fn read(self, first_line: u64, harvest: &mut Harvest) {
         for (record, lines_before, is_sample) in self.records {
             let stream = self.stream.sampling(is_sample);
-            envelope::line(&record, stream.context(first_line + lines_before), &mut harvest);
+            envelope::line(&record.to_str_lossy(), stream.context(first_line + lines_before), harvest);
         }
-        harvest
     }
 }

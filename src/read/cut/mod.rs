@@ -16,10 +16,10 @@ use std::thread;
 
 use anyhow::Result;
 
-use super::Job;
 use super::envelope::Context;
 use super::harvest::Harvest;
 use super::sieve::Sieve;
+use super::{Job, lock};
 use crate::base::SourceName;
 
 /// Small enough to stay in a core's cache between reading and sifting.
@@ -46,14 +46,27 @@ impl<'a> Stream<'a> {
         Context::new(self, line)
     }
 
-    /// The first record of each block and the last of all are samples: they are read whatever they hold, for the
-    /// times that the stream spans.
     fn sampling(self, is_sample: bool) -> Self {
         Self { sieve: self.sieve.filter(|_| !is_sample), ..self }
     }
 
     fn admits(self, record: &[u8]) -> bool {
         self.sieve.is_none_or(|sieve| sieve.admits(record, None))
+    }
+}
+
+/// Which records of a block are read whatever they hold, for the kind of log and the times that the stream spans.
+#[derive(Clone, Copy)]
+struct Samples {
+    first: bool,
+    last: bool,
+}
+
+impl Samples {
+    /// Joined files may be out of order, so the two ends of the stream are not enough.
+    fn of_block(place: usize, is_last: bool) -> Self {
+        const SPACING: usize = 16;
+        Self { first: place < SPACING || place.is_multiple_of(SPACING), last: is_last }
     }
 }
 
@@ -87,10 +100,6 @@ impl InOrder {
     }
 }
 
-fn lock<T>(shared: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
 fn helper_threads() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS) - 1
 }
@@ -99,12 +108,12 @@ fn helper_threads() -> usize {
 fn in_parallel<B: Send>(
     stream: Stream<'_>,
     mut next_block: impl FnMut() -> Result<Option<B>>,
-    read: impl Fn(B) -> Harvest + Sync,
+    read: impl Fn(usize, B) -> Harvest + Sync,
 ) -> Result<Harvest> {
     let helpers = if stream.sieve.is_some() { helper_threads() } else { 0 };
     let done = Mutex::new(InOrder::default());
     let read = |(place, block)| {
-        let harvest = read(block);
+        let harvest = read(place, block);
         lock(&done).add(place, harvest);
     };
     thread::scope(|scope| {

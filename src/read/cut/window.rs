@@ -8,7 +8,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use crossbeam_channel::{Receiver, Sender};
 
-use super::{BLOCK_BYTES, Input, Stream, in_parallel, line_breaks};
+use super::{BLOCK_BYTES, Input, Samples, Stream, in_parallel, line_breaks};
 use crate::base::tree::Node;
 use crate::read::envelope;
 use crate::read::harvest::Harvest;
@@ -133,15 +133,17 @@ pub fn read(mut window: Window<'_>, mut cutter: impl Cutter) -> Result<Harvest> 
         let block = window.next_block(|bytes, is_last| cutter.cut(bytes, is_last, &mut records))?;
         Ok(block.map(|block| (block, records)))
     };
-    in_parallel(stream, next_block, |(block, records)| read_block(&block, &records, stream))
+    in_parallel(stream, next_block, |place, (block, records)| {
+        read_block(&block, &records, Samples::of_block(place, block.is_last), stream)
+    })
 }
 
-fn read_block(block: &Block, records: &[Record], stream: Stream<'_>) -> Harvest {
+fn read_block(block: &Block, records: &[Record], samples: Samples, stream: Stream<'_>) -> Harvest {
     let mut harvest = Harvest::default();
     let (bytes, mut line, mut counted) = (block.bytes(), block.line, 0);
     for (place, Record { range, syntax, header }) in records.iter().enumerate() {
         let record = &bytes[range.clone()];
-        let is_sample = place == 0 || block.is_last && place + 1 == records.len();
+        let is_sample = samples.first && place == 0 || samples.last && place + 1 == records.len();
         let stream = stream.sampling(is_sample);
         // A name may be split between two pieces of a line.
         let is_in_pieces = *syntax == Syntax::Line && record.lines().next().is_some_and(envelope::pieces::is_continued);

@@ -83,7 +83,7 @@ impl Yaml {
         let first_item = first_line_where(bytes, list, false, is_dash)?;
         let mut header = None;
         let fields = bytes[..list].to_str_lossy();
-        yaml::documents(&fields, 1, |fields| header = Some(Arc::new(fields.owned_copy(&|_| true)))).ok()?;
+        yaml::documents(&fields, 1, |fields| header = Some(Arc::new(fields.owned_copy()))).ok()?;
         *self = Self::Items { column: indentation(&bytes[first_item..])?, header };
         Some(first_item)
     }

@@ -12,6 +12,7 @@ pub const EMITTERS: &[Emitter] = &[
     Emitter { needles: &["Event occurred", OLD_EVENT], parse: event },
     Emitter { needles: &["Too many replicas", "Too few replicas"], parse: reconciling },
     Emitter { needles: &[" for scale down"], parse: deletion },
+    Emitter { needles: &[" has been deleted"], parse: workload_deleted },
 ];
 
 /// These only put names to the pods that `Too many replicas` has counted, which matters to a question about a pod.
@@ -111,6 +112,22 @@ fn deletion(line: &LogLine<'_>, out: &mut Collector) -> bool {
         let is_replicated = line.field("logger").is_none_or(|logger| logger.starts_with("replica"));
         let text = format!("Deleting pod {pod}");
         is_replicated.then_some((owner, WorkloadMessage::PodDeleted { pod }, text))
+    };
+    record(read(), line, out)
+}
+
+fn workload_deleted(line: &LogLine<'_>, out: &mut Collector) -> bool {
+    let read = || {
+        let words: Vec<_> = line.message.split(' ').take(6).collect();
+        let (kind, path) = match words[..] {
+            ["Deployment", "has", "been", "deleted"] => (Kind::Deployment, line.field("deployment")?),
+            ["Deployment", path, "has", "been", "deleted"] => (Kind::Deployment, path),
+            ["StatefulSet", "has", "been", "deleted"] => (Kind::StatefulSet, line.field("key")?),
+            ["StatefulSet", "has", "been", "deleted", path] => (Kind::StatefulSet, path),
+            _ => return None,
+        };
+        let text = format!("{kind} has been deleted");
+        Some((ObjectRef::from_path(kind, path), WorkloadMessage::Deleted, text))
     };
     record(read(), line, out)
 }

@@ -1,11 +1,13 @@
 //! JSON as a tree with line numbers.
 
+mod within;
+
 use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::decode::meta::LAST_APPLIED;
+use self::within::Within;
 use crate::base::tree::{Entries, Node, Position, Value};
 
 /// Parses the value that `text` starts with, and returns it with the text after it.
@@ -67,47 +69,6 @@ impl<'a> Lines<'a> {
     fn position(&self) -> Position {
         Position { line: self.line, column: 0 }
     }
-}
-
-/// Most of a document's bytes are in parts that no decoder reads. They are passed over, and stay unknown.
-#[derive(Clone, Copy)]
-enum Within {
-    Document,
-    AuditBody,
-    FieldSet,
-    /// A field set's `spec` or annotations, of whose fields only the presence matters.
-    Fields,
-}
-
-impl Within {
-    /// `None` for a value that is passed over.
-    fn at(self, key: &str) -> Option<Self> {
-        match (self, key) {
-            (Self::Document, "requestObject" | "responseObject" | "request" | "response") => Some(Self::AuditBody),
-            (Self::Document, "fieldsV1") | (Self::FieldSet, "f:metadata") => Some(Self::FieldSet),
-            (Self::FieldSet, "f:spec" | "f:annotations") => Some(Self::Fields),
-            (Self::FieldSet | Self::Fields, _) => None,
-            (Self::AuditBody, _) if is_never_read_in_body(key) => None,
-            _ => Some(self),
-        }
-    }
-}
-
-fn is_never_read_in_body(key: &str) -> bool {
-    matches!(
-        key,
-        "managedFields"
-            | "labels"
-            | "ownerReferences"
-            | "template"
-            | "selector"
-            | "strategy"
-            | "containers"
-            | "volumes"
-            | "tolerations"
-            | "containerStatuses"
-            | LAST_APPLIED
-    )
 }
 
 struct Shared<'a> {
@@ -182,16 +143,17 @@ impl<'a> Visitor<'a> for Builder<'_, 'a> {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Node<'a>, A::Error> {
-        let first = self.shared.entries.len();
+        let (first, mut within) = (self.shared.entries.len(), self.within);
         while let Some(Key(key)) = map.next_key()? {
             if let Cow::Borrowed(key) = key {
                 self.shared.lines.advance_to(key);
             }
             let position = self.shared.lines.position();
-            let value = match self.within.at(&key) {
+            let value = match within.at(&key) {
                 Some(within) => map.next_value_seed(Builder { shared: self.shared, within })?.value,
                 None => map.next_value().map(|IgnoredAny| Value::PartialMap(Vec::new()))?,
             };
+            within = within.after(&key, &value);
             self.shared.entries.push((key, Node { value, position }));
         }
         let entries: Entries<'a> = self.shared.entries.drain(first..).collect();

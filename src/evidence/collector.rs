@@ -69,6 +69,19 @@ impl Collector {
         }
     }
 
+    /// The subject of every record.
+    pub(super) fn ids(&self) -> impl Iterator<Item = &ObjectRef> {
+        let objects = self.objects.iter().map(|object| &object.meta().id);
+        let events = self.events.iter().map(|event| &event.subject);
+        objects.chain(events).chain(self.writes.iter().map(|write| &write.subject)).chain(&self.mentions)
+    }
+
+    pub(super) fn ids_mut(&mut self) -> impl Iterator<Item = &mut ObjectRef> {
+        let objects = self.objects.iter_mut().map(|object| &mut object.meta_mut().id);
+        let events = self.events.iter_mut().map(|event| &mut event.subject);
+        objects.chain(events).chain(self.writes.iter_mut().map(|write| &mut write.subject)).chain(&mut self.mentions)
+    }
+
     /// Whether nothing at all was recognised.
     pub fn is_empty(&self) -> bool {
         self.objects.is_empty()

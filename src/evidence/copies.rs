@@ -3,10 +3,12 @@
 
 use std::cmp::Reverse;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
+use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::Collector;
+use crate::base::ObjectRef;
 use crate::objects::{Carrier, Event, Outcome, Requested, Write};
 
 pub fn sort_and_drop(seen: &mut Collector) {
@@ -17,21 +19,48 @@ pub fn sort_and_drop(seen: &mut Collector) {
     let mut places = HashSet::default();
     seen.objects.retain(|object| {
         let meta = object.meta();
-        meta.origin.line.is_none() || places.insert((meta.id.clone(), meta.origin.clone()))
+        meta.origin.line.is_none() || places.insert((meta.id.clone(), meta.origin.clone(), meta.resource_version))
     });
     seen.coverage.sort_by_key(|coverage| coverage.source);
-    sort_writes(&mut seen.writes);
+    drop_repeated_writes(&mut seen.writes);
+    sort_by_subject(
+        &mut seen.writes,
+        |write| &write.subject,
+        |write| (write.time, write.resource_version, write.request),
+    );
     drop_repeated_events(&mut seen.events);
-    seen.events.sort_by(|a, b| (&a.subject, a.last.map(|last| last.at)).cmp(&(&b.subject, b.last.map(|last| last.at))));
+    sort_by_subject(&mut seen.events, |event| &event.subject, |event| event.last.map(|last| last.at));
 }
 
-fn sort_writes(writes: &mut Vec<Write>) {
-    let detail = |write: &Write| {
+/// Records are many and large, and their subjects few: so the subjects are put in order first, and each record is
+/// moved once.
+fn sort_by_subject<T, K: Ord>(records: &mut [T], subject: fn(&T) -> &ObjectRef, key: fn(&T) -> K) {
+    let subjects: HashSet<_> = records.iter().map(subject).collect();
+    let ranks: HashMap<_, _> = subjects.into_iter().sorted_unstable().cloned().zip(0_usize..).collect();
+    records.sort_by_cached_key(|record| (ranks[subject(record)], key(record)));
+}
+
+/// Of the stages and copies of one request, the first of those that tell the most stays.
+fn drop_repeated_writes(writes: &mut Vec<Write>) {
+    let detail = |place: &usize| {
+        let write = &writes[*place];
         Reverse((write.outcome != Outcome::Unknown, write.result.is_some(), write.requested != Requested::Unknown))
     };
-    writes.sort_by(|a, b| (&a.subject, a.request, detail(a)).cmp(&(&b.subject, b.request, detail(b))));
-    writes.dedup_by(|later, first| later.request == first.request && later.subject == first.subject);
-    writes.sort_by(|a, b| (&a.subject, a.time, a.resource_version).cmp(&(&b.subject, b.time, b.resource_version)));
+    let mut fullest = HashMap::with_capacity(writes.len());
+    let mut is_kept = vec![false; writes.len()];
+    for (place, write) in writes.iter().enumerate() {
+        let fullest = fullest.entry((write.request, &write.subject)).or_insert(place);
+        *fullest = std::cmp::min_by_key(*fullest, place, detail);
+    }
+    for place in fullest.into_values() {
+        is_kept[place] = true;
+    }
+    retain_marked(writes, is_kept);
+}
+
+pub fn retain_marked<T>(records: &mut Vec<T>, is_kept: Vec<bool>) {
+    let mut is_kept = is_kept.into_iter();
+    records.retain(|_| is_kept.next().unwrap_or(true));
 }
 
 fn drop_repeated_events(events: &mut Vec<Event>) {
@@ -53,8 +82,7 @@ fn drop_repeated_events(events: &mut Vec<Event>) {
             }
         }
     }
-    let mut is_kept = is_kept.into_iter();
-    events.retain(|_| is_kept.next().unwrap_or(true));
+    retain_marked(events, is_kept);
 }
 
 /// A file of several commands' output is dated as one, though they ran one after another.

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 use itertools::{Either, Itertools};
 
 use super::Evidence;
-use crate::base::{Labels, Operator, Requirement, Selector, Text};
+use crate::base::{Labels, ObjectRef, Operator, Requirement, Selector, Text};
+use crate::objects::policy::Budget;
 use crate::objects::{Object, Pod, Workload};
 
 /// Each index is built when it is first asked for, and holds places in the list of objects.
@@ -15,6 +16,7 @@ pub struct Lookup {
     pods_by_label: OnceLock<ByLabel>,
     workloads_by_label: OnceLock<ByLabel>,
     workloads_by_name: OnceLock<HashMap<Text, Vec<usize>>>,
+    budgets_by_workload: OnceLock<HashMap<ObjectRef, Vec<usize>>>,
 }
 
 /// By namespace, key and value.
@@ -41,6 +43,21 @@ impl Evidence {
             index
         });
         self.at(index.get(name).map_or(&[], Vec::as_slice))
+    }
+
+    /// Those whose selectors match its pod template.
+    pub fn budgets_of(&self, workload: &ObjectRef) -> impl Iterator<Item = &Budget> + use<'_> {
+        let index = self.lookup.budgets_by_workload.get_or_init(|| {
+            let mut index = HashMap::<_, Vec<_>>::default();
+            for (place, budget) in self.placed::<Budget>() {
+                let Some(selector) = &budget.selector else { continue };
+                for workload in self.workloads_matching(budget.meta.id.namespace(), selector) {
+                    index.entry(workload.meta.id.clone()).or_default().push(place);
+                }
+            }
+            index
+        });
+        self.at(index.get(workload).map_or(&[], Vec::as_slice))
     }
 
     /// Tests only the objects that meet the selector's rarest requirement.

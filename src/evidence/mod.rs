@@ -21,6 +21,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 pub use collector::{Collector, Coverage, Listing, Skipped};
+pub use copies::retain_marked;
 pub use family::Family;
 pub use nameless::NAMELESS;
 pub use subject::{Query, SubjectError};

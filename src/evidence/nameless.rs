@@ -1,16 +1,38 @@
-//! A pasted piece of `describe` may show only its object's kind. It joins the one object of that kind, or is skipped.
+//! A pasted piece of output may show only its object's kind. It joins the one object of that kind, or the one that
+//! the user names. Failing both, it is answered under a placeholder if it stands alone, and otherwise skipped.
 
 use itertools::Itertools;
 
-use super::{Collector, Skipped};
+use super::{Collector, Query, Skipped};
 use crate::base::{Kind, ObjectRef, Origin};
 
+const PLACEHOLDER: &str = "NAME";
+
+impl Collector {
+    /// Gives the name in a question to the pieces of its kind, unless something of that kind has a name of its own.
+    pub fn name_as_asked(&mut self, query: &Query) {
+        let (Some(kind), Some(name)) = (query.kind(), &query.name) else { return };
+        if self.ids().any(is_nameless) && !self.ids().any(|id| id.kind == kind && !is_nameless(id)) {
+            let asked = ObjectRef::new(kind, query.namespace.as_deref(), name);
+            for id in self.ids_mut().filter(|id| id.kind == asked.kind) {
+                *id = asked.clone();
+            }
+        }
+    }
+}
+
+fn is_nameless(id: &ObjectRef) -> bool {
+    id.name.is_empty()
+}
+
 pub fn adopt(seen: &mut Collector) {
-    let events = seen.events.iter().map(|event| &event.subject);
-    let ids = || seen.objects.iter().map(|object| &object.meta().id);
-    let kinds = ids().chain(events).filter(|id| id.name.is_empty()).map(|id| &id.kind).unique();
+    let kinds = seen.ids().filter(|id| is_nameless(id)).map(|id| &id.kind).unique();
     let only = |kind: &Kind| {
-        let named = || ids().filter(|id| id.kind == *kind && !id.name.is_empty());
+        if seen.ids().all(is_nameless) {
+            return Some(ObjectRef::new(kind.clone(), None, PLACEHOLDER));
+        }
+        let named =
+            || seen.objects.iter().map(|object| &object.meta().id).filter(|id| id.kind == *kind && !is_nameless(id));
         let is_one = named().map(|id| &id.name).all_equal() && named().filter_map(ObjectRef::namespace).all_equal();
         named().max_by_key(|id| id.namespace.is_some()).filter(|_| is_one).cloned()
     };

@@ -8,7 +8,7 @@ use crate::base::{Kind, ObjectRef, Text};
 pub fn fill_in(seen: &mut Collector) {
     // Twice, as a record that has just found its namespace may pass it on: a CronHPA through its HPA.
     for _ in 0..2 {
-        if !ids(seen).any(lacks_namespace) {
+        if !seen.ids().any(lacks_namespace) {
             return;
         }
         let homes = Homes::of(seen);
@@ -34,21 +34,15 @@ fn stem(name: &str) -> Option<&str> {
     name.rsplit_once('-').map(|(stem, _)| stem)
 }
 
-fn ids(seen: &Collector) -> impl Iterator<Item = &ObjectRef> {
-    let objects = seen.objects.iter().map(|object| &object.meta().id);
-    let events = seen.events.iter().map(|event| &event.subject);
-    objects.chain(events).chain(seen.writes.iter().map(|write| &write.subject)).chain(&seen.mentions)
-}
-
 /// The one namespace in which each name was seen; `None` if in several.
 struct Homes(HashMap<(Kind, Text), Option<Text>>);
 
 impl Homes {
     fn of(seen: &Collector) -> Self {
         let targets = seen.objects.iter().filter_map(|object| Some(object.target()?.id(&object.meta().id)));
-        let mut homes = Self::of_each(ids(seen).cloned().chain(targets));
+        let mut homes = Self::of_each(seen.ids().cloned().chain(targets));
         // Newer controllers' logs name only the ReplicaSets of a Deployment.
-        let sets = ids(seen).filter(|id| id.kind == Kind::ReplicaSet);
+        let sets = seen.ids().filter(|id| id.kind == Kind::ReplicaSet);
         let makers = sets.filter_map(|set| Some(set.sibling(Kind::Deployment, stem(&set.name)?)));
         for (maker, home) in Self::of_each(makers).0 {
             homes.0.entry(maker).or_insert(home);

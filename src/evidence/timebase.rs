@@ -36,8 +36,11 @@ pub fn settle(seen: &mut Collector, present: Present) -> Timestamp {
     };
     let year_of = given.or(latest(seen, Basis::Dated)).unwrap_or(wall_clock);
     let is_alone = given.is_none() && year_of == wall_clock;
+    let mut shifts = HashMap::default();
     for (_, moment) in moments(seen).filter(|(_, moment)| moment.basis == Basis::Clock) {
-        moment.at = in_year_near(moment.at, year_of, is_alone);
+        let (at, hour) = (moment.at, moment.at.as_second() / 3600);
+        *moment = moment
+            .shifted(*shifts.entry(hour).or_insert_with(|| in_year_near(at, year_of, is_alone).duration_since(at)));
     }
     align(seen, Basis::Clock);
     let captured = align(seen, Basis::Age);
@@ -114,6 +117,9 @@ fn marks_of(event: &Event) -> impl Iterator<Item = Mark> {
 
 /// For ages, returns the latest capture that it could date.
 fn align(seen: &mut Collector, basis: Basis) -> Option<Timestamp> {
+    if seen.writes.is_empty() && moments(seen).all(|(_, moment)| moment.basis >= basis) {
+        return None;
+    }
     let mut undated = BTreeMap::<SourceName, Vec<(Moment, Vec<Mark>)>>::new();
     for event in &seen.events {
         if let Some(last) = event.last.filter(|last| last.basis == basis) {

@@ -38,6 +38,10 @@ impl Harvest {
         }
     }
 
+    pub fn collectors_mut(&mut self) -> impl Iterator<Item = &mut Collector> {
+        self.placed.values_mut().chain([&mut self.unplaced])
+    }
+
     pub fn saw_log_line_at(&mut self, time: Timestamp) {
         self.log_span = self.log_span.stretched_to(time);
     }
@@ -67,7 +71,7 @@ impl Harvest {
     /// At the end of a stream: the log that it turned out to be reaches as far as any of its lines.
     pub fn cover_log_span(&mut self) {
         let Window { since, until } = std::mem::take(&mut self.log_span);
-        for seen in self.placed.values_mut().chain([&mut self.unplaced]) {
+        for seen in self.collectors_mut() {
             for source in [Source::ControllerLog, Source::AutoscalerLog] {
                 if seen.coverage.iter().any(|coverage| coverage.source == source) {
                     seen.cover(source, since);
@@ -113,9 +117,10 @@ impl Harvest {
     }
 }
 
-/// A node autoscaler repeats itself every few seconds, so its log would grow without bound.
+/// A node autoscaler repeats itself every few seconds, and a recording has every version of an object.
 fn absorb(seen: &mut Collector, more: Collector) {
-    let before = seen.events.len();
+    let (events, objects) = (seen.events.len(), seen.objects.len());
     seen.merge(more);
-    super::logs::nodes::thin(&mut seen.events, before);
+    super::logs::nodes::thin(&mut seen.events, events);
+    super::saved::thin(&mut seen.objects, objects);
 }

@@ -11,7 +11,7 @@ use super::cut::{self, Input, Stream};
 use super::harvest::Harvest;
 use super::messages::nodes::status;
 use super::sieve::Sieve;
-use super::{Job, Native, Options, audit, colours, envelope, limits, logs, text};
+use super::{Job, Native, Options, audit, colours, envelope, limits, text};
 use crate::base::SourceName;
 use crate::evidence::Collector;
 
@@ -93,7 +93,8 @@ fn has_other_programs(head: &[u8], source: &SourceName, job: &Job<'_>) -> bool {
     let job = Job::new(Options::new(job.options.query));
     let (context, mut harvest) = (Stream { source, job: &job, sieve: None }.context(1), Harvest::default());
     let sample = &head[..4 * SAMPLE_BYTES];
-    for line in sample.lines().filter(|line| !audit::is_mentioned(line) && logs::may_be_of_other_program(line)) {
+    for line in sample.lines().filter(|line| !audit::is_mentioned(line) && job.emitters().may_be_of_other_program(line))
+    {
         // A line of an indented export is `"KEY": "TEXT",`.
         let entry = format!("{{{}}}", line.to_str_lossy().trim().trim_end_matches(','));
         envelope::line(
@@ -213,13 +214,14 @@ fn is_binary(bytes: &[u8]) -> bool {
     bytes.iter().skip_while(|byte| **byte == 0).take(1024).filter(|byte| matches!(byte, 0..=7)).count() > 2
 }
 
-/// YAML that is no object as it stands: the autoscaler's bare status, or a manifest that was shortened with `...` or
-/// has lost its indentation.
+/// YAML that is no object as it stands: the autoscaler's bare status, a piece of an object, or a manifest that was
+/// shortened with `...` or has lost its indentation.
 fn needs_paste_reader(text: &[u8]) -> bool {
     let is_shortened = |line: &[u8]| line.starts_with(b" ") && line.trim_ascii() == b"...";
     let is_flat = |above: &[u8], line: &[u8]| above == b"metadata:" && is_yaml(line) && !line.starts_with(b"spec:");
     let lines = ByteSlice::lines(text).map(<[u8]>::trim_ascii_end);
     status::starts(&text[..text.len().min(200)].to_str_lossy())
+        || (text.starts_with(b"status:") || text.starts_with(b"spec:")) && !text.contains_str("\nkind:")
         || lines.tuple_windows().any(|(above, line)| is_shortened(line) || is_flat(above, line))
 }
 

@@ -87,6 +87,7 @@ impl<'a> Job<'a> {
         self.sightings.add_to(&mut harvest);
         let mut seen = harvest.of_one_cluster(self.options.cluster)?;
         self.notes.apply_to(&mut seen);
+        seen.name_as_asked(self.options.query);
         Ok(seen)
     }
 }

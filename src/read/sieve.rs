@@ -13,8 +13,8 @@ use super::envelope::ClusterId;
 use crate::base::Kind;
 use crate::evidence::Query;
 
-/// Up to 1.25, the HPA's line has no namespace.
-static RESCALE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("Successful rescale of"));
+/// Up to 1.25, the HPA's line has no namespace. Of its words, these have the rarest letters and so are found soonest.
+static RESCALE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(", old size: "));
 static ESCAPE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r"\u00"));
 static METADATA: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("metadata"));
 static BRACE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("{"));

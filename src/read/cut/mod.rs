@@ -18,6 +18,7 @@ use anyhow::Result;
 
 use super::envelope::Context;
 use super::harvest::Harvest;
+use super::logs::Replacements;
 use super::sieve::Sieve;
 use super::{Job, lock};
 use crate::base::SourceName;
@@ -79,7 +80,7 @@ fn below_title(input: Input<'_>, title_lines: usize) -> Result<impl Read> {
 }
 
 pub fn line_breaks(bytes: &[u8]) -> u64 {
-    memchr::memchr_iter(b'\n', bytes).count() as u64
+    bytecount::count(bytes, b'\n') as u64
 }
 
 /// Puts harvests together in the order of their blocks, whichever thread finishes first.
@@ -88,12 +89,16 @@ struct InOrder {
     merged: Harvest,
     next: usize,
     early: BTreeMap<usize, Harvest>,
+    replacements: Replacements,
 }
 
 impl InOrder {
     fn add(&mut self, place: usize, harvest: Harvest) {
         self.early.insert(place, harvest);
-        while let Some(harvest) = self.early.remove(&self.next) {
+        while let Some(mut harvest) = self.early.remove(&self.next) {
+            for seen in harvest.collectors_mut() {
+                seen.events.retain(|event| !self.replacements.is_repeat(event));
+            }
             self.merged.merge(harvest);
             self.next += 1;
         }

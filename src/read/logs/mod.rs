@@ -4,14 +4,16 @@ mod controller_manager;
 pub(super) mod header;
 pub mod nodes;
 pub(super) mod pairs;
+mod replacements;
 pub mod writers;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-use bstr::ByteSlice;
+use aho_corasick::{AhoCorasick, Input, MatchKind};
 use itertools::Itertools;
+
+pub(super) use replacements::Replacements;
 
 use super::Native;
 use super::envelope::{self, Context};
@@ -61,10 +63,6 @@ fn of_other_programs() -> impl Iterator<Item = &'static Emitter> {
     writers::EMITTERS.iter().chain(nodes::EMITTERS)
 }
 
-pub(super) fn may_be_of_other_program(line: &[u8]) -> bool {
-    of_other_programs().flat_map(|emitter| emitter.needles).any(|needle| line.contains_str(needle))
-}
-
 /// The emitters that a query needs, and one search for all of their needles.
 pub(super) struct Emitters {
     /// For each needle. Those of kube-controller-manager come first.
@@ -88,13 +86,23 @@ impl Emitters {
         Self {
             owners,
             of_controller_manager: own.iter().map(|emitter| emitter.needles.len()).sum(),
-            needles: AhoCorasick::new(needles).expect("the needles are few and short"),
+            needles: AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostFirst)
+                .build(needles)
+                .expect("the needles are few and short"),
         }
     }
 
+    pub fn may_be_of_other_program(&self, line: &[u8]) -> bool {
+        self.found_in(line).last().is_some_and(|needle| *needle >= self.of_controller_manager)
+    }
+
     /// The needles in a text, in the order in which their emitters are tried.
-    fn found_in(&self, text: &str) -> Vec<usize> {
-        let found = self.needles.find_overlapping_iter(text).map(|found| found.pattern().as_usize());
+    fn found_in(&self, text: &[u8]) -> Vec<usize> {
+        // One needle may start inside another.
+        let next = |start| self.needles.find(Input::new(text).range(start..));
+        let found = std::iter::successors(next(0), |found| next(found.start() + 1));
+        let found = found.map(|found| found.pattern().as_usize());
         found.sorted_unstable().dedup_by(|a, b| std::ptr::eq(self.owners[*a], self.owners[*b])).collect()
     }
 }
@@ -102,7 +110,7 @@ impl Emitters {
 /// Reads a line of text, with or without a header.
 pub(super) fn text(line: &str, context: Context<'_>, harvest: &mut Harvest) {
     let (mut time, body) = header::split(line);
-    let found = context.stream.job.emitters().found_in(body);
+    let found = context.stream.job.emitters().found_in(body.as_bytes());
     if found.is_empty() {
         return pass(header::best_time(time, context.time), harvest);
     }
@@ -136,7 +144,7 @@ pub(super) fn json(line: Cursor<'_>, context: Context<'_>, harvest: &mut Harvest
     let message = line.at("msg").or(line.at("message")).text().unwrap_or_default();
     let texts = line.node().into_iter().flat_map(Node::entries);
     let texts = itertools::join(texts.flat_map(|(key, value)| [key, value.cursor().text().unwrap_or_default()]), " ");
-    let found = context.stream.job.emitters().found_in(&texts);
+    let found = context.stream.job.emitters().found_in(texts.as_bytes());
     if found.is_empty() {
         return pass(time, harvest);
     }
@@ -182,4 +190,20 @@ fn emit(line: &LogLine<'_>, found: &[usize], context: Context<'_>, harvest: &mut
     }
     harvest.has_other_programs |= needle >= emitters.of_controller_manager;
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_needle_hides_another() {
+        let emitters = Emitters::new(Some(&controller_manager::POD_DELETIONS));
+        for owner in &emitters.owners {
+            for needle in owner.needles {
+                let found = emitters.found_in(needle.as_bytes());
+                assert!(found.iter().any(|place| std::ptr::eq(emitters.owners[*place], *owner)), "{needle}");
+            }
+        }
+    }
 }

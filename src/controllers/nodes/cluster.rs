@@ -6,17 +6,16 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::drain::{is_daemon, is_mirror, must_move};
-use super::fit::{Misfit, Wish};
-use super::requests::{Amounts, CPU, MEMORY, PODS};
+use super::fit::{Misfit, Tally, Wish};
+use super::host::{Host, Resident, State};
+use super::refusals::{Refusal, Refusals, Situation};
+use super::requests::{Amounts, CPU, MEMORY};
 use super::settings::EmptiedNode;
-use super::topology::Topology;
+use super::terms::Terms;
+use super::topology::{Change, Neighbourhood, Topology};
 use crate::base::{Labels, ObjectRef};
-use crate::objects::nodes::{Node, NodeTerm, Placement, Taint};
+use crate::objects::nodes::{Node, NodeTerm};
 use crate::objects::{Pod, PodSpec};
-
-const HOSTNAME: &str = "kubernetes.io/hostname";
-/// Not a valid name, so that nothing selects it.
-const NEW_NODE_NAME: &str = "(new)";
 
 #[derive(Debug)]
 pub struct Cluster<'a> {
@@ -27,60 +26,7 @@ pub struct Cluster<'a> {
     pub(super) reaches: HashMap<&'a ObjectRef, &'a [NodeTerm]>,
     /// Where the last pod found room. The next search starts there, which keeps a cluster's worth of them linear.
     cursor: usize,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Host<'a> {
-    pub node: &'a Node,
-    pub free: Amounts<'a>,
-    pub residents: Vec<usize>,
-    pub state: State,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum State {
-    Present,
-    Emptied(EmptiedNode),
-    /// A copy of the node, as its group would make it.
-    New,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Resident<'a> {
-    pub pod: &'a Pod,
-    pub placement: &'a Placement,
-    pub requests: Amounts<'a>,
-    pub home: Option<usize>,
-}
-
-impl<'a> Resident<'a> {
-    fn new(pod: &'a Pod, spec: &'a PodSpec) -> Self {
-        Self { pod, placement: &spec.placement, requests: Amounts::scheduled(spec), home: None }
-    }
-}
-
-impl<'a> Host<'a> {
-    fn new(node: &'a Node, state: State) -> Self {
-        let mut free = Amounts::of(&node.allocatable);
-        if node.allocatable.get(PODS).value().is_none() {
-            *free.slot(PODS) = i64::MAX;
-        }
-        Self { node, free, residents: Vec::new(), state }
-    }
-
-    pub fn name(&self) -> &'a str {
-        if self.state == State::New { NEW_NODE_NAME } else { self.node.name() }
-    }
-
-    pub fn label(&self, key: &str) -> Option<&'a str> {
-        if self.state == State::New && key == HOSTNAME { Some(NEW_NODE_NAME) } else { self.node.meta.labels.get(key) }
-    }
-
-    /// A new node has its group's taints, and none of those that tell of one node's condition.
-    pub fn taints(&self) -> impl Iterator<Item = &'a Taint> + use<'a> {
-        let is_new = self.state == State::New;
-        self.node.taints.iter().filter(move |taint| !(is_new && Taint::is_passing(&taint.key)))
-    }
+    refusals: Refusals<'a>,
 }
 
 /// A pod that no other node takes.
@@ -101,7 +47,14 @@ impl<'a> Cluster<'a> {
         namespaces: HashMap<&'a str, &'a Labels>,
     ) -> Self {
         let topology = Topology::default();
-        let mut cluster = Self { hosts: Vec::new(), residents: Vec::new(), topology, reaches, cursor: 0 };
+        let mut cluster = Self {
+            hosts: Vec::new(),
+            residents: Vec::new(),
+            topology,
+            reaches,
+            cursor: 0,
+            refusals: Refusals::default(),
+        };
         for (place, (node, pods)) in nodes.enumerate() {
             cluster.hosts.push(Host::new(node, State::Present));
             for resident in pods.into_iter().filter_map(|pod| Some(Resident::new(pod, pod.spec.as_ref()?))) {
@@ -109,25 +62,21 @@ impl<'a> Cluster<'a> {
                 cluster.rehouse(cluster.residents.len() - 1, Some(place));
             }
         }
-        Self { topology: Topology::of(&cluster.residents, namespaces), ..cluster }
+        Self { topology: Topology::new(Terms::of(&cluster.residents, namespaces)), ..cluster }
     }
 
     /// The pods that would have nowhere to go if this node alone were removed. The cluster stays as it is.
+    /// This comes before any [`Self::remove`], which outdates the numbers in remembered refusals.
     pub fn stranded_by_removing(&mut self, node: usize, emptied: EmptiedNode) -> Vec<Stranded<'a>> {
         let movers = self.empty(node, emptied);
         let homeless = movers.iter().copied().filter(|&mover| !self.find_home(mover)).collect_vec();
-        let misfits = |cluster: &Self, mover: usize| {
-            let wish = Wish::of(cluster, &cluster.residents[mover]);
-            let others = cluster.hosts.iter().filter(|host| host.state == State::Present);
-            others.map(|host| wish.misfit(host)).collect::<Option<Vec<_>>>().map(Misfit::tally)
-        };
-        let crowded = homeless.iter().map(|&mover| misfits(self, mover).unwrap_or_default()).collect_vec();
-        for &mover in &movers {
-            self.rehouse(mover, None);
-        }
+        let crowded = homeless.iter().map(|&mover| self.misfits(mover, node)).collect_vec();
+        self.unplace(&movers);
         let stranded = homeless.iter().zip(crowded).map(|(&mover, crowded)| {
-            let alone = misfits(self, mover);
-            Stranded { pod: self.residents[mover].pod, fits_alone: alone.is_none(), misfits: alone.unwrap_or(crowded) }
+            self.remember_if_refused(mover, node);
+            let alone = self.misfits(mover, node);
+            let (pod, fits_alone) = (self.residents[mover].pod, alone.is_none());
+            Stranded { pod, fits_alone, misfits: alone.or(crowded).unwrap_or_default().nearest_first() }
         });
         let stranded = stranded.collect();
         self.restore(node, &movers);
@@ -137,11 +86,12 @@ impl<'a> Cluster<'a> {
     /// Moves the node's pods for good, if every one finds a place.
     pub fn remove(&mut self, node: usize, emptied: EmptiedNode) -> bool {
         let movers = self.empty(node, emptied);
-        let is_removed = movers.iter().all(|&mover| self.find_home(mover));
-        if !is_removed {
-            self.restore(node, &movers);
-        }
-        is_removed
+        let Some(&homeless) = movers.iter().find(|&&mover| !self.find_home(mover)) else { return true };
+        self.unplace(&movers);
+        // Once the room is used up, the pods of every later node fare the same.
+        self.remember_if_refused(homeless, node);
+        self.restore(node, &movers);
+        false
     }
 
     /// Tries a pending pod on a copy of a node that has only its DaemonSet and mirror pods. Gives the room that such a
@@ -155,9 +105,9 @@ impl<'a> Cluster<'a> {
                 copy.residents.push(place);
             }
         }
-        self.hosts.push(copy.clone());
-        let misfit = Wish::of(self, &Resident::new(pod, spec)).misfit(&copy);
-        self.hosts.pop();
+        let resident = Resident::new(pod, spec);
+        let neighbourhood = self.topology.neighbourhood(&resident, &self.hosts, &self.residents);
+        let misfit = Wish::of(self, &resident, &neighbourhood).misfit(&copy);
         misfit.map_or(Ok(copy.free), Err)
     }
 
@@ -168,25 +118,62 @@ impl<'a> Cluster<'a> {
         let size = |place: &usize| [CPU, MEMORY].map(|resource| self.residents[*place].requests.get(resource));
         let follows = |place: &usize| !self.residents[*place].placement.constraints().affinity.is_empty();
         let movers = movers.sorted_by_cached_key(|place| (follows(place), Reverse(size(place)), *place)).collect_vec();
-        self.hosts[node].state = State::Emptied(emptied);
-        for &mover in &movers {
-            self.rehouse(mover, None);
-        }
+        self.unplace(&movers);
+        self.set_state(node, State::Emptied(emptied));
         movers
     }
 
+    fn unplace(&mut self, movers: &[usize]) {
+        for &mover in movers {
+            self.rehouse(mover, None);
+        }
+    }
+
     fn restore(&mut self, node: usize, movers: &[usize]) {
-        self.hosts[node].state = State::Present;
+        self.set_state(node, State::Present);
         for &mover in movers {
             self.rehouse(mover, Some(node));
         }
     }
 
+    fn set_state(&mut self, node: usize, state: State) {
+        self.topology.count_host(&self.hosts[node], Change::Goes);
+        self.hosts[node].state = state;
+        self.topology.count_host(&self.hosts[node], Change::Comes);
+    }
+
+    fn neighbourhood(&mut self, mover: usize) -> Neighbourhood {
+        self.topology.neighbourhood(&self.residents[mover], &self.hosts, &self.residents)
+    }
+
+    /// Why each of the other nodes refuses a pod of `node`; `None` if one takes it.
+    fn misfits(&mut self, mover: usize, node: usize) -> Option<Tally<'a>> {
+        let neighbourhood = self.neighbourhood(mover);
+        let wish = Wish::of(self, &self.residents[mover], &neighbourhood);
+        let recalled = self.refusals.recall(self, &wish).and_then(|known| known.tally_for(node, self, &wish));
+        recalled.or_else(|| Some(Refusal::of(node, self, &wish)?.tally))
+    }
+
+    /// Only while none of the node's pods is placed does the answer hold for like pods of other nodes.
+    fn remember_if_refused(&mut self, mover: usize, node: usize) {
+        let neighbourhood = self.neighbourhood(mover);
+        let wish = Wish::of(self, &self.residents[mover], &neighbourhood);
+        if self.refusals.recall(self, &wish).is_none()
+            && let Some(situation) = Situation::of(self, &wish)
+            && let Some(refusal) = Refusal::of(node, self, &wish)
+        {
+            self.refusals.remember(situation, refusal);
+        }
+    }
+
     fn find_home(&mut self, mover: usize) -> bool {
-        let wish = Wish::of(self, &self.residents[mover]);
-        let takes =
-            |place: &usize| self.hosts[*place].state == State::Present && wish.misfit(&self.hosts[*place]).is_none();
-        let home = (self.cursor..self.hosts.len()).chain(0..self.cursor).find(takes);
+        let neighbourhood = self.neighbourhood(mover);
+        let wish = Wish::of(self, &self.residents[mover], &neighbourhood);
+        if self.refusals.recall(self, &wish).is_some() {
+            return false;
+        }
+        let home =
+            (self.cursor..self.hosts.len()).chain(0..self.cursor).find(|&place| wish.is_met_by(&self.hosts[place]));
         self.cursor = home.unwrap_or(self.cursor);
         self.rehouse(mover, home);
         home.is_some()
@@ -195,10 +182,12 @@ impl<'a> Cluster<'a> {
     fn rehouse(&mut self, mover: usize, home: Option<usize>) {
         let resident = &mut self.residents[mover];
         if let Some(old) = std::mem::replace(&mut resident.home, home) {
+            self.topology.count_resident(mover, &self.hosts[old], Change::Goes);
             self.hosts[old].free.add(&resident.requests);
             self.hosts[old].residents.retain(|place| *place != mover);
         }
         if let Some(new) = home {
+            self.topology.count_resident(mover, &self.hosts[new], Change::Comes);
             self.hosts[new].free.subtract(&resident.requests);
             self.hosts[new].residents.push(mover);
         }

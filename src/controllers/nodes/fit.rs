@@ -1,6 +1,7 @@
 //! The scheduler's filters: whether one node takes one pod.
 
-use super::cluster::{Cluster, Host, Resident, State};
+use super::cluster::Cluster;
+use super::host::{Host, Resident, State};
 use super::topology::Neighbourhood;
 use crate::base::{Kind, Requirement};
 use crate::objects::nodes::{Constraints, NodeTerm, Taint};
@@ -33,45 +34,73 @@ impl Misfit<'_> {
         }
     }
 
-    /// Counts equal reasons, the nearest miss first. A lack of one resource is one reason, with the most that is free.
-    pub fn tally(misfits: Vec<Self>) -> Vec<(Self, usize)> {
-        let mut tally: Vec<(Self, usize)> = Vec::new();
+    pub fn nearest(misfits: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let mut tally = Tally::default();
         for misfit in misfits {
-            let same = tally.iter_mut().find(|(known, _)| match (known, &misfit) {
-                (Self::Resource { name, .. }, Self::Resource { name: other, .. }) => name == other,
-                (known, misfit) => known == misfit,
-            });
-            let Some((known, count)) = same else {
-                tally.push((misfit, 1));
-                continue;
-            };
-            *count += 1;
-            if let (Self::Resource { free: most, .. }, Self::Resource { free, .. }) = (known, misfit) {
-                *most = free.max(*most);
-            }
+            tally.add(misfit);
         }
-        tally.sort_by_key(|(misfit, count)| std::cmp::Reverse((misfit.stage(), *count)));
-        tally
+        tally.nearest_first().into_iter().next().map(|(misfit, _)| misfit)
+    }
+}
+
+/// Counts equal reasons. A lack of one resource is one reason, with the most that is free.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tally<'a>(Vec<(Misfit<'a>, usize)>);
+
+impl<'a> Tally<'a> {
+    /// Gives the reason's place.
+    pub fn add(&mut self, misfit: Misfit<'a>) -> usize {
+        let same = self.0.iter().position(|(known, _)| match (known, &misfit) {
+            (Misfit::Resource { name, .. }, Misfit::Resource { name: other, .. }) => name == other,
+            (known, misfit) => known == misfit,
+        });
+        let Some(place) = same else {
+            self.0.push((misfit, 1));
+            return self.0.len() - 1;
+        };
+        let (known, count) = &mut self.0[place];
+        *count += 1;
+        if let (Misfit::Resource { free: most, .. }, Misfit::Resource { free, .. }) = (known, misfit) {
+            *most = free.max(*most);
+        }
+        place
+    }
+
+    /// With one node fewer for this reason. `None` for a resource, as that node may be the one with the most free.
+    pub fn without(mut self, place: usize) -> Option<Self> {
+        let (misfit, count) = &mut self.0[place];
+        *count -= 1;
+        (!matches!(misfit, Misfit::Resource { .. })).then_some(self)
+    }
+
+    pub fn nearest_first(mut self) -> Vec<(Misfit<'a>, usize)> {
+        self.0.retain(|(_, count)| *count > 0);
+        self.0.sort_by_key(|(misfit, count)| std::cmp::Reverse((misfit.stage(), *count)));
+        self.0
     }
 }
 
 /// What one pod needs, worked out once for all the nodes that it is tried on.
 pub(super) struct Wish<'c, 'a> {
     cluster: &'c Cluster<'a>,
-    resident: &'c Resident<'a>,
+    pub resident: &'c Resident<'a>,
     constraints: &'a Constraints,
     volumes: Vec<(&'a str, &'a [NodeTerm])>,
-    neighbourhood: Neighbourhood<'a>,
+    pub neighbourhood: &'c Neighbourhood,
 }
 
 impl<'c, 'a> Wish<'c, 'a> {
-    pub fn of(cluster: &'c Cluster<'a>, resident: &'c Resident<'a>) -> Self {
+    pub fn of(cluster: &'c Cluster<'a>, resident: &'c Resident<'a>, neighbourhood: &'c Neighbourhood) -> Self {
         let constraints = resident.placement.constraints();
         let reach = |claim: &str| {
             cluster.reaches.get(&resident.pod.meta.id.sibling(Kind::PersistentVolumeClaim, claim)).copied()
         };
         let volumes = constraints.claims.iter().filter_map(|claim| Some((claim.as_str(), reach(claim)?))).collect();
-        Self { cluster, resident, constraints, volumes, neighbourhood: Neighbourhood::of(cluster, resident) }
+        Self { cluster, resident, constraints, volumes, neighbourhood }
+    }
+
+    pub fn is_met_by(&self, host: &Host<'a>) -> bool {
+        host.state == State::Present && self.misfit(host).is_none()
     }
 
     pub fn misfit(&self, host: &Host<'a>) -> Option<Misfit<'a>> {
@@ -81,7 +110,7 @@ impl<'c, 'a> Wish<'c, 'a> {
             .or_else(|| self.resident.placement.repelled_by(host.taints()).map(Misfit::Taint))
             .or_else(|| self.lacking_resource(host))
             .or_else(|| self.taken_port(host))
-            .or_else(|| self.neighbourhood.misfit(host))
+            .or_else(|| self.cluster.topology.misfit(self.neighbourhood, host))
     }
 
     fn unreachable_volume(&self, host: &Host<'a>) -> Option<Misfit<'a>> {

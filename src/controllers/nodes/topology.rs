@@ -1,165 +1,246 @@
 //! The filters that depend on where other pods run: affinity, anti-affinity and topology spread.
+//!
+//! The pods of each term are counted by domain when the term is first met, and the counts follow every move. So trying
+//! a pod on a node takes no longer in a large cluster.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use itertools::Itertools;
 
-use super::cluster::{Cluster, Host, Resident, State};
 use super::fit::{Misfit, unselected};
+use super::host::{HOSTNAME, Host, Resident, State};
 use super::settings::EmptiedNode;
-use crate::base::Labels;
-use crate::objects::Pod;
-use crate::objects::nodes::{PodTerm, Spread};
+use super::terms::{Query, Terms};
+use crate::objects::nodes::{Placement, Spread};
 
-/// A term, with what it takes from the pod that has it. Replicas share one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Query<'a> {
-    term: &'a PodTerm,
-    namespace: &'a str,
-    shared_values: Vec<Option<&'a str>>,
-}
-
-impl<'a> Query<'a> {
-    fn new(term: &'a PodTerm, owner: &'a Pod) -> Self {
-        let shared_values = term.shared_labels.iter().map(|key| owner.meta.labels.get(key)).collect();
-        Self { term, namespace: namespace_of(owner), shared_values }
-    }
-
-    fn is_local(&self) -> bool {
-        self.term.namespaces.is_empty() && self.term.namespace_selector.is_none()
-    }
-}
-
-fn namespace_of(pod: &Pod) -> &str {
-    pod.meta.id.namespace().unwrap_or_default()
-}
-
-/// Indexes over residents, which hold wherever those move.
 #[derive(Debug, Default)]
 pub struct Topology<'a> {
-    namespaces: HashMap<&'a str, &'a Labels>,
-    by_namespace: HashMap<&'a str, Vec<usize>>,
-    /// Who has each anti-affinity term: under its namespace, or under `None` if it looks into others.
-    repellers: HashMap<Option<&'a str>, HashMap<Query<'a>, Vec<usize>>>,
-    matched: RefCell<HashMap<Query<'a>, Rc<[usize]>>>,
+    terms: Terms<'a>,
+    censuses: Vec<Census<'a>>,
+    census_of: HashMap<(Query<'a>, Counted), usize>,
+    /// By resident, the censuses that count it.
+    counted_in: HashMap<usize, Vec<usize>>,
+    terrains: Vec<Terrain<'a>>,
+}
+
+/// Whom the census of a term counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Counted {
+    Matching,
+    /// Those who have the term.
+    Holders,
+    /// The matching pods on this terrain.
+    Spread(usize),
+}
+
+/// How many of some pods each domain has.
+#[derive(Debug)]
+struct Census<'a> {
+    key: &'a str,
+    counted: Counted,
+    pods: Counts<&'a str>,
+    /// How many domains have each number of pods, from 1 up.
+    sizes: Counts<usize>,
+}
+
+/// The nodes that a spread takes into account. Most workloads share one.
+#[derive(Debug)]
+struct Terrain<'a> {
+    placement: &'a Placement,
+    spread: &'a Spread,
+    hosts: Counts<&'a str>,
+}
+
+/// No count is 0.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Counts<K>(BTreeMap<K, usize>);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    Comes,
+    Goes,
+}
+
+/// The censuses that decide where one pod may run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Neighbourhood {
+    near: Vec<usize>,
+    away: Vec<usize>,
+    /// Each with the most pods that a domain may have, to take this one.
+    even: Vec<(usize, usize)>,
 }
 
 impl<'a> Topology<'a> {
-    pub(super) fn of(residents: &[Resident<'a>], namespaces: HashMap<&'a str, &'a Labels>) -> Self {
-        let mut topology = Self { namespaces, ..Self::default() };
-        for (place, resident) in residents.iter().enumerate() {
-            topology.by_namespace.entry(namespace_of(resident.pod)).or_default().push(place);
-            for term in &resident.placement.constraints().anti_affinity {
-                let query = Query::new(term, resident.pod);
-                let scope = query.is_local().then_some(query.namespace);
-                topology.repellers.entry(scope).or_default().entry(query).or_default().push(place);
+    pub fn new(terms: Terms<'a>) -> Self {
+        Self { terms, ..Self::default() }
+    }
+
+    /// As the cluster stands.
+    pub fn neighbourhood(
+        &mut self,
+        own: &Resident<'a>,
+        hosts: &[Host<'a>],
+        residents: &[Resident<'a>],
+    ) -> Neighbourhood {
+        let (pod, constraints) = (own.pod, own.placement.constraints());
+        let mut found = Neighbourhood { near: Vec::new(), away: Vec::new(), even: Vec::new() };
+        for query in constraints.affinity.iter().map(|term| Query::new(term, pod)) {
+            let census = self.census(&query, Counted::Matching, hosts, residents);
+            // The first of a set of pods that attract each other may start anywhere.
+            let is_first = self.censuses[census].pods.0.is_empty() && self.terms.matches(&query, pod);
+            found.near.extend((!is_first).then_some(census));
+        }
+        let avoided = constraints.anti_affinity.iter().map(|term| (Query::new(term, pod), Counted::Matching));
+        let repelling = self.terms.repelling(pod).map(|query| (query.clone(), Counted::Holders));
+        for (query, counted) in avoided.chain(repelling).collect_vec() {
+            found.away.push(self.census(&query, counted, hosts, residents));
+        }
+        found.away.sort_by_key(|&census| (self.censuses[census].key, census));
+        for spread in &constraints.spread {
+            let (query, terrain) = (Query::new(&spread.term, pod), self.terrain(own.placement, spread, hosts));
+            let census = self.census(&query, Counted::Spread(terrain), hosts, residents);
+            let least = self.censuses[census].least(self.terrains[terrain].hosts.0.len(), spread.min_domains);
+            let itself = usize::from(self.terms.matches(&query, pod));
+            found.even.push((census, least.saturating_add(spread.max_skew).saturating_sub(itself)));
+        }
+        found
+    }
+
+    pub fn misfit(&self, neighbourhood: &Neighbourhood, host: &Host<'a>) -> Option<Misfit<'a>> {
+        let key = |census: &usize| self.censuses[*census].key;
+        let count = |census: &usize| host.label(key(census)).map(|domain| self.censuses[*census].pods.get(&domain));
+        let lonely = || neighbourhood.near.iter().find(|census| count(census).unwrap_or(0) == 0);
+        let crowded = || neighbourhood.away.iter().find(|census| count(census).unwrap_or(0) > 0);
+        let skewed =
+            || neighbourhood.even.iter().find(|(census, most)| count(census).is_none_or(|count| count > *most));
+        (lonely().map(|census| Misfit::Affinity { topology_key: key(census) }))
+            .or_else(|| crowded().map(|census| Misfit::AntiAffinity { topology_key: key(census) }))
+            .or_else(|| skewed().map(|(census, _)| Misfit::Spread { topology_key: key(census) }))
+    }
+
+    /// The counts in domains wider than a node: all that the verdict on one node takes from the others. `None` under an
+    /// affinity, as a node may then come to take the pod by gaining pods.
+    pub fn wide_counts(&self, neighbourhood: &Neighbourhood) -> Option<Vec<Counts<&'a str>>> {
+        let all = neighbourhood.away.iter().chain(neighbourhood.even.iter().map(|(census, _)| census));
+        let wide = all.map(|&census| &self.censuses[census]).filter(|census| census.key != HOSTNAME);
+        neighbourhood.near.is_empty().then(|| wide.map(|census| census.pods.clone()).collect())
+    }
+
+    pub fn count_resident(&mut self, place: usize, host: &Host<'a>, change: Change) {
+        for &census in self.counted_in.get(&place).into_iter().flatten() {
+            self.censuses[census].count(host, &self.terrains, change);
+        }
+    }
+
+    /// With its residents.
+    pub fn count_host(&mut self, host: &Host<'a>, change: Change) {
+        for terrain in &mut self.terrains {
+            terrain.count(host, change);
+        }
+        for &place in &host.residents {
+            self.count_resident(place, host, change);
+        }
+    }
+
+    fn census(&mut self, query: &Query<'a>, counted: Counted, hosts: &[Host<'a>], residents: &[Resident<'a>]) -> usize {
+        if let Some(&known) = self.census_of.get(&(query.clone(), counted)) {
+            return known;
+        }
+        let mut members =
+            if counted == Counted::Holders { self.terms.holding(query) } else { self.terms.matching(query, residents) };
+        members.retain(|&place| !matches!(counted, Counted::Spread(_)) || residents[place].pod.meta.deleted.is_none());
+        let (id, key) = (self.censuses.len(), query.term.topology_key.as_str());
+        let mut census = Census { key, counted, pods: Counts::default(), sizes: Counts::default() };
+        for place in members {
+            self.counted_in.entry(place).or_default().push(id);
+            if let Some(home) = residents[place].home {
+                census.count(&hosts[home], &self.terrains, Change::Comes);
             }
         }
-        topology
+        self.censuses.push(census);
+        self.census_of.insert((query.clone(), counted), id);
+        id
     }
 
-    fn covers(&self, query: &Query<'_>, namespace: &str) -> bool {
-        if query.is_local() {
-            return namespace == query.namespace;
+    fn terrain(&mut self, placement: &'a Placement, spread: &'a Spread, hosts: &[Host<'a>]) -> usize {
+        let mut new = Terrain { placement, spread, hosts: Counts::default() };
+        self.terrains.iter().position(|known| known.is_like(&new)).unwrap_or_else(|| {
+            for host in hosts {
+                new.count(host, Change::Comes);
+            }
+            self.terrains.push(new);
+            self.terrains.len() - 1
+        })
+    }
+}
+
+impl<'a> Census<'a> {
+    fn count(&mut self, host: &Host<'a>, terrains: &[Terrain<'a>], change: Change) {
+        let domain = match self.counted {
+            Counted::Spread(terrain) => terrains[terrain].domain_of(host),
+            _ => host.label(self.key),
+        };
+        let Some(domain) = domain else { return };
+        let before = self.pods.get(&domain);
+        self.pods.change(domain, change);
+        for (size, change) in [(before, Change::Goes), (self.pods.get(&domain), Change::Comes)] {
+            if size > 0 {
+                self.sizes.change(size, change);
+            }
         }
-        let label = |key: &str| match key {
-            "kubernetes.io/metadata.name" => Some(namespace),
-            _ => self.namespaces.get(namespace)?.get(key),
-        };
-        let mut selectors = query.term.namespace_selector.iter();
-        query.term.namespaces.iter().any(|listed| listed == namespace)
-            || selectors.any(|selector| selector.0.iter().all(|wanted| wanted.accepts(label(&wanted.key))))
     }
 
-    fn matches(&self, query: &Query<'_>, pod: &Pod) -> bool {
-        let mut shared = query.term.shared_labels.iter().zip(&query.shared_values);
-        query.term.selector.matches(&pod.meta.labels)
-            && shared.all(|(key, value)| value.is_none() || pod.meta.labels.get(key) == *value)
-            && self.covers(query, namespace_of(pod))
-    }
-
-    fn matching(&self, query: &Query<'a>, residents: &[Resident<'a>]) -> Rc<[usize]> {
-        let find = || {
-            let covered = self.by_namespace.iter().filter(|(namespace, _)| self.covers(query, namespace));
-            let places = covered.flat_map(|(_, places)| places).copied();
-            places.filter(|&place| self.matches(query, residents[place].pod)).collect()
-        };
-        self.matched.borrow_mut().entry(query.clone()).or_insert_with(find).clone()
+    /// The pods in the emptiest of this many domains.
+    fn least(&self, domains: usize, min_domains: usize) -> usize {
+        let are_all_occupied = self.pods.0.len() >= domains && domains >= min_domains;
+        self.sizes.0.keys().next().copied().filter(|_| are_all_occupied).unwrap_or(0)
     }
 }
 
-/// A topology key, and some of its values.
-type Domains<'a> = (&'a str, HashSet<&'a str>);
-
-/// The domains in which one pod may and may not run, as the cluster stands.
-#[derive(Debug)]
-pub struct Neighbourhood<'a> {
-    near: Vec<Domains<'a>>,
-    away: Vec<Domains<'a>>,
-    even: Vec<Domains<'a>>,
-}
-
-impl<'a> Neighbourhood<'a> {
-    pub(super) fn of(cluster: &Cluster<'a>, resident: &Resident<'a>) -> Self {
-        let (topology, pod, constraints) = (&cluster.topology, resident.pod, resident.placement.constraints());
-        let domains = |query: &Query<'a>, places: &[usize]| {
-            let key = query.term.topology_key.as_str();
-            let homes = places.iter().filter_map(|&place| cluster.residents[place].home);
-            (key, homes.filter_map(|home| cluster.hosts[home].label(key)).collect::<HashSet<_>>())
-        };
-        let occupied = |query: &Query<'a>| domains(query, &topology.matching(query, &cluster.residents));
-        let queries = |terms: &'a [PodTerm]| terms.iter().map(|term| Query::new(term, pod));
-
-        // The first of a set of pods that attract each other may start anywhere.
-        let near = queries(&constraints.affinity).filter_map(|query| {
-            Some(occupied(&query)).filter(|(_, values)| !values.is_empty() || !topology.matches(&query, pod))
-        });
-        let repellers = [Some(namespace_of(pod)), None].into_iter().filter_map(|scope| topology.repellers.get(&scope));
-        let repelled = repellers.flatten().filter(|(query, _)| topology.matches(query, pod));
-        let mut away: Vec<_> = queries(&constraints.anti_affinity).map(|query| occupied(&query)).collect();
-        away.extend(repelled.map(|(query, places)| domains(query, places)));
-        away.sort_by_key(|(key, _)| *key);
-        let even = constraints.spread.iter().map(|spread| within_skew(cluster, resident, spread));
-        Self { near: near.collect(), away, even: even.collect() }
+impl<'a> Terrain<'a> {
+    fn keys(&self) -> impl Iterator<Item = &'a str> {
+        self.placement.constraints().spread.iter().map(|spread| spread.term.topology_key.as_str())
     }
 
-    pub(super) fn misfit(&self, host: &Host<'_>) -> Option<Misfit<'a>> {
-        let first = |list: &[Domains<'a>], is_inside: bool| {
-            let holds = |(key, values): &Domains<'a>| host.label(key).is_some_and(|value| values.contains(value));
-            list.iter().find(|domains| holds(domains) == is_inside).map(|(key, _)| *key)
+    fn is_like(&self, other: &Self) -> bool {
+        let marks = |terrain: &Self| {
+            let (placement, spread) = (terrain.placement, terrain.spread);
+            let constraints = placement.constraints();
+            let selection = spread.honours_affinity.then_some((&constraints.node_selector, &constraints.node_affinity));
+            (&spread.term.topology_key, selection, spread.honours_taints.then_some(&placement.tolerations))
         };
-        (first(&self.near, false).map(|topology_key| Misfit::Affinity { topology_key }))
-            .or_else(|| first(&self.away, true).map(|topology_key| Misfit::AntiAffinity { topology_key }))
-            .or_else(|| first(&self.even, false).map(|topology_key| Misfit::Spread { topology_key }))
+        marks(self) == marks(other) && self.keys().eq(other.keys())
     }
-}
 
-/// The domains that can take the pod without leaving the emptiest one too far behind.
-fn within_skew<'a>(cluster: &Cluster<'a>, resident: &Resident<'a>, spread: &'a Spread) -> Domains<'a> {
-    let (key, constraints) = (spread.term.topology_key.as_str(), resident.placement.constraints());
-    let domain_of = |host: &Host<'a>| {
+    fn domain_of(&self, host: &Host<'a>) -> Option<&'a str> {
         let is_tainted = || {
-            host.state == State::Emptied(EmptiedNode::Tainted)
-                || resident.placement.repelled_by(host.taints()).is_some()
+            host.state == State::Emptied(EmptiedNode::Tainted) || self.placement.repelled_by(host.taints()).is_some()
         };
         let is_left_out = host.state == State::Emptied(EmptiedNode::Gone)
-            || constraints.spread.iter().any(|other| host.label(&other.term.topology_key).is_none())
-            || spread.honours_affinity && unselected(constraints, host).is_some()
-            || spread.honours_taints && is_tainted();
-        host.label(key).filter(|_| !is_left_out)
-    };
-    let mut counts: HashMap<_, usize> = cluster.hosts.iter().filter_map(domain_of).map(|domain| (domain, 0)).collect();
-    let query = Query::new(&spread.term, resident.pod);
-    for other in cluster.topology.matching(&query, &cluster.residents).iter().map(|&place| &cluster.residents[place]) {
-        let domain =
-            other.home.filter(|_| other.pod.meta.deleted.is_none()).and_then(|home| domain_of(&cluster.hosts[home]));
-        if let Some(count) = domain.and_then(|domain| counts.get_mut(domain)) {
-            *count += 1;
+            || self.keys().any(|key| host.label(key).is_none())
+            || self.spread.honours_affinity && unselected(self.placement.constraints(), host).is_some()
+            || self.spread.honours_taints && is_tainted();
+        host.label(&self.spread.term.topology_key).filter(|_| !is_left_out)
+    }
+
+    fn count(&mut self, host: &Host<'a>, change: Change) {
+        if let Some(domain) = self.domain_of(host) {
+            self.hosts.change(domain, change);
         }
     }
-    let least = counts.values().copied().min().filter(|_| counts.len() >= spread.min_domains).unwrap_or(0);
-    let own = usize::from(cluster.topology.matches(&query, resident.pod));
-    let even = counts.into_iter().filter(|(_, count)| count + own - least <= spread.max_skew);
-    (key, even.map(|(domain, _)| domain).collect())
+}
+
+impl<K: Ord + Copy> Counts<K> {
+    fn get(&self, key: &K) -> usize {
+        self.0.get(key).copied().unwrap_or(0)
+    }
+
+    fn change(&mut self, key: K, change: Change) {
+        match (change, self.get(&key)) {
+            (Change::Comes, count) => self.0.insert(key, count + 1),
+            (Change::Goes, 0 | 1) => self.0.remove(&key),
+            (Change::Goes, count) => self.0.insert(key, count - 1),
+        };
+    }
 }

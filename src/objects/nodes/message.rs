@@ -186,6 +186,15 @@ pub enum Closure {
 }
 
 impl Closure {
+    /// What the cloud answered.
+    pub fn error(&self) -> Option<&Text> {
+        match self {
+            Self::Backoff { error } => error.as_ref(),
+            Self::LaunchFailed { error } => Some(error),
+            _ => None,
+        }
+    }
+
     /// Whether something went wrong, as against a limit that someone has set.
     pub fn is_failure(&self) -> bool {
         !matches!(self, Self::AtMax | Self::AtLimits | Self::ClusterLimit(_))

@@ -163,9 +163,9 @@ fn broken(scene: &Scene<'_>) -> Option<Finding> {
     })?;
     let error = error.filter(|_| remark.is_fresh(scene.now))?;
     let finding =
-        UNHEALTHY.finding(&subject(scene), "cluster-autoscaler fails before it decides anything, so nothing scales.");
+        UNHEALTHY.finding(&subject(scene), format!("Nothing scales, because cluster-autoscaler fails: {error}"));
     let fix = Fix::new("Mend what the error names. It is often the autoscaler's cloud credentials or permissions.");
-    Some(finding.at_most(Confidence::Likely).say(format!("The error: {error}")).cite(remark.origin().clone()).fix(fix))
+    Some(finding.at_most(Confidence::Likely).cite(remark.origin().clone()).fix(fix))
 }
 
 fn stale(scene: &Scene<'_>) -> Option<Finding> {

@@ -80,8 +80,7 @@ pub fn check(context: &Context<'_>, subjects: &[ObjectRef], out: &mut Diagnosis)
     } else {
         pending::check(&scene, &pods, out);
         pending::check_groups(&scene, subjects, out);
-        let pools = subjects.iter().filter(|id| id.kind == Kind::NodePool);
-        out.findings.extend(pools.filter_map(|pool| pools::check(&scene, pool)));
+        pools::check(&scene, subjects, out);
         survey::check(&scene, &nodes, out);
     }
     if let Some(overview) = &mut out.overview {

@@ -16,6 +16,7 @@ use crate::objects::nodes::{Hold, Share};
 use crate::report::{Block, Fix};
 
 const PARTS_SHOWN: usize = 4;
+pub const CHECK_DISRUPTION: &str = "Check spec.disruption of the NodePool.";
 
 pub fn point(node: &Examined<'_, '_>, hold: &Hold) -> Point {
     match hold {
@@ -199,7 +200,7 @@ fn by_pool(node: &Examined<'_, '_>, named: &str, does: &str, change: Option<(&st
         (Some((summary, patch)), Some(pool)) => {
             Fix::new(summary).patch(pool, &patch).caution("Karpenter will then evict pods on any of its nodes.")
         }
-        _ => look_at_pool(pool.as_ref(), "Check spec.disruption of the NodePool."),
+        _ => look_at_pool(pool.as_ref(), CHECK_DISRUPTION),
     };
     let finding = SCALE_DOWN_DISABLED
         .finding(node.id, format!("{} stays because {brief}.", node.id))

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::catalogue::SCALE_DOWN_DISABLED;
-use super::node_holds::look_at_pool;
+use super::node_holds::{CHECK_DISRUPTION, look_at_pool};
 use super::scene::Scene;
 use super::testimony::{Remark, node_of};
 use crate::base::{Kind, ObjectRef};
 use crate::objects::nodes::{Hold, Node, Saying};
-use crate::report::{Finding, Mode};
-use crate::rules::Context;
+use crate::report::{Mode, Statement};
+use crate::rules::{Context, Diagnosis};
 
 /// The nodes among the subjects, in order. A pool or a claim that was asked about stands for its nodes.
 pub fn nodes_among<'a>(context: &Context<'a>, subjects: &'a [ObjectRef]) -> Vec<&'a ObjectRef> {
@@ -35,11 +35,14 @@ pub fn spent_budget<'a>(scene: &Scene<'a>, pool: &ObjectRef) -> Option<Remark<'a
     remarks.find(|remark| *remark.message == Saying::Kept(Hold::PoolBudget) && remark.is_fresh(scene.now))
 }
 
-/// For a pool that has no node here to say it of.
-pub fn check(scene: &Scene<'_>, pool: &ObjectRef) -> Option<Finding> {
-    let remark =
-        spent_budget(scene, pool).filter(|_| scene.nodes.iter().all(|node| node.node_pool() != Some(&pool.name)))?;
-    let summary = format!("NodePool {pool} keeps its nodes, because a disruption budget allows no removal now.");
-    let finding = SCALE_DOWN_DISABLED.finding(pool, summary).say(format!("It says: {}", remark.origin().excerpt));
-    Some(finding.cite(remark.origin().clone()).fix(look_at_pool(Some(pool), "Check spec.disruption of the NodePool.")))
+/// Reports the pools that keep their nodes, where no node is there to say it of.
+pub fn check(scene: &Scene<'_>, subjects: &[ObjectRef], out: &mut Diagnosis) {
+    let has_node = |pool: &ObjectRef| scene.nodes.iter().any(|node| node.node_pool() == Some(&pool.name));
+    for pool in subjects.iter().filter(|id| id.kind == Kind::NodePool && !has_node(id)) {
+        let Some(remark) = spent_budget(scene, pool) else { continue };
+        let summary = format!("NodePool {pool} keeps its nodes, because a disruption budget allows no removal now.");
+        out.all_clear.get_or_insert_with(|| Statement::new(&summary));
+        let finding = SCALE_DOWN_DISABLED.finding(pool, summary).say(format!("It says: {}", remark.origin().excerpt));
+        out.findings.push(finding.cite(remark.origin().clone()).fix(look_at_pool(Some(pool), CHECK_DISRUPTION)));
+    }
 }

@@ -39,17 +39,16 @@ pub fn untried(scene: &Scene<'_>, id: &ObjectRef, prospects: &[&Prospect<'_>], o
             (format!("{id} may get no node because {names} {state}."), Confidence::Possible)
         };
         let doubt = "The autoscaler skips such a group before it tries the pod, so the pod may not fit there either.";
-        let mut finding = finding(scene, id, summary, &groups).at_most(confidence);
-        finding.detail.insert(0, Block::Text(doubt.to_owned()));
-        finding
+        finding(scene, id, summary, &groups).at_most(confidence).say(doubt)
     };
     causes.into_iter().map(conclude).collect()
 }
 
-/// A failing group, apart from any pod.
+/// A failing group, apart from any pod. A scan shows only the summary, so that has the error.
 pub fn failing(scene: &Scene<'_>, subject: &ObjectRef, group: &Prospect<'_>) -> Finding {
-    let summary = format!("{} {}.", words::capitalised(&names(&[group])), state(&[group]));
-    finding(scene, subject, summary, &[group]).severity(Severity::Warning)
+    let end = group.closure.as_ref().and_then(Closure::error).map_or(".".to_owned(), |error| format!(": {error}"));
+    let summary = format!("{} {}{end}", words::capitalised(&names(&[group])), state(&[group]));
+    advised(scene, subject, summary, &[group]).severity(Severity::Warning)
 }
 
 /// The full groups, then the failing ones.
@@ -71,7 +70,12 @@ fn state(groups: &[&Prospect<'_>]) -> String {
     }
 }
 
-fn finding(scene: &Scene<'_>, subject: &ObjectRef, summary: String, groups: &[&Prospect<'_>]) -> Finding {
+fn finding(scene: &Scene<'_>, pod: &ObjectRef, summary: String, groups: &[&Prospect<'_>]) -> Finding {
+    let error = groups[0].closure.as_ref().and_then(Closure::error);
+    advised(scene, pod, summary, groups).show(error.map(|error| Block::Text(format!("The error: {error}"))))
+}
+
+fn advised(scene: &Scene<'_>, subject: &ObjectRef, summary: String, groups: &[&Prospect<'_>]) -> Finding {
     const RETRY: &str = "the autoscaler tries again by itself, after 5m at first and 30m at most.";
     const MEND: &str = "Mend the cause at the cloud (capacity, a quota or permissions)";
     let rule = if groups[0].is_failing() { &BACKOFF } else { &GROUP_AT_MAX };
@@ -85,17 +89,16 @@ fn finding(scene: &Scene<'_>, subject: &ObjectRef, summary: String, groups: &[&P
         Some(Closure::AtMax) | None => finding.fix(raise_maximum(groups)),
         Some(Closure::AtLimits) => finding.fix(Fix::new("Raise spec.limits of the NodePool.").run(on_pool("edit"))),
         Some(Closure::ClusterLimit(_)) => finding.fix(raise_cluster_limit()),
-        Some(Closure::Backoff { error: Some(error) }) => finding
-            .say(format!("The error: {error}"))
-            .fix(Fix::new(format!("{MEND}, or let the pods run in a second group.")))
-            .note("Then", RETRY),
+        Some(Closure::Backoff { error: Some(_) }) => {
+            finding.fix(Fix::new(format!("{MEND}, or let the pods run in a second group."))).note("Then", RETRY)
+        }
         Some(Closure::Backoff { error: None }) => finding.fix(find_error(scene)).note("Then", RETRY),
         Some(Closure::Unhealthy) => finding
             .say("Too many of its nodes are unready, or have not joined the cluster.")
             .fix(Fix::new("Mend or delete those nodes.").run(shell::kubectl(None, ["get", "nodes"]))),
-        Some(Closure::LaunchFailed { error }) => finding
-            .say(format!("The error: {error}"))
-            .fix(Fix::new(format!("{MEND}, or allow more instance types, zones or capacity types."))),
+        Some(Closure::LaunchFailed { .. }) => {
+            finding.fix(Fix::new(format!("{MEND}, or allow more instance types, zones or capacity types.")))
+        }
         Some(Closure::PoolNotReady) => finding
             .fix(Fix::new("Mend what its conditions name, which is usually its NodeClass.").run(on_pool("describe"))),
     }

@@ -170,7 +170,7 @@ fn fit<'a>(scene: &Scene<'a>, pod: &'a Pod, spec: &'a PodSpec, group: &str, temp
     }
     let misfits = templates.iter().filter_map(|&node| scene.cluster().try_on_copy(pod, spec, node).err()).collect_vec();
     if misfits.len() == templates.len() {
-        return Misfit::tally(misfits).into_iter().next().map_or(Fit::Unknown, |(nearest, _)| Fit::No(nearest));
+        return Misfit::nearest(misfits).map_or(Fit::Unknown, Fit::No);
     }
     let placement = &spec.placement;
     let is_all_seen = placement.is_whole

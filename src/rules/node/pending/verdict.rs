@@ -118,7 +118,7 @@ fn no_group_fits(id: &ObjectRef, outlook: &Outlook<'_>, are_some_untried: bool) 
     let computed = tried
         .iter()
         .filter_map(|prospect| if let Fit::No(misfit) = &prospect.fit { Some(misfit.clone()) } else { None });
-    let nearest = Misfit::tally(computed.collect()).into_iter().next().map(|(misfit, _)| misfit);
+    let nearest = Misfit::nearest(computed);
     let told = tried.iter().filter_map(|prospect| prospect.refusal()).map(|refusal| refusal.obstacle).max();
     let (cause, fix) = match (told, &nearest) {
         (None | Some(Obstacle::Unexplained), Some(misfit)) => (Some(misfits::name(misfit)), misfits::fix(misfit)),
@@ -144,7 +144,7 @@ fn no_group_tried(id: &ObjectRef, origin: &Origin) -> Finding {
     NO_GROUP_FITS
         .finding(id, format!("{id} gets no node, and the autoscaler lists no group that it tried."))
         .at_most(Confidence::Possible)
-        .say("It may have discovered none. Releases before 1.13 give no reason at all.")
+        .say("It may have discovered none. The oldest releases give no reason at all.")
         .cite(origin.clone())
         .fix(Fix::new("Check that autoscaling is on for a group, and that the group has the tags for auto-discovery."))
 }

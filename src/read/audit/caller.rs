@@ -31,7 +31,7 @@ fn decode(record: Cursor<'_>, request: &Request<'_>) -> Caller {
     let user = record.at("user");
     // Elastic turns the dots in keys into underscores.
     let extra = |key: &str| {
-        let is_key = |name: &str| name.len() == key.len() && name.replace('_', ".") == key;
+        let is_key = |name: &str| name.bytes().map(|byte| if byte == b'_' { b'.' } else { byte }).eq(key.bytes());
         user.at("extra").entries().find(|(name, _)| is_key(name)).and_then(|(_, values)| values.items().find_map(text))
     };
     let name = text(user.at("username")).unwrap_or_default();
@@ -56,7 +56,7 @@ fn decode(record: Cursor<'_>, request: &Request<'_>) -> Caller {
 }
 
 fn unescaped(parameter: &str) -> Text {
-    parameter.replace('+', " ").replace("%20", " ").replace("%2F", "/").replace("%3A", ":").into()
+    percent_encoding::percent_decode_str(&parameter.replace('+', " ")).decode_utf8_lossy().into()
 }
 
 /// Whether deleting pods is part of this caller's ordinary work, so that a deletion is an effect and not a cause.

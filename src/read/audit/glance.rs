@@ -28,12 +28,15 @@ impl<'a> Glance<'a> {
     /// A record that is laid out exactly as the API server writes it has both in its first bytes.
     fn at_native(line: &'a [u8]) -> Option<Self> {
         const UUID_BYTES: usize = 36;
-        let rest = after_any(line.strip_prefix(NATIVE_START)?, ["RequestResponse", "Metadata", "Request"])?;
+        let rest = line.get(NATIVE_START.len()..)?;
+        let rest = rest.strip_prefix(b"Metadata").or_else(|| rest.strip_prefix(b"Request"))?;
+        let rest = rest.strip_prefix(b"Response").unwrap_or(rest);
         let rest = rest.strip_prefix(br#"","auditID":""#)?.get(UUID_BYTES..)?.strip_prefix(br#"","stage":""#)?;
-        let rest = after_any(rest, ["ResponseComplete", "RequestReceived", "ResponseStarted"])?;
+        let rest = rest.strip_prefix(b"ResponseComplete").or_else(|| Some(until_quote(rest)?.1))?;
         let (uri, rest) = until_quote(rest.strip_prefix(br#"","requestURI":""#)?)?;
         let rest = rest.strip_prefix(br#"","verb":""#)?;
-        if after_any(rest, ["get\"", "list\"", "watch\""]).is_some() || uri.starts_with(LEASES) {
+        let is_read = rest.starts_with(b"get\"") || rest.starts_with(b"list\"") || rest.starts_with(b"watch\"");
+        if is_read || uri.starts_with(LEASES) {
             return Some(Self::ROUTINE);
         }
         let (verb, rest) = until_quote(rest)?;
@@ -97,10 +100,6 @@ const NATIVE_START: &[u8] = br#"{"kind":"Event","apiVersion":"audit.k8s.io/v1","
 
 /// Every node and every leader renews one every few seconds.
 const LEASES: &[u8] = b"/apis/coordination.k8s.io/";
-
-fn after_any<'a, const N: usize>(text: &'a [u8], words: [&str; N]) -> Option<&'a [u8]> {
-    words.iter().find_map(|word| text.strip_prefix(word.as_bytes()))
-}
 
 fn until_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {
     memchr::memchr(b'"', text).map(|quote| text.split_at(quote))

@@ -1,6 +1,5 @@
 //! The headers that loggers write: klog's, logrus's, zap's, Python's and Go's own.
 
-use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
@@ -37,7 +36,7 @@ pub fn starts(text: &str) -> bool {
 pub fn split(line: &str) -> (Option<Moment>, &str) {
     if is_klog(line) {
         let (time, rest) = clock(&line[1..3], &line[3..5], &line[6..]);
-        return (time, rest.split_once("] ").map_or("", |(_, message)| message));
+        return (time, rest.split_once(']').map_or("", |(_, message)| message.trim_start_matches(' ')));
     }
     if has_shape(line, GO_TIME) {
         let (time, rest) = clock(&line[5..7], &line[8..10], &line[11..]);
@@ -65,8 +64,8 @@ fn levelled(line: &str) -> Option<(&str, &str)> {
 /// A wall-clock time whose `hh:mm:ss` and fraction start `text`, and the text after it.
 fn clock<'a>(month: &str, day: &str, text: &'a str) -> (Option<Moment>, &'a str) {
     let (time, rest) = text.split_at(text.bytes().position(|byte| byte <= b' ').unwrap_or(text.len()));
-    let date = || jiff::civil::Date::new(Moment::PLACEHOLDER_YEAR, month.parse().ok()?, day.parse().ok()?).ok();
-    (date().zip(time.parse().ok()).and_then(|(date, time)| Moment::clock(DateTime::from_parts(date, time))), rest)
+    let dated = [Moment::PLACEHOLDER_YEAR, "-", month, "-", day, "T", time].concat();
+    (dated.parse().ok().and_then(Moment::clock), rest)
 }
 
 /// A wrapper knows the year and the zone, but stamps a line a little late, or only to the second. A header's clock that

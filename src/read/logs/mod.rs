@@ -109,8 +109,12 @@ impl Emitters {
 
 /// Reads a line of text, with or without a header.
 pub(super) fn text(line: &str, context: Context<'_>, harvest: &mut Harvest) {
+    let found = context.stream.job.emitters().found_in(line.as_bytes());
+    let has_no_date = context.time.is_none() && header::is_klog(line);
+    if found.is_empty() && has_no_date {
+        return;
+    }
     let (mut time, body) = header::split(line);
-    let found = context.stream.job.emitters().found_in(body.as_bytes());
     if found.is_empty() {
         return pass(header::best_time(time, context.time), harvest);
     }

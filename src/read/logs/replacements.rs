@@ -16,7 +16,7 @@ const FEW: usize = 1 << 12;
 /// Follows one stream, in the order of its lines.
 #[derive(Default)]
 pub struct Replacements {
-    /// Since the stream last paused or went back in time.
+    /// Since the stream last paused, went back in time, or told of a deletion.
     sizes: HashMap<ObjectRef, i32>,
     latest: Option<Timestamp>,
     seen: usize,
@@ -24,6 +24,9 @@ pub struct Replacements {
 
 impl Replacements {
     pub fn is_repeat(&mut self, event: &Event) -> bool {
+        if matches!(event.message, Message::Workload(WorkloadMessage::Deleted)) {
+            self.sizes = HashMap::default();
+        }
         let (Message::Workload(WorkloadMessage::Reconciling { have, need }), Some(time)) = (&event.message, event.last)
         else {
             return false;
@@ -34,6 +37,39 @@ impl Replacements {
         }
         self.seen += 1;
         let before = self.sizes.insert(event.subject.clone(), *need);
-        self.seen > FEW && before == Some(*need) && (1..*need).contains(have)
+        let is_replacement = (1..*need).contains(have) || (*have, *need) == (0, 1);
+        self.seen > FEW && before == Some(*need) && is_replacement
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::{Kind, Moment};
+    use crate::evidence::Collector;
+    use crate::objects::Carrier;
+    use crate::read::messages::Said;
+
+    fn line(second: i64, have: i32, need: i32) -> Event {
+        let (mut out, time) = (Collector::default(), Timestamp::from_second(second).ok().map(Moment::dated));
+        let said = Said::once(ObjectRef::from_path(Kind::ReplicaSet, "a/b"), "", "", time, Carrier::ControllerLog);
+        said.record_as(Message::Workload(WorkloadMessage::Reconciling { have, need }), &"log".into(), None, &mut out);
+        out.events.remove(0)
+    }
+
+    #[test]
+    fn only_a_replacement_in_an_unbroken_log_is_a_repeat() {
+        for (second, have, need, is_repeat) in [
+            (101, 2, 3, true),
+            (101, 3, 4, false),
+            (101, 5, 3, false),
+            (101, 0, 3, false),
+            (130, 2, 3, false),
+            (90, 2, 3, false),
+        ] {
+            let mut replacements = Replacements { seen: FEW, ..Replacements::default() };
+            assert!(!replacements.is_repeat(&line(100, 2, 3)));
+            assert_eq!(replacements.is_repeat(&line(second, have, need)), is_repeat, "{second} {have} {need}");
+        }
     }
 }

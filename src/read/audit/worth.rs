@@ -1,0 +1,38 @@
+//! Which writes bear on a count.
+
+use super::caller;
+use crate::base::Kind;
+use crate::evidence::Query;
+use crate::objects::{Outcome, Part, Requested, Write};
+
+pub enum Worth {
+    Kept,
+    KeptIfFirst,
+    Nothing,
+}
+
+pub fn of(write: &Write, query: &Query) -> Worth {
+    let kind = &write.subject.kind;
+    let is_kept = match write.part {
+        Part::Scale | Part::Eviction => true,
+        Part::Status if write.outcome != Outcome::Done => false,
+        Part::Status => match &write.hpa {
+            Some(hpa) if hpa.current_replicas.unwrap_or(0) != hpa.desired_replicas.unwrap_or(0) => true,
+            None if write.result.is_none() => false,
+            _ => return Worth::KeptIfFirst,
+        },
+        Part::Main if *kind == Kind::Pod => {
+            !caller::tends_pods(&write.caller.user, write.caller.user_agent.as_deref().unwrap_or_default())
+        }
+        // Who paused it, or moved its bounds. KEDA itself only adds labels and finalizers.
+        Part::Main if *kind == Kind::ScaledObject => !write.caller.user.ends_with("keda-operator"),
+        Part::Main if kind.is_scalable() || *kind == Kind::Hpa => true,
+        // A custom resource is known to have a count only by its bodies, or by the user's asking about it.
+        Part::Main => {
+            let is_asked =
+                matches!(kind, Kind::Other(_)) && query.type_word.as_ref().is_some_and(|word| kind.answers_to(word));
+            is_asked || write.result.is_some() || matches!(write.requested, Requested::Set(_))
+        }
+    };
+    if is_kept { Worth::Kept } else { Worth::Nothing }
+}

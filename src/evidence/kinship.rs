@@ -13,6 +13,8 @@ use crate::objects::{Message, Object, Outcome, Part, WorkloadMessage};
 
 /// A pod is three steps from its CronJob's or Deployment's head; anything much longer is a cycle.
 const LONGEST_CHAIN: usize = 6;
+/// KEDA names an HPA after its ScaledObject.
+const KEDA_HPA: &str = "keda-hpa-";
 
 #[derive(Debug, Default)]
 pub struct Kinship {
@@ -187,6 +189,11 @@ fn told_by_events(evidence: &Evidence) -> HashMap<ObjectRef, ObjectRef> {
 }
 
 fn parent_by_name(evidence: &Evidence, id: &ObjectRef) -> Option<ObjectRef> {
+    if id.kind == Kind::ScaledObject {
+        let hpa = id.sibling(Kind::Hpa, &[KEDA_HPA, &id.name].concat());
+        let namesake = Some(id.sibling(Kind::Deployment, &id.name)).filter(|id| evidence.records.contains_key(id));
+        return evidence.objects_named(&hpa).find_map(Object::target).map(|target| target.id(id)).or(namesake);
+    }
     let (stem, suffix) = id.name.rsplit_once('-')?;
     let known = |kinds: &[Kind]| {
         kinds.iter().map(|kind| id.sibling(kind.clone(), stem)).find(|parent| evidence.records.contains_key(parent))
@@ -201,7 +208,7 @@ fn parent_by_name(evidence: &Evidence, id: &ObjectRef) -> Option<ObjectRef> {
                 .or_else(|| has_hash.then(|| id.sibling(Kind::ReplicaSet, stem)))
         }
         Kind::Hpa => {
-            let scaled_object = id.sibling(Kind::ScaledObject, id.name.strip_prefix("keda-hpa-")?);
+            let scaled_object = id.sibling(Kind::ScaledObject, id.name.strip_prefix(KEDA_HPA)?);
             evidence.records.contains_key(&scaled_object).then_some(scaled_object)
         }
         Kind::Pod if suffix.parse::<u32>().is_ok() => known(&[Kind::StatefulSet]),

@@ -40,7 +40,8 @@ struct Homes(HashMap<(Kind, Text), Option<Text>>);
 impl Homes {
     fn of(seen: &Collector) -> Self {
         let targets = seen.objects.iter().filter_map(|object| Some(object.target()?.id(&object.meta().id)));
-        let mut homes = Self::of_each(seen.ids().cloned().chain(targets));
+        let owners = seen.objects.iter().filter_map(|object| object.meta().controller_id());
+        let mut homes = Self::of_each(seen.ids().cloned().chain(targets).chain(owners));
         // Newer controllers' logs name only the ReplicaSets of a Deployment.
         let sets = seen.ids().filter(|id| id.kind == Kind::ReplicaSet);
         let makers = sets.filter_map(|set| Some(set.sibling(Kind::Deployment, stem(&set.name)?)));

@@ -7,7 +7,7 @@ use super::{Cause, Change};
 use crate::base::time::Basis;
 use crate::base::{Confidence, Moment, Origin};
 use crate::evidence::Family;
-use crate::objects::{Message, WorkloadMessage};
+use crate::objects::{Message, Workload, WorkloadMessage};
 
 /// When a controller's log says that the workload was deleted, oldest first.
 pub fn logged_deletions<'a>(family: &Family<'a>) -> impl DoubleEndedIterator<Item = (Moment, &'a Origin)> + use<'a> {
@@ -19,14 +19,7 @@ pub fn logged_deletions<'a>(family: &Family<'a>) -> impl DoubleEndedIterator<Ite
 pub fn mark(family: &Family<'_>, changes: &mut Vec<Change>) {
     let lives = family.workloads().filter_map(|workload| Some((workload, workload.meta.created?)));
     for (workload, created) in lives.unique_by(|(_, created)| created.at) {
-        // An age that nothing dates may be placed by this very time, so it proves nothing.
-        let is_then = |time: Moment| {
-            (time.basis == Basis::Age) == (created.basis == Basis::Age) && time.is_near(created, PROMPTLY)
-        };
-        let starts_then = |change: &Change| is_filling(change) && change.earliest.or(change.time).is_some_and(is_then);
-        if let Some(place) = changes.iter().position(starts_then) {
-            mark_at(changes, place, &workload.meta.cite("metadata.creationTimestamp"));
-        }
+        by_timestamp(family, changes, workload, created);
     }
     for (deleted, origin) in logged_deletions(family) {
         let place = changes.partition_point(|change| change.place().is_none_or(|time| time.at <= deleted.at));
@@ -37,6 +30,41 @@ pub fn mark(family: &Family<'_>, changes: &mut Vec<Change>) {
     if let Some((place, origin)) = by_generation(family, changes) {
         mark_at(changes, place, &origin);
     }
+}
+
+fn by_timestamp(family: &Family<'_>, changes: &mut Vec<Change>, workload: &Workload, created: Moment) {
+    let proof = workload.meta.cite("metadata.creationTimestamp");
+    // An age that nothing dates may be placed by this very time, so it proves nothing.
+    let is_then =
+        |time: Moment| (time.basis == Basis::Age) == (created.basis == Basis::Age) && time.is_near(created, PROMPTLY);
+    let starts_then = |change: &Change| change.earliest.or(change.time).is_some_and(is_then);
+    if let Some(place) = changes.iter().position(|change| starts_then(change) && change.to != Some(0)) {
+        // It need not start from 0: it may adopt what a deleted namesake left running.
+        if changes[place].cause == Cause::Unknown {
+            mark_at(changes, place, &proof);
+        }
+        return;
+    }
+    let place = changes.partition_point(|change| change.place().is_none_or(|time| time.at < created.at));
+    let is_changed = workload.meta.generation > Some(1);
+    let is_dated = |change: &Change| change.time.is_some_and(|time| time.basis == Basis::Dated);
+    if let Some(next) = changes.get_mut(place).filter(|next| next.may_be_creation() && is_dated(next)) {
+        // The first pods came well after the creation, and from no rollout.
+        if is_changed && workload.revision() == Some(1) {
+            next.confidence = Confidence::Likely;
+        }
+    } else if of_namesake(family).is_some() && changes.iter().all(|change| change.cause != Cause::Created) {
+        let creation = Change::new(&family.root, Confidence::Confirmed, proof);
+        let to = workload.desired().filter(|_| !is_changed);
+        changes.insert(place, Change { cause: Cause::Created, time: Some(created), to, ..creation });
+    }
+}
+
+/// An event of an earlier object of this name.
+pub fn of_namesake<'a>(family: &Family<'a>) -> Option<&'a Origin> {
+    let uid = family.workloads().find_map(|workload| workload.meta.uid.as_ref())?;
+    let oldest = family.evidence.events_of(&family.root).iter().find(|event| event.subject_uid.is_some())?;
+    (oldest.subject_uid.as_ref() != Some(uid)).then_some(&oldest.origin)
 }
 
 fn is_filling(change: &Change) -> bool {

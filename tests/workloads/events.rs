@@ -117,3 +117,15 @@ fn a_table_says_when_its_times_are_on_two_scales() {
     assert!(shown(vec![create(0, "ci", 3), scale(9, "ana", 5)]).contains("is a guess"));
     assert!(!shown(vec![create(0, "ci", 5), scale(9, "ana", 1)]).contains("is a guess"));
 }
+
+#[test]
+fn the_time_of_creation_tells_it_from_a_scale() {
+    let created_at = |second, first| {
+        let metadata =
+            json!({"creationTimestamp": time(second), "annotations": {"deployment.kubernetes.io/revision": "1"}});
+        let report = explain(&[first, at_generation(2, 3).with(json!({"metadata": metadata}))]);
+        (story(&report).remove(0), report["changes"][0]["confidence"].clone())
+    };
+    assert_eq!(created_at(0, resize(60, OLD, 0, 3)), ("0>3 unknown ?".to_owned(), json!("likely")));
+    assert_eq!(created_at(60, resize(60, OLD, 5, 3)).0, "?>3 created ?");
+}

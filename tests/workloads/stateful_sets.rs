@@ -60,3 +60,14 @@ fn ordinals_need_not_start_at_zero() {
     let set = deployment(2).with(json!({"spec": {"ordinals": {"start": 5}}}));
     assert_eq!(story(&report("-7@0", Some(set))), ["3>2 unknown ?"]);
 }
+
+#[test]
+fn events_of_another_uid_show_that_it_was_created_again() {
+    let is_recreated = |uid| {
+        let made = event(0, "StatefulSet", "db", "SuccessfulCreate", "create Pod db-0 in StatefulSet db successful");
+        let set = json!({"kind": "StatefulSet", "metadata": {"name": "db", "creationTimestamp": time(60)}});
+        let report = ask("sts/db", &[made.with(json!({"involvedObject": {"uid": uid}})), deployment(2).with(set)]);
+        crate::common::finding(&report, "workload-recreated").is_some()
+    };
+    assert!(is_recreated("u0") && !is_recreated("u1"));
+}

@@ -153,7 +153,10 @@ impl<'a> Judge<'a> {
         let previous = self.sets.previous(place).filter(|previous| previous.to == resize.to);
         let is_echo = |previous: &Resize| resize.to > 0 && previous.origin == resize.origin;
         let is_untouched = |(workload, count): (&Workload, i32)| {
-            workload.meta.generation == Some(1) && count == resize.to && resize.from.is_some()
+            workload.meta.generation == Some(1)
+                && count == resize.to
+                && resize.from.is_some()
+                && self.sets.siblings(place).0.is_none()
         };
         // A table may show the step to `from` only by a later occurrence.
         let is_from_nowhere = match resize.from {

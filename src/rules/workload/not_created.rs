@@ -85,6 +85,9 @@ fn last_refusal<'a>(case: &Case<'a>) -> Option<(&'a Refusal, Option<Moment>, Ori
 
 /// Warnings outlive their cause, so the counts decide.
 fn is_still_refused(case: &Case<'_>) -> Option<bool> {
+    if case.history.current.as_ref().is_some_and(|now| now.count == 0) {
+        return Some(false);
+    }
     let (workload, wanted) = case.family.observed_count()?;
     let status = &workload.status;
     Some(

@@ -64,9 +64,6 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
 
 /// A record of this name from before the object was created.
 fn earlier_life<'a>(case: &'a Case<'_>, created: Moment) -> Option<(&'a Origin, Confidence)> {
-    let uid = case.family.workloads().find_map(|workload| workload.meta.uid.as_ref());
-    let mut events = case.evidence.events_of(&case.family.root).iter();
-    let of_other_uid = events.find(|event| event.subject_uid.as_ref().zip(uid).is_some_and(|(then, now)| then != now));
     let is_earlier = |change: &&Change| {
         change.time.is_some_and(|time| {
             time.basis == created.basis
@@ -77,7 +74,7 @@ fn earlier_life<'a>(case: &'a Case<'_>, created: Moment) -> Option<(&'a Origin, 
     let earlier_change =
         || Some((case.history.changes.iter().rfind(is_earlier)?.evidence.first()?, Confidence::Likely));
     let logged = creation::logged_deletions(&case.family).rfind(|(deleted, _)| deleted.at <= created.at);
-    let proof = logged.map(|(_, origin)| origin).or(of_other_uid.map(|event| &event.origin));
+    let proof = logged.map(|(_, origin)| origin).or_else(|| creation::of_namesake(&case.family));
     proof.map(|origin| (origin, Confidence::Confirmed)).or_else(earlier_change)
 }
 

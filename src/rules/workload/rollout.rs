@@ -78,7 +78,8 @@ fn verdict(case: &Case<'_>, is_rescaled: bool, grown: Option<&Resize>) -> (Strin
         }
         _ => format!("{root} had a rollout, not a scale-down."),
     };
-    (summary, if is_corroborated(case) { Confidence::Confirmed } else { Confidence::Likely })
+    let may_have_been_zero = pauses_at_zero(&case.history.rollout_steps) && case.evidence.writes_to(root).is_empty();
+    (summary, if is_corroborated(case) && !may_have_been_zero { Confidence::Confirmed } else { Confidence::Likely })
 }
 
 fn is_corroborated(case: &Case<'_>) -> bool {
@@ -87,22 +88,28 @@ fn is_corroborated(case: &Case<'_>) -> bool {
 
 /// Another story that leaves the same resizes, where only those were seen.
 pub fn lookalike(case: &Case<'_>) -> Option<&'static str> {
-    const AT_ONCE: SignedDuration = SignedDuration::from_secs(3);
     let steps = case.history.rollout_steps.as_slice();
-    let is_filling = |step: &Resize| step.is_up == Some(true) && step.from.unwrap_or(0) == 0;
-    let is_pause = |a: &Resize, b: &Resize| a.time.zip(b.time).is_some_and(|(a, b)| !a.is_near(b, AT_ONCE));
-    let is_recreate = |old: &Resize, new: &Resize| old.to == 0 && is_filling(new) && old.from == Some(new.to);
-    let is_one_set = || steps.iter().map(|step| &step.replica_set).all_equal();
-    match steps {
-        _ if is_corroborated(case) => None,
-        [.., old, new] if is_recreate(old, new) && is_pause(old, new) => {
-            Some("was scaled to 0 and back with a new template")
-        }
-        [first, ..] if is_filling(first) && steps.iter().all(|step| step.to > 0) && is_one_set() => {
-            Some("was deleted and created again")
-        }
-        _ => None,
+    let is_one_set_growing = steps.first().is_some_and(is_filling)
+        && steps.iter().all(|step| step.to > 0 && step.replica_set == steps[0].replica_set);
+    if is_corroborated(case) {
+        None
+    } else if pauses_at_zero(steps) {
+        Some("was scaled to 0 and back with a new template")
+    } else {
+        is_one_set_growing.then_some("was deleted and created again")
     }
+}
+
+/// Whether they end as a Recreate rollout does, with time enough between the two for someone to have scaled it.
+fn pauses_at_zero(steps: &[Resize]) -> bool {
+    const AT_ONCE: SignedDuration = SignedDuration::from_secs(3);
+    let [.., old, new] = steps else { return false };
+    let is_pause = old.time.zip(new.time).is_some_and(|(old, new)| !old.is_near(new, AT_ONCE));
+    old.to == 0 && is_filling(new) && old.from == Some(new.to) && is_pause
+}
+
+fn is_filling(step: &Resize) -> bool {
+    step.is_up == Some(true) && step.from.unwrap_or(0) == 0
 }
 
 /// For someone who asks about an empty ReplicaSet, long after its events have expired.

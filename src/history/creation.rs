@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use super::snapshot::PROMPTLY;
-use super::{Cause, Change};
+use super::{Cause, Change, PROMPTLY};
 use crate::base::time::Basis;
 use crate::base::{Confidence, Moment, Origin};
 use crate::evidence::Family;
@@ -62,9 +61,11 @@ fn by_timestamp(family: &Family<'_>, changes: &mut Vec<Change>, workload: &Workl
 
 /// An event of an earlier object of this name.
 pub fn of_namesake<'a>(family: &Family<'a>) -> Option<&'a Origin> {
-    let uid = family.workloads().find_map(|workload| workload.meta.uid.as_ref())?;
+    let meta = &family.workloads().find(|workload| workload.meta.uid.is_some())?.meta;
     let oldest = family.evidence.events_of(&family.root).iter().find(|event| event.subject_uid.is_some())?;
-    (oldest.subject_uid.as_ref() != Some(uid)).then_some(&oldest.origin)
+    let is_earlier =
+        oldest.first.zip(meta.created).is_none_or(|(first, created)| first.at < created.shifted(created.slack).at);
+    (oldest.subject_uid != meta.uid && is_earlier).then_some(&oldest.origin)
 }
 
 fn is_filling(change: &Change) -> bool {

@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Cause, Change, Sighting};
+use super::{Cause, Change, LAG, Sighting};
 use crate::base::{Confidence, Moment, ObjectRef};
 
 /// How far two records of one write may lie apart, beyond their rounding.
 const MARGIN: SignedDuration = SignedDuration::from_secs(3);
-/// How long a busy controller may take to act on a new count.
-const LAG: SignedDuration = SignedDuration::from_secs(30);
 
 pub struct Merger<'a> {
     subject: &'a ObjectRef,

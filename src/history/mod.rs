@@ -11,6 +11,7 @@ mod merge;
 mod no_ops;
 pub mod observed;
 pub mod others;
+mod owners;
 mod pods;
 mod rollouts;
 mod sighting;
@@ -23,8 +24,15 @@ pub use rollouts::Resize;
 pub use sighting::Sighting;
 pub use snapshot::Current;
 
+use jiff::SignedDuration;
+
 use crate::base::{Moment, Window};
 use crate::evidence::Family;
+
+/// How soon a healthy controller acts on a write.
+const PROMPTLY: SignedDuration = SignedDuration::from_secs(2);
+/// How long a busy one may take.
+const LAG: SignedDuration = SignedDuration::from_secs(30);
 
 #[derive(Debug, Default)]
 pub struct History {
@@ -90,4 +98,9 @@ impl History {
     pub fn rescales(&self) -> impl DoubleEndedIterator<Item = &Change> + Clone {
         self.changes.iter().filter(|change| change.cause != Cause::Created)
     }
+}
+
+/// Records without a time were at least saved together.
+fn are_near(a: Option<Moment>, b: Option<Moment>, margin: SignedDuration) -> bool {
+    a.zip(b).is_none_or(|(a, b)| a.is_near(b, margin))
 }

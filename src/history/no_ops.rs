@@ -4,15 +4,11 @@
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Attempt, Caught, Cause, Change, Miss, writers};
+use super::{Attempt, Caught, Cause, Change, LAG, Miss, PROMPTLY, writers};
 use crate::base::time::Basis;
 use crate::base::{Confidence, Kind, Moment, Source};
 use crate::evidence::Family;
 use crate::objects::Verb;
-
-/// How soon a healthy controller acts on a new count, and how late a busy one may.
-const PROMPTLY: SignedDuration = SignedDuration::from_secs(2);
-const AT_THE_LATEST: SignedDuration = SignedDuration::from_secs(30);
 
 /// Takes the writes that changed nothing out of `changes`.
 pub fn take(family: &Family<'_>, changes: &mut Vec<Change>) -> Vec<Attempt> {
@@ -56,7 +52,7 @@ fn comes_late(before: &Change, write: &Change) -> bool {
     // Two sources have two clocks, so only a wide gap orders their records.
     let is_earlier = |(effect, asked): (Moment, Moment)| {
         let is_one_clock = before.evidence.iter().any(|origin| origin.source == record.source);
-        effect.basis == Basis::Dated && (is_one_clock || !effect.is_near(asked, AT_THE_LATEST))
+        effect.basis == Basis::Dated && (is_one_clock || !effect.is_near(asked, LAG))
     };
     write.actor.user.is_some() && is_unaudited && is_same_count && before.time.zip(write.time).is_some_and(is_earlier)
 }
@@ -82,7 +78,7 @@ impl Reactions {
     /// Whether the controller, which answered the write before at once, let this one pass while the log ran on.
     fn skip(&self, before: &Change, write: &Change) -> bool {
         let is_logged = write.time.zip(self.log_end).is_some_and(|(time, end)| end.duration_since(time.at) > PROMPTLY);
-        is_logged && self.follows(before, PROMPTLY) && !self.follows(write, AT_THE_LATEST)
+        is_logged && self.follows(before, PROMPTLY) && !self.follows(write, LAG)
     }
 
     fn follows(&self, change: &Change, within: SignedDuration) -> bool {

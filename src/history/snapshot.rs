@@ -1,14 +1,11 @@
-//! What the workload as it stands says of its past: its last change, and who owns the count.
+//! What the workload as it stands says of its past: the change that led to its count.
 
 use jiff::SignedDuration;
 
-use super::{Cause, Change, writers};
+use super::{Cause, Change, PROMPTLY, owners};
 use crate::base::{Confidence, Kind, Moment, Origin};
 use crate::evidence::Family;
 use crate::objects::{FieldOwner, Workload, Write};
-
-/// How soon controllers act on a write.
-pub(super) const PROMPTLY: SignedDuration = SignedDuration::from_secs(2);
 
 /// The latest count that any source shows.
 #[derive(Clone, Debug)]
@@ -25,60 +22,53 @@ pub fn reconcile(
     changes: &mut Vec<Change>,
     last_audited: Option<(&Write, i32)>,
 ) -> Option<Current> {
-    if let Some((_, count)) = family.observed_count() {
-        end_with(changes, count);
-    }
-    let recorded = last_recorded(changes, last_audited);
-    let Some((workload, count)) = family.observed_count() else { return recorded.map(|(current, _)| current) };
-    let origin = workload.meta.cite("spec.replicas");
-    let observed = Current { count, is_observed: true, origin: origin.saying(&format!("spec.replicas is {count}")) };
-
-    let unrecorded = |from, confidence| Change {
-        from,
-        to: Some(count),
-        ..Change::new(&family.root, confidence, observed.origin.clone())
+    let Some((workload, count)) = family.observed_count() else {
+        return last_recorded(changes, last_audited).map(|(current, _)| current);
     };
-    match (changes.last_mut(), recorded) {
-        (Some(last), _) if last.to.is_none() && last.cause != Cause::Created => {
+    end_with(changes, count);
+    let origin = workload.meta.cite("spec.replicas").saying(&format!("spec.replicas is {count}"));
+    let unrecorded =
+        |from, confidence| Change { from, to: Some(count), ..Change::new(&family.root, confidence, origin.clone()) };
+    match (last_recorded(changes, last_audited), changes.last_mut()) {
+        (_, Some(last)) if last.to.is_none() && last.cause != Cause::Created => {
             last.to = Some(count);
-            last.cite(&observed.origin);
+            last.cite(&origin);
         }
-        // The objects prove a change, and the pods suggest this one.
-        (Some(last), Some((recorded, _)))
-            if recorded.count == count
-                && last.to == Some(count)
+        (Some((recorded, _)), last) if recorded.count == count => {
+            // A StatefulSet's pods only suggest a change, which its object may prove.
+            let is_suggested = |last: &&mut Change| last.to == Some(count) && last.confidence == Confidence::Possible;
+            if let Some(last) = last.filter(is_suggested)
                 && family.root.kind == Kind::StatefulSet
-                && last.confidence == Confidence::Possible
-                && was_ever_scaled(family, workload, count) =>
-        {
-            (last.confidence, last.why) = (Confidence::Likely, None);
+                && was_ever_scaled(family, workload, count)
+            {
+                (last.confidence, last.why) = (Confidence::Likely, None);
+            }
         }
-        (_, Some((recorded, _))) if recorded.count == count => {}
-        (last, Some((recorded, time))) => {
+        (Some((recorded, time)), last) => {
             // A snapshot that shows the count from before the last change was most likely saved before it.
             let is_from_before = last.is_some_and(|last| last.from == Some(count));
-            let versions =
-                workload.meta.resource_version.zip(last_audited.and_then(|(write, _)| write.resource_version));
-            let is_outdated = versions.is_some_and(|(snapshot, write)| snapshot < write);
-            let confidence = match is_later(family, workload, time, &recorded.origin).filter(|_| !is_outdated) {
+            let confidence = match is_later(family, workload, time, &recorded.origin) {
+                _ if is_outdated(workload, last_audited) => return Some(recorded),
                 Some(true) => Confidence::Likely,
-                None if !is_outdated && !is_from_before => Confidence::Possible,
+                None if !is_from_before => Confidence::Possible,
                 _ => return Some(recorded),
             };
-            changes.push(Change {
-                earliest: time,
-                ..dated_by_replica_set(family, unrecorded(Some(recorded.count), confidence), time)
-            });
+            changes.push(dated_by_replica_set(family, unrecorded(Some(recorded.count), confidence), time));
         }
-        (_, None) if was_ever_scaled(family, workload, count) => {
+        (None, _) if was_ever_scaled(family, workload, count) => {
             changes.push(dated_by_replica_set(family, unrecorded(None, Confidence::Likely), None));
         }
-        (_, None) => {}
+        (None, _) => {}
     }
     if let Some(last) = changes.last_mut().filter(|last| last.to == Some(count) && last.cause == Cause::Unknown) {
-        credit_owner(workload, last);
+        owners::credit(workload, last);
     }
-    Some(observed)
+    Some(Current { count, is_observed: true, origin })
+}
+
+fn is_outdated(workload: &Workload, last_audited: Option<(&Write, i32)>) -> bool {
+    let written = last_audited.and_then(|(write, _)| write.resource_version);
+    workload.meta.resource_version.zip(written).is_some_and(|(snapshot, write)| snapshot < write)
 }
 
 /// Two changes of one second have no order of their own. The one to today's count was the later.
@@ -124,13 +114,7 @@ fn was_ever_scaled(family: &Family<'_>, workload: &Workload, count: i32) -> bool
     workload.replica_owners().any(|owner| owner.is_scale() || is_amendment(owner))
         || family.replica_sets().filter_map(Workload::owner_count_at_last_resize).any(|then| then != count)
         || applied.is_some_and(|applied| applied != count)
-        || (count == 0 && has_lost_its_owner(workload))
-}
-
-/// Scaling to 0 through `/scale` leaves `spec.replicas` without an owner.
-fn has_lost_its_owner(workload: &Workload) -> bool {
-    workload.field_owners.as_ref().is_some_and(|owners| !owners.is_empty())
-        && workload.replica_owners().next().is_none()
+        || (count == 0 && owners::has_lost_its_owner(workload))
 }
 
 /// The current ReplicaSet's managedFields date its last resize, which a rollout also is: so no later than then.
@@ -146,42 +130,8 @@ fn dated_by_replica_set(family: &Family<'_>, change: Change, after: Option<Momen
     let now = Moment { at: family.evidence.now(), ..after.unwrap_or(Moment::dated(family.evidence.now())) };
     Change {
         time: resized.filter(|_| is_only_set),
+        earliest: after,
         latest: resized.or(family.evidence.is_now_exact().then_some(now)),
         ..change
     }
-}
-
-/// managedFields name the program that last changed the field, unless the change bypassed them.
-fn credit_owner(workload: &Workload, change: &mut Change) {
-    // An update takes the field only by changing it; an apply may share it with the same value.
-    let Some(owner) = workload.replica_owners().max_by_key(|owner| (!owner.is_apply, owner.time)) else {
-        change.is_through_scale = change.to == Some(0) && has_lost_its_owner(workload);
-        credit_removal(workload, change);
-        return;
-    };
-    let is_prompt = owner.time.zip(change.time).map(|(owned, changed)| owned.is_near(changed, PROMPTLY));
-    let predates = is_prompt == Some(false) && owner.time < change.time;
-    if predates || owner.is_placeholder() {
-        return;
-    }
-    change.attribute_to_manager(owner);
-    let has_changed_it = !owner.is_apply || is_prompt == Some(true);
-    change.confidence = change.confidence.min(if has_changed_it { Confidence::Likely } else { Confidence::Possible });
-    change.cite(&owner.origin);
-}
-
-/// A server-side apply that drops the field leaves the default of 1 and no owner, at the time of that apply.
-fn credit_removal(workload: &Workload, change: &mut Change) {
-    let Some(changed) = change.time.filter(|_| change.to == Some(1) && change.from != Some(0)) else { return };
-    let mut applies =
-        workload.field_owners.iter().flatten().filter(|owner| owner.is_apply && owner.subresource.is_none());
-    let Some(apply) = applies.find(|apply| apply.time.is_some_and(|time| time.is_near(changed, SignedDuration::ZERO)))
-    else {
-        return;
-    };
-    let Some(writer) = writers::of_field_owner(apply) else { return };
-    change.attribute(writer);
-    change.is_reset_to_default = true;
-    change.confidence = change.confidence.min(Confidence::Likely);
-    change.cite(&apply.origin);
 }

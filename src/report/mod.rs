@@ -101,6 +101,13 @@ impl Serialize for RuledOut {
 }
 
 impl Report {
+    pub fn lead_finding(&self) -> Option<&Finding> {
+        match self.lead {
+            Lead::Finding(place) => self.findings.get(place),
+            Lead::Statement(_) => None,
+        }
+    }
+
     /// Makes every suggested command reach the cluster that was read, as the user who read it.
     pub fn aimed(mut self, flags: &[String]) -> Self {
         let stated = match &mut self.lead {

@@ -5,8 +5,7 @@ mod ordinals;
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::Sighting;
-use super::rollouts::are_near;
+use super::{Sighting, are_near};
 use crate::base::{Confidence, Kind};
 use crate::evidence::Family;
 use crate::objects::{Event, Message, WorkloadMessage};

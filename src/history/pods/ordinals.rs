@@ -7,8 +7,7 @@ use jiff::SignedDuration;
 use super::TOGETHER;
 use crate::base::{Confidence, Moment, Origin};
 use crate::evidence::Family;
-use crate::history::Sighting;
-use crate::history::rollouts::are_near;
+use crate::history::{Sighting, are_near};
 use crate::objects::{Message, WorkloadMessage};
 
 /// How long one pod may take to stop or to become ready, before the next is handled.

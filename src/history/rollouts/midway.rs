@@ -64,7 +64,9 @@ impl Rollout<'_> {
             sets.size_before(**place).map_or(sets.resizes[**place].is_up == Some(false), |size| size > 0)
         };
         let old = *self.steps.iter().filter(is_first_of_set).find(had_pods)?;
-        sets.size_before(old).filter(|_| sets.company(start) == usize::from(old != start))
+        // A table moves a step that comes again to its last occurrence.
+        let is_first_step = |size: &i32| sets.previous(old).is_none_or(|previous| previous.to == *size);
+        sets.size_before(old).filter(is_first_step).filter(|_| sets.company(start) == usize::from(old != start))
     }
 
     /// The size of the one ReplicaSet that had pods when it ended.

@@ -11,8 +11,8 @@ use jiff::SignedDuration;
 use self::judge::Judge;
 pub use self::tracks::Resize;
 use self::tracks::TrackKind;
-use super::{Change, Sighting};
-use crate::base::{Confidence, Kind, Moment};
+use super::{Change, Sighting, are_near};
+use crate::base::{Confidence, Kind};
 use crate::evidence::Family;
 
 /// A rolling update moves its two ReplicaSets in turn, within one or two syncs.
@@ -85,9 +85,4 @@ impl Resize {
     fn sighting(&self, from: Option<i32>, to: i32, confidence: Confidence) -> Sighting {
         Sighting { confidence, ..Sighting::at(self.time, from, to, self.origin.clone()) }
     }
-}
-
-/// Records without a time were at least saved together.
-pub(super) fn are_near(a: Option<Moment>, b: Option<Moment>, margin: SignedDuration) -> bool {
-    a.zip(b).is_none_or(|(a, b)| a.is_near(b, margin))
 }

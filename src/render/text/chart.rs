@@ -36,21 +36,8 @@ pub fn draw(changes: &[ChangeRow], times: &TimeColumn<'_>, width: usize) -> Opti
         2 + usize::try_from(part * i128::try_from(columns - 6).unwrap_or(0) / whole).unwrap_or(0)
     };
 
-    let mut count = steps[0].1.unwrap_or(steps[0].2);
-    let mut pending = steps.iter().peekable();
-    let mut plot = Vec::new();
-    for at in 0..columns {
-        let mut column = Column { enters: count, leaves: count, low: count, high: count };
-        // Changes that fall together take a column each while there is room, so that a quick undo shows.
-        let is_crowded = steps.len() > columns / 2 || at + 1 == columns;
-        while let Some(&(_, _, to)) = pending.next_if(|step| place(step.0.at) <= at) {
-            (count, column) = (to, Column { leaves: to, low: column.low.min(to), high: column.high.max(to), ..column });
-            if !is_crowded {
-                break;
-            }
-        }
-        plot.push(column);
-    }
+    let placed = steps.iter().map(|&(moment, _, to)| (place(moment.at), to)).collect_vec();
+    let plot = plot(steps[0].1.unwrap_or(steps[0].2), &placed, columns);
 
     let row_of = |count: i32| levels.partition_point(|level| *level < count).min(levels.len() - 1);
     let rows = levels.iter().enumerate().rev().map(|(row, level)| {
@@ -61,6 +48,25 @@ pub fn draw(changes: &[ChangeRow], times: &TimeColumn<'_>, width: usize) -> Opti
         format!("{level:>label_width$} ┤{line}")
     });
     Some(rows.chain([axis(first, last, times, label_width + 4, columns - 4)]).collect())
+}
+
+/// `steps` are each change's column and new count.
+fn plot(mut count: i32, steps: &[(usize, i32)], columns: usize) -> Vec<Column> {
+    let mut pending = steps.iter().peekable();
+    let mut plot = Vec::new();
+    for at in 0..columns {
+        let mut column = Column { enters: count, leaves: count, low: count, high: count };
+        // Changes that fall together take a column each while there is room, so that a quick undo shows.
+        let is_crowded = steps.len() > columns / 2 || at + 1 == columns;
+        while let Some(&(_, to)) = pending.next_if(|(column, _)| *column <= at) {
+            (count, column) = (to, Column { leaves: to, low: column.low.min(to), high: column.high.max(to), ..column });
+            if !is_crowded {
+                break;
+            }
+        }
+        plot.push(column);
+    }
+    plot
 }
 
 /// Every count that occurs or, if they are many, even steps from the lowest to the highest.

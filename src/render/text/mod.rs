@@ -91,11 +91,7 @@ impl Screen<'_> {
         let mut rows = steps(&body);
         rows.extend(self.suspects());
         rows.extend(self.sources(body.evidence));
-        if let Lead::Finding(place) = report.lead
-            && self.style.is_verbose
-        {
-            rows.push(more(&report.findings[place]));
-        }
+        rows.extend(report.lead_finding().filter(|_| self.style.is_verbose).map(more));
         self.page.rows(&rows);
     }
 
@@ -186,55 +182,58 @@ impl Screen<'_> {
         (!evidence.is_empty()).then(|| ("Source".to_owned(), lines))
     }
 
-    /// Symptoms of a cause that is shown, and what an overview has summed up, wait for `-v`.
     fn other_findings(&mut self) {
         let report = self.report;
-        let is_verbose = self.style.is_verbose;
-        // Whoever has an error to mend needs no asides.
-        let is_urgent = matches!(report.lead, Lead::Finding(lead) if report.findings[lead].severity == Severity::Error);
-        let is_shown = |(place, finding): &(usize, &Finding)| {
-            let is_lead = matches!(report.lead, Lead::Finding(lead) if lead == *place);
-            let is_problem = finding.severity > Severity::Info && finding.active != Some(false);
-            let is_wanted = match report.mode {
-                _ if report.is_overview => false,
-                Mode::Explain if !self.is_survey() => {
-                    let is_note = finding.stands() && !(finding.is_aside && is_urgent);
-                    is_problem || is_note || (finding.severity > Severity::Info && !finding.is_aside)
-                }
-                Mode::Timeline => false,
-                _ => is_problem,
-            };
-            !is_lead
-                && (is_verbose || (is_wanted && finding.explained_by.is_none() && finding.summary != report.verdict))
-        };
-        let others = report.findings.iter().enumerate().filter(is_shown).map(|(_, finding)| finding).collect_vec();
+        let is_lead = |finding: &Finding| report.lead_finding().is_some_and(|lead| std::ptr::eq(lead, finding));
+        let others =
+            report.findings.iter().filter(|finding| !is_lead(finding) && self.is_listed(finding)).collect_vec();
         let shown = others.len().min(self.most(if self.is_survey() { SCAN_SHOWN } else { OTHER_FINDINGS_SHOWN }));
         for finding in &others[..shown] {
-            self.page.gap();
-            self.headline(finding, true);
-            let body = Body::from(*finding);
-            if is_verbose {
-                self.reasons(&body);
-                self.page.rows(
-                    &steps(&body).into_iter().chain(self.sources(body.evidence)).chain([more(finding)]).collect_vec(),
-                );
-            } else if finding.severity > Severity::Info && finding.active != Some(false) && !finding.is_aside {
-                self.page.close_rows(&finding.fixes.iter().take(1).map(fix_row).collect_vec());
-            }
+            self.other_finding(finding);
         }
-        let notes = report
-            .findings
-            .iter()
-            .filter(|finding| finding.explained_by.is_none())
-            .count()
-            .saturating_sub(others.len());
-        let unlisted = others.len() - shown + if report.mode == Mode::Scan { notes } else { 0 };
+        let causes = report.findings.iter().filter(|finding| finding.explained_by.is_none());
+        let notes = if report.mode == Mode::Scan { causes.count().saturating_sub(others.len()) } else { 0 };
+        let unlisted = others.len() - shown + notes;
         if unlisted > 0 {
             self.page.gap();
             let noun = if others.len() > shown { "more finding" } else { "note" };
             self.page.quiet(&format!("-v lists {}.", words::count(unlisted, noun)));
         }
     }
+
+    /// Symptoms of a cause that is shown, and what an overview has summed up, wait for `-v`.
+    fn is_listed(&self, finding: &Finding) -> bool {
+        let report = self.report;
+        // Whoever has an error to mend needs no asides.
+        let is_urgent = report.lead_finding().is_some_and(|lead| lead.severity == Severity::Error);
+        let is_wanted = match report.mode {
+            _ if report.is_overview => false,
+            Mode::Timeline => false,
+            Mode::Explain if !self.is_survey() && finding.is_aside => {
+                is_problem(finding) || (finding.stands() && !is_urgent)
+            }
+            Mode::Explain if !self.is_survey() => finding.stands() || finding.severity > Severity::Info,
+            _ => is_problem(finding),
+        };
+        self.style.is_verbose || (is_wanted && finding.explained_by.is_none() && finding.summary != report.verdict)
+    }
+
+    fn other_finding(&mut self, finding: &Finding) {
+        self.page.gap();
+        self.headline(finding, true);
+        if self.style.is_verbose {
+            let body = Body::from(finding);
+            self.reasons(&body);
+            let rows = steps(&body).into_iter().chain(self.sources(body.evidence)).chain([more(finding)]);
+            self.page.rows(&rows.collect_vec());
+        } else if is_problem(finding) && !finding.is_aside {
+            self.page.close_rows(&finding.fixes.iter().take(1).map(fix_row).collect_vec());
+        }
+    }
+}
+
+fn is_problem(finding: &Finding) -> bool {
+    finding.severity > Severity::Info && finding.active != Some(false)
 }
 
 /// The fixes, then what follows from them.

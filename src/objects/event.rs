@@ -78,6 +78,8 @@ pub enum WorkloadMessage {
     /// On a pod: the scheduler has no node for it.
     Unschedulable {
         why: Text,
+        /// Every node refused it for its labels or taints.
+        suits_no_node: bool,
     },
     /// On a pod: a container crashes, cannot be pulled or fails a probe.
     Unhealthy {

@@ -18,8 +18,8 @@ use crate::report::{ChangeRow, Finding, Mode, Report, Rule, SCHEMA_VERSION};
 
 pub const IGNORE_ANNOTATION: &str = "whyscale/ignore";
 
-/// Fewer families than this are not worth starting threads for.
-const MANY_FAMILIES: usize = 64;
+/// Fewer families or changes than this are not worth starting threads for.
+const MANY: usize = 64;
 
 const CHECKS: [fn(&Case<'_>, &mut Diagnosis); 5] =
     [workload::check, hpa::check, manifest::check, writers::check, writers::warn_of_undone_fixes];
@@ -42,9 +42,7 @@ pub fn answer(evidence: &Evidence, question: &Question) -> Report {
     add_nodes(&context, question, &mut all);
     all.findings.sort_by_key(|finding| Reverse(rank(finding)));
 
-    // Each family's own order stands, also where its times are missing.
-    let at = |change: &Change| change.place().map(|time| time.at);
-    let changes = histories.into_iter().kmerge_by(|a, b| at(a) < at(b)).collect_vec();
+    let changes = interleaved(histories);
     let subjects =
         roots.into_iter().filter(|root| question.mode == Mode::Explain || is_subject(evidence, root)).collect_vec();
     let is_overview = question.mode == Mode::Explain && all.overview.is_some();
@@ -56,7 +54,7 @@ pub fn answer(evidence: &Evidence, question: &Question) -> Report {
     Report {
         schema_version: SCHEMA_VERSION,
         verdict,
-        changes: changes.into_iter().map(ChangeRow::from).collect(),
+        changes: rows(changes),
         findings: all.findings,
         ruled_out: all.ruled_out.into_iter().unique().collect(),
         coverage: evidence.coverage().to_vec(),
@@ -91,7 +89,7 @@ impl Examined {
 
 fn examine_all(context: Context<'_>, question: &Question, roots: &[ObjectRef]) -> Examined {
     let examine = |root| examine(context, question, root);
-    if roots.len() < MANY_FAMILIES {
+    if roots.len() < MANY {
         roots.iter().map(examine).fold(Examined::default(), Examined::and)
     } else {
         roots.par_iter().map(examine).reduce(Examined::default, Examined::and)
@@ -107,6 +105,28 @@ fn examine(context: Context<'_>, question: &Question, root: &ObjectRef) -> Exami
     }
     let histories = Vec::from_iter(Some(case.history.changes).filter(|changes| !changes.is_empty()));
     Examined { diagnosis: sift(diagnosis, context.evidence, question), histories }
+}
+
+/// By time. Each family's own order stands, also where its times are missing.
+fn interleaved(histories: Vec<Vec<Change>>) -> Vec<Change> {
+    // A change is large, so only its time takes part in the merge.
+    let times = histories
+        .iter()
+        .enumerate()
+        .map(|(family, changes)| changes.iter().map(move |change| (change.place().map(|time| time.at), family)));
+    let turns = times.kmerge().collect_vec();
+    let mut histories = histories.into_iter().map(Vec::into_iter).collect_vec();
+    let mut changes = Vec::with_capacity(turns.len());
+    changes.extend(turns.into_iter().filter_map(|(_, family)| histories[family].next()));
+    changes
+}
+
+fn rows(changes: Vec<Change>) -> Vec<ChangeRow> {
+    if changes.len() < MANY {
+        changes.into_iter().map(ChangeRow::from).collect()
+    } else {
+        changes.into_par_iter().map(ChangeRow::from).collect()
+    }
 }
 
 fn add_nodes(context: &Context<'_>, question: &Question, all: &mut Diagnosis) {

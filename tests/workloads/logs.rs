@@ -55,3 +55,13 @@ fn a_size_that_a_quota_never_let_it_reach_is_still_the_one_before() {
     let log = [reconcile(0, OLD, 0, 2), reconcile(9, OLD, 2, 6), reconcile(10, OLD, 3, 6), reconcile(60, OLD, 3, 0)];
     assert_eq!(story(&read(&log))[1..], ["2>6 unknown ?", "6>0 unknown ?"]);
 }
+
+#[test]
+fn a_logged_deletion_parts_two_deployments() {
+    let deleted = logged(60, r#""Deployment has been deleted" deployment="shop/web""#);
+    let log = [reconcile(0, OLD, 3, 5), deleted, reconcile(70, NEW, 0, 2)];
+    let report = read(&log);
+    assert_eq!(report["verdict"], "shop/web was deleted and created again, with 2 replicas where it had 5.");
+    assert!(finding(&report, "rollout-not-scale-down").is_none());
+    assert_eq!(read(&log[..2])["verdict"], "shop/web was deleted.");
+}

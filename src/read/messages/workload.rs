@@ -28,7 +28,7 @@ pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
         _ if text.ends_with("by sigs.k8s.io/descheduler") => evicted_by("the descheduler"),
         // Karpenter borrows this reason, with a text of its own.
         "FailedScheduling" if !text.starts_with("Failed to schedule pod") => {
-            Some(WorkloadMessage::Unschedulable { why: text.into() })
+            Some(WorkloadMessage::Unschedulable { why: text.into(), suits_no_node: super::nodes::suits_no_node(text) })
         }
         "BackOff" | "Unhealthy" | "Failed" | "FailedMount" | "FailedCreatePodSandBox" => {
             Some(WorkloadMessage::Unhealthy { why: text.into() })

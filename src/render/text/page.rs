@@ -61,7 +61,6 @@ impl Page {
             }
             if let Some(tag) = tag.filter(|_| place + 1 == lines.len()) {
                 let room = self.style.width.saturating_sub(display_width(line));
-
                 self.push(format_args!("{}{}", " ".repeat(room.saturating_sub(tag.len()).max(1)), tag.dimmed()));
             }
             self.text.push('\n');
@@ -158,19 +157,23 @@ impl Page {
         self.gap();
     }
 
-    /// Breaks at spaces only, which keeps names and flags whole.
     fn wrap(&self, text: &str, margin: usize) -> Vec<String> {
-        let options = Options::new(self.style.width.saturating_sub(margin).max(NARROWEST_TEXT / 2))
-            .break_words(false)
-            .word_separator(WordSeparator::AsciiSpace)
-            .word_splitter(WordSplitter::NoHyphenation)
-            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-        textwrap::wrap(&printable(text), options).into_iter().map(Into::into).collect()
+        wrap(text, self.style.width.saturating_sub(margin))
     }
 
     fn push(&mut self, text: std::fmt::Arguments<'_>) {
         self.text.write_fmt(text).expect("a String takes any text");
     }
+}
+
+/// Breaks at spaces only, which keeps names and flags whole.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let options = Options::new(width.max(NARROWEST_TEXT / 2))
+        .break_words(false)
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+    textwrap::wrap(&printable(text), options).into_iter().map(Into::into).collect()
 }
 
 #[cfg(test)]

@@ -108,7 +108,7 @@ fn troubled<'a>(case: &Case<'_>, pod: &'a Pod) -> Option<Troubled<'a>> {
         return None;
     }
     let said = case.evidence.events_of(&pod.meta.id).iter().rev().find_map(|event| match &event.message {
-        Message::Workload(WorkloadMessage::Unschedulable { why } | WorkloadMessage::Unhealthy { why }) => {
+        Message::Workload(WorkloadMessage::Unschedulable { why, .. } | WorkloadMessage::Unhealthy { why }) => {
             Some(why.as_str())
         }
         _ => None,

@@ -159,7 +159,9 @@ impl<'a> Sets<'a> {
         let fits = members.iter().zip(&marks).map(|(member, marks)| (member, &nearest[marks]));
         for (member, nearest) in fits.sorted_by_key(|(_, nearest)| nearest.len() > most) {
             if nearest.len() <= most || member.supplies_defaults() {
-                nearest.iter().for_each(|set| self.join(*set, member));
+                for set in nearest {
+                    self.join(*set, member);
+                }
             } else {
                 let naming = member.names().unique().filter_map(|name| self.by_name.get(name)).flatten();
                 for set in naming.filter(|set| nearest.binary_search(set).is_ok()).chain(&nearest[..most]).unique() {

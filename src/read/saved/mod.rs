@@ -9,7 +9,7 @@ mod pasted;
 mod recording;
 mod thinning;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -123,7 +123,7 @@ struct Told {
 
 impl Notes {
     fn told(&self) -> MutexGuard<'_, Told> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        super::lock(&self.0)
     }
 
     pub(super) fn apply_to(&self, seen: &mut Collector) {

@@ -6,6 +6,7 @@ use std::any::Any;
 use itertools::Itertools;
 
 use super::recording::{Seen, Stamp, has_own_count};
+use crate::evidence::retain_marked;
 use crate::objects::hpa::Hpa;
 use crate::objects::{Object, Workload};
 
@@ -32,8 +33,7 @@ pub fn thin(objects: &mut Vec<Box<dyn Object>>, before: usize) {
             }
         }
     }
-    let mut is_kept = is_kept.into_iter();
-    objects.retain(|_| is_kept.next().unwrap_or(true));
+    retain_marked(objects, is_kept);
 }
 
 /// The places of each object's versions in each recording, oldest first.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{as_risk, is_placeholder, snapshots, together};
-use crate::base::{Confidence, Kind, ObjectRef, Origin, words};
+use crate::base::{Confidence, Kind, ObjectRef, Origin, Selector, words};
 use crate::evidence::Evidence;
 use crate::objects::Workload;
 use crate::objects::hpa::Hpa;
@@ -57,10 +57,9 @@ rule! {
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     out.findings.extend(snapshots::<Budget>(case).filter(|budget| budget.meta.is_manifest()).filter_map(invalid));
 
-    let Some(workload) = case.family.workloads().find(|workload| workload.template.is_some()) else { return };
+    let Some(workload) = case.family.workload() else { return };
     let Some(lowest) = lowest_count(case.evidence, workload).filter(|count| *count > 0) else { return };
-    let budgets = case.evidence.in_namespace::<Budget>(workload.meta.id.namespace());
-    let budgets = budgets.filter(|budget| covers(budget, workload)).collect_vec();
+    let budgets = case.evidence.budgets_of(&workload.meta.id).filter(|budget| !selects_nothing(budget)).collect_vec();
     let blocking = budgets.iter().filter_map(|budget| blocking(case, budget, workload, lowest));
     out.findings.extend(blocking.chain(overlapping(workload, &budgets)).map(|finding| as_risk(case, finding)));
 }
@@ -99,9 +98,9 @@ fn invalid(budget: &Budget) -> Option<Finding> {
     Some(finding.cite(meta.cite(&format!("spec.{field}"))).fix(Fix::new(fix)))
 }
 
-fn covers(budget: &Budget, workload: &Workload) -> bool {
-    let Some((selector, template)) = budget.selector.as_ref().zip(workload.template.as_ref()) else { return false };
-    selector.matches(&template.labels) && !(selector.is_empty() && budget.meta.api_version == "policy/v1beta1")
+/// Only since `policy/v1` does an empty selector match every pod.
+fn selects_nothing(budget: &Budget) -> bool {
+    budget.meta.api_version == "policy/v1beta1" && budget.selector.as_ref().is_some_and(Selector::is_empty)
 }
 
 /// The fewest pods that it runs while it runs any. `None` if that is unknown.

@@ -99,6 +99,11 @@ impl Change {
             && (self.count > 1 || self.earliest.is_none())
     }
 
+    /// Whether it is, or may be, nothing but the creation.
+    pub fn is_opening(&self) -> bool {
+        self.cause == Cause::Created || (self.may_be_creation() && self.count == 1)
+    }
+
     /// For choosing advice, never for naming a culprit.
     pub fn likeliest_writer(&self) -> Option<&'static Writer> {
         self.writer.or(self.suspects.first().map(|suspect| suspect.writer))

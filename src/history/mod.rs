@@ -78,6 +78,7 @@ impl History {
             unknown.suspects = others::suspects(family, unknown);
         }
         let rollout_steps = rollouts::without_audited(resizes.rollout_steps, &changes);
+        changes.shrink_to_fit();
         Self { changes, current, attempts, deletions: spine.deletions, rollout_steps }
     }
 

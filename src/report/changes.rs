@@ -33,7 +33,7 @@ pub struct ChangeRow {
     /// For repeats, the first; for a change without a time, its bounds.
     #[serde(skip)]
     pub bounds: (Option<Moment>, Option<Moment>),
-    /// Whether it is, or may be, only the workload's first pods.
+    /// As [`Change::is_opening`].
     #[serde(skip)]
     pub is_opening: bool,
     /// A table's cells: `HPA checkout`, and `CPU 100%, target 50%`.
@@ -63,7 +63,7 @@ impl From<Change> for ChangeRow {
             latest: bound(change.latest, 1),
             moment: change.time,
             bounds: (change.earliest, change.latest),
-            is_opening: change.cause == Cause::Created || (change.may_be_creation() && change.count == 1),
+            is_opening: change.is_opening(),
             actor: Some(change.actor).filter(|actor| *actor != Actor::default()),
             suspects: change.suspects,
             subject: change.subject,

@@ -1,5 +1,6 @@
 //! Chooses the one sentence that answers the question.
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::{Context, Diagnosis, workload};
@@ -70,7 +71,12 @@ fn of_many(context: &Context<'_>, subjects: &[ObjectRef], findings: &[Finding]) 
 }
 
 fn of_timeline(context: &Context<'_>, subjects: &[ObjectRef], changes: &[Change]) -> Statement {
-    let rescales = changes.iter().filter(|change| change.cause != Cause::Created).collect_vec();
+    let mut seen = HashSet::default();
+    let is_rescale = |change: &&Change| {
+        let is_first_filling = change.is_opening() && seen.insert(change.subject.clone());
+        change.cause != Cause::Created && !is_first_filling
+    };
+    let rescales = changes.iter().filter(is_rescale).collect_vec();
     let number = Change::occurrences(rescales.iter().copied());
     match (rescales.as_slice(), subjects) {
         ([] | [_], [only]) => workload::last_word(context, only, changes),

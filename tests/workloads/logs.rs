@@ -59,7 +59,7 @@ fn a_size_that_a_quota_never_let_it_reach_is_still_the_one_before() {
 #[test]
 fn a_logged_deletion_parts_two_deployments() {
     let deleted = logged(60, r#""Deployment has been deleted" deployment="shop/web""#);
-    let log = [reconcile(0, OLD, 3, 5), deleted, reconcile(70, NEW, 0, 2)];
+    let log = [reconcile(0, OLD, 0, 5), deleted, reconcile(70, NEW, 0, 2)];
     let report = read(&log);
     assert_eq!(report["verdict"], "shop/web was deleted and created again, with 2 replicas where it had 5.");
     assert!(finding(&report, "rollout-not-scale-down").is_none());

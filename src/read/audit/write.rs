@@ -93,11 +93,8 @@ fn mutating_webhook(annotations: Cursor<'_>) -> Option<Text> {
 
 fn hpa(object: Cursor<'_>, write: &Write) -> Option<Hpa> {
     let provenance = Provenance { form: Some(Form::Observed), ..Provenance::new(&write.origin.source) };
-    let meta = decode::meta::decode(object.node()?, Kind::Hpa, object.at("apiVersion").text(), provenance)?;
-    Some(decode::hpa::hpa(
-        Meta { id: write.subject.clone(), origin: write.origin.clone(), outline: None, ..meta },
-        object,
-    ))
+    let meta = decode::meta::without_outline(object.node()?, Kind::Hpa, object.at("apiVersion").text(), provenance)?;
+    Some(decode::hpa::hpa(Meta { id: write.subject.clone(), origin: write.origin.clone(), ..meta }, object))
 }
 
 /// `patch deployments/web/scale by ana: replicas 0`

@@ -10,13 +10,23 @@ use crate::objects::{Condition, Form, Meta, Outline, Owner, ResourceList, Target
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub fn decode(node: &Node<'_>, kind: Kind, api_version: Option<&str>, provenance: Provenance<'_>) -> Option<Meta> {
+    let meta = without_outline(node, kind, api_version, provenance)?;
+    let is_bulk = meta.form == Form::Observed
+        && matches!(meta.id.kind, Kind::Pod | Kind::PodMetrics | Kind::Node | Kind::ReplicaSet | Kind::Job);
+    Some(Meta { outline: (!is_bulk).then(|| Outline::of(node)), ..meta })
+}
+
+pub fn without_outline(
+    node: &Node<'_>,
+    kind: Kind,
+    api_version: Option<&str>,
+    provenance: Provenance<'_>,
+) -> Option<Meta> {
     let document = node.cursor();
     let metadata = document.at("metadata");
     let name = metadata.at("name").or(metadata.at("generateName"));
     let id = ObjectRef::new(kind, metadata.at("namespace").text(), name.text()?);
     let form = provenance.form.unwrap_or_else(|| if is_observed(document) { Form::Observed } else { Form::Manifest });
-    let is_bulk = form == Form::Observed
-        && matches!(id.kind, Kind::Pod | Kind::PodMetrics | Kind::Node | Kind::ReplicaSet | Kind::Job);
     let annotations = metadata.at("annotations").entries().filter(|(key, _)| *key != LAST_APPLIED);
     Some(Meta {
         origin: Origin::new(provenance.source, name.line().or(document.line()), &format!("{} {id}", id.kind)),
@@ -31,7 +41,7 @@ pub fn decode(node: &Node<'_>, kind: Kind, api_version: Option<&str>, provenance
         labels: labels(metadata.at("labels")),
         annotations: annotations.filter_map(|(key, value)| Some((key, value.text()?))).collect(),
         controller: controller(metadata.at("ownerReferences")),
-        outline: (!is_bulk).then(|| Outline::of(node)),
+        outline: None,
     })
 }
 

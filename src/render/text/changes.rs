@@ -49,9 +49,9 @@ impl<'a> TimeColumn<'a> {
 
     /// A warning to put under a table.
     pub fn caveat(&self) -> Option<&'static str> {
-        self.is_mixed.then_some(
-            "Ages count from when their output was saved, and a log's clock has no zone. Nothing ties such rows to the others, so their order among them is a guess.",
-        )
+        const MIXED: &str =
+            "Each source keeps its own time (\"ago\" is from when it was saved), so their order is a guess.";
+        self.is_mixed.then_some(MIXED)
     }
 
     fn cell_of(&self, change: &ChangeRow) -> String {

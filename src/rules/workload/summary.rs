@@ -1,6 +1,7 @@
 //! The answer for a subject in which no rule finds anything.
 
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Source, Window, words};
+use crate::evidence::Family;
 use crate::history::{Caught, Cause, Change, creation};
 use crate::objects::{Outcome, Verb, Workload};
 use crate::report::{Block, Statement, changes};
@@ -127,31 +128,37 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
         }
         None => format!("The evidence shows no change to the count of {subject}."),
     };
-    let caveat = match creation {
-        _ if let Some(write) = hidden => format!(
+    let caveat = match hidden {
+        Some(write) => format!(
             "The last write that may have changed it came from {}, {}.",
             changes::requester(&Caught::of(write)),
             context.clock.when(Moment::dated(write.time))
         ),
-        Some(creation) if creation.actor.user.is_some() => changes::sentence(creation),
-        Some(_) => "The records reach back to its creation.".to_owned(),
-        None if context.window != Window::default() => {
-            "Only the time between --since and --until was looked at.".to_owned()
-        }
-        None if evidence.has_read(Source::AuditLog) => {
-            "An earlier change would lie before the start of the audit log.".to_owned()
-        }
-        None if observed.is_some_and(|(workload, _)| workload.meta.generation == Some(1)) => {
-            "Its spec has not changed since it was created: it is still at generation 1.".to_owned()
-        }
-        None if family.workload().is_some_and(|workload| workload.meta.is_manifest()) => {
-            "A manifest says what is meant, not what happened. Add --live, or events.".to_owned()
-        }
-        None if subject.kind != Kind::Deployment => {
-            "It reports no event for a new count, so a change may show only in the audit log.".to_owned()
-        }
-        None => "Events last about an hour, so an earlier change would show only in the audit log.".to_owned(),
+        None => reach(context, &family, creation),
     };
     let evidence = observed.map(|(workload, _)| workload.meta.cite("spec.replicas")).into_iter().collect();
     Statement { detail: vec![Block::Text(caveat)], evidence, ..Statement::new(summary) }
+}
+
+/// How far back the records would have shown a change.
+fn reach(context: &Context<'_>, family: &Family<'_>, creation: Option<&Change>) -> String {
+    let kind = &family.root.kind;
+    let is_untouched = family.observed_count().is_some_and(|(workload, _)| workload.meta.generation == Some(1));
+    let text = match creation {
+        Some(creation) if creation.actor.user.is_some() => return changes::sentence(creation),
+        Some(_) => "The records reach back to its creation.",
+        None if context.window != Window::default() => "Only the time between --since and --until was looked at.",
+        None if is_untouched => "Its spec has not changed since it was created: it is still at generation 1.",
+        None if context.evidence.has_read(Source::AuditLog) => {
+            "An earlier change would lie before the start of the audit log."
+        }
+        None if family.workload().is_some_and(|workload| workload.meta.is_manifest()) => {
+            "A manifest says what is meant, not what happened. Add --live, or events."
+        }
+        None if *kind != Kind::Deployment => {
+            return format!("A {kind} reports no event for a new count, so a change may show only in the audit log.");
+        }
+        None => "Events last about an hour, so an earlier change would show only in the audit log.",
+    };
+    text.to_owned()
 }

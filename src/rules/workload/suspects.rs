@@ -27,7 +27,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     if last.map_or(is_at_zero(case), is_open) && !out.findings.iter().any(is_about_pods) {
         clear_usual_suspects(case, last, out);
     }
-    out.gaps.extend(gap(case));
+    out.gaps.extend(gap(case, !out.findings.is_empty()));
 }
 
 fn is_at_zero(case: &Case<'_>) -> bool {
@@ -35,18 +35,18 @@ fn is_at_zero(case: &Case<'_>) -> bool {
 }
 
 /// What would settle who changed the count, or whether anyone did.
-fn gap(case: &Case<'_>) -> Option<Gap> {
+fn gap(case: &Case<'_>, has_findings: bool) -> Option<Gap> {
     let (history, root) = (&case.history, &case.family.root);
     let audit_log = |summary| Some(case.gap(Source::AuditLog, (case.asked.len() == 1).then_some(root), summary));
     let is_nameless = |change: &Change| {
         change.actor.user.is_none()
             && change.writer.is_none_or(|writer| writer.is_run_by_hand || change.confidence == Confidence::Possible)
     };
-    // The first pods of all are most likely the creation, and nobody asks who made that.
-    let is_opening = |place, change: &Change| place == 0 && change.count == 1 && change.may_be_creation();
-    let rescales = history.changes.iter().enumerate().filter(|(_, change)| change.cause != Cause::Created);
-    let mut rescales = rescales.filter(|(place, change)| !is_opening(*place, change));
-    if rescales.any(|(_, change)| is_nameless(change)) || (is_at_zero(case) && history.changes.is_empty()) {
+    // First pods are most likely the creation, and matter only where there is nothing else to tell.
+    let has_more = has_findings || history.changes.len() > 1 || !autoscalers(&case.family).is_empty();
+    let skipped = usize::from(has_more && history.changes.first().is_some_and(Change::is_opening));
+    let mut rescales = history.changes[skipped..].iter().filter(|change| change.cause != Cause::Created);
+    if rescales.any(is_nameless) || (is_at_zero(case) && history.changes.is_empty()) {
         audit_log(why_nameless(case))
     } else if may_hide_changes(case) || rollout::lookalike(case).is_some() {
         audit_log("Only the audit log can say for sure whether the count changed.")

@@ -120,6 +120,15 @@ pub fn log(messages: &[&str]) -> String {
     lines.concat()
 }
 
+/// What `kubectl get events -A` prints of these, each with its age in minutes, object, reason and message.
+pub fn events(rows: &[(u32, &str, &str, &str)]) -> String {
+    let line = |cells: [&str; 6]| cells.map(|cell| format!("{cell:30}")).concat().trim_end().to_owned() + "\n";
+    let rows = rows
+        .iter()
+        .map(|(age, object, reason, text)| line(["shop", &format!("{age}m"), "Normal", reason, object, text]));
+    line(["NAMESPACE", "LAST SEEN", "TYPE", "REASON", "OBJECT", "MESSAGE"]) + &rows.collect::<String>()
+}
+
 /// The rules of this suite that a report has, in order of name.
 pub fn rules(report: &Value) -> Vec<String> {
     let all = report["findings"].as_array().unwrap().iter().map(|finding| finding["rule"].as_str().unwrap());

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::{Cluster, budget, event, object, pod, requesting, rules};
+use crate::fixture::{Cluster, assert_says, budget, event, object, pod, requesting, rules};
 
 const REMOVABLE: [&str; 1] = ["node-removable"];
 const DISABLED: [&str; 1] = ["node-scale-down-disabled"];
@@ -66,4 +66,25 @@ fn a_pending_pod_needs_a_pool_with_room_and_the_right_labels() {
     assert_eq!(verdict("5", json!({})), ["scale-up-group-at-max"]);
     assert_eq!(verdict("4", json!({"kubernetes.io/arch": "arm64"})), ["scale-up-no-group-fits"]);
     assert_eq!(verdict("4", json!({"team": "a"})), ["scale-up-no-group-fits"]);
+}
+
+#[test]
+fn a_pod_that_tolerates_every_taint_is_not_evicted_and_so_not_held_by_its_budget() {
+    let tolerant = pooled(json!({})).spec("web", json!({"tolerations": [{"operator": "Exists"}]}));
+    assert_eq!(tolerant.with(budget("a", "web", 0)).verdict(), REMOVABLE);
+}
+
+#[test]
+fn a_pool_stands_for_its_nodes() {
+    assert_says(&pooled(json!({})).report("nodepool/general"), "of 2 nodes");
+}
+
+#[test]
+fn a_pool_that_is_not_ready_gives_no_node() {
+    let verdict = |ready| {
+        let status = json!({"status": {"conditions": [{"type": "Ready", "status": ready}]}});
+        rules(&pooled(json!({})).patch("general", status).with(pod("new", None, "1")).report("pod/new"))
+    };
+    assert_eq!(verdict("False"), ["scale-up-backoff"]);
+    assert_eq!(verdict("True"), ["scale-up-expected"]);
 }

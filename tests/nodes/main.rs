@@ -8,6 +8,7 @@ mod blockers;
 mod departures;
 mod health;
 mod karpenter;
+mod pending_words;
 mod places;
 mod scale_up;
 mod words;

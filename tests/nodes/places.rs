@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::{Cluster, HOSTNAME, ZONE, object, pod, requesting};
+use crate::fixture::{Cluster, HOSTNAME, ZONE, node, object, pod, requesting, rules};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -102,4 +102,31 @@ fn a_volume_ties_a_pod_to_its_zone() {
     };
     assert_stranded_only_in(&bound("b"), &bound("a"));
     assert_eq!(mounting().verdict(), [""; 0], "a volume that was not seen may be anywhere");
+}
+
+#[test]
+fn only_release_1_28_cannot_place_a_sidecar() {
+    let sidecar = json!({"initContainers": [{"name": "proxy", "image": "proxy", "restartPolicy": "Always"}]});
+    let verdict = |version| Cluster::new().autoscaler(version, &[]).spec("web", sidecar.clone()).verdict();
+    assert_eq!(verdict("1.28.7"), ["node-pod-no-place"]);
+    assert_eq!(verdict("1.29.0"), ["node-removable"]);
+}
+
+#[test]
+fn replicas_that_avoid_each_other_share_a_refusal_only_while_it_holds() {
+    let term = json!({"labelSelector": {"matchLabels": {"app": "one"}}, "topologyKey": HOSTNAME});
+    let avoiding = json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}});
+    let with_replicas_on = |nodes: &[&str]| {
+        let cluster = Cluster::new().with(node("spare", "main")).group("main", 3, 0, 5);
+        let cluster = nodes.iter().fold(cluster, |cluster, node| {
+            let name = format!("on-{node}");
+            cluster.with(pod(&name, Some(node), "100m")).label(&name, "app", "one").spec(&name, avoiding.clone())
+        });
+        rules(&cluster.report("nodes"))
+    };
+    assert_eq!(
+        with_replicas_on(&["idle", "spare", "busy"]),
+        ["node-above-threshold", "node-pod-no-place", "node-pod-no-place"]
+    );
+    assert_eq!(with_replicas_on(&["idle", "spare"]), ["node-above-threshold", "node-removable", "node-waiting"]);
 }

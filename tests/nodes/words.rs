@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::common::{finding, report};
-use crate::fixture::{assert_says, log, rules};
+use crate::fixture::{assert_says, events, log, rules};
 
 #[test]
 fn a_nodes_last_verdict_counts() {
@@ -86,4 +86,94 @@ fn a_described_node_shows_its_sum() {
     };
     assert_eq!(described("3000m (75%)"), ["node-above-threshold"]);
     assert_eq!(described("1000m (25%)"), [""; 0]);
+}
+
+#[test]
+fn every_wording_of_a_node_that_is_skipped() {
+    for (line, rule) in [
+        ("Skipping n - scale down disabled annotation found", "node-scale-down-disabled"),
+        (
+            "Skipping unready node n from delete consideration - scale-down of unready nodes is disabled",
+            "node-scale-down-disabled",
+        ),
+        ("Skipped n from delete consideration - the node is not autoscaled", "node-not-autoscaled"),
+    ] {
+        assert_eq!(rules(&report("node/n", log(&[line]))), [rule], "{line}");
+    }
+}
+
+#[test]
+fn what_stopped_a_due_removal_outlasts_the_next_loops_hope() {
+    let due = "n was unneeded for 11m0s";
+    for (setback, rule) in [
+        ("Skipping n - node group min size reached", "node-group-at-min"),
+        ("Scale-down: couldn't delete node \"n\", err: pods remain", "node-removal-failed"),
+        ("Problem with empty node deletion: failed to delete n: denied", "node-removal-failed"),
+    ] {
+        assert_eq!(rules(&report("node/n", log(&[due, setback, due]))), [rule], "{setback}");
+    }
+    let raised = ["Skipping n - node group min size reached", "node n may be removed"];
+    assert_eq!(rules(&report("node/n", log(&raised))), ["node-removable"]);
+}
+
+#[test]
+fn the_flags_in_a_log_replace_the_defaults() {
+    let lines = ["FLAG: --scale-down-unneeded-time=\"30m0s\"", "n was unneeded for 11m0s"];
+    assert_says(&report("node/n", log(&lines)), "will go in about 19m");
+    assert_says(&report("node/n", log(&lines[1..])), "is due to go");
+}
+
+#[test]
+fn pending_pods_pause_every_removal() {
+    let status = |is_on| format!("Scale down status: unneededOnly={is_on} scaleDownForbidden={is_on}");
+    assert_says(&report("node/n", log(&["n was unneeded for 11m0s", &status(true)])), "paused for pending pods");
+    assert_eq!(rules(&report("node/n", log(&["n was unneeded for 11m0s", &status(false)]))), ["node-removable"]);
+}
+
+#[test]
+fn an_error_stops_the_autoscaler_until_a_loop_gets_past_it() {
+    let error = "Failed to regenerate ASG cache: no credentials";
+    assert_eq!(rules(&report("scan", log(&[error]))), ["autoscaler-unhealthy"]);
+    assert_eq!(rules(&report("scan", log(&[error, "Scale down status: scaleDownInCooldown=false"]))), [""; 0]);
+}
+
+#[test]
+fn karpenters_drain_has_failed_only_once_it_lasts() {
+    let began = |age| {
+        rules(&report(
+            "node/n",
+            events(&[
+                (age, "node/n", "DisruptionTerminating", "Disrupting Node: Underutilized"),
+                (2, "node/n", "FailedDraining", "Failed to drain node, 5 pods are waiting to be evicted"),
+                (1, "node/n", "DisruptionBlocked", "Node is deleting or marked for deletion"),
+            ]),
+        ))
+    };
+    assert_eq!(began(3), ["node-removable"]);
+    assert_eq!(began(40), ["node-removal-failed"]);
+}
+
+#[test]
+fn a_passing_state_does_not_hide_karpenters_recent_culprit() {
+    let blamed_at = |age| {
+        rules(&report(
+            "node/n",
+            events(&[
+                (age, "node/n", "Unconsolidatable", "pdb shop/web prevents pod evictions"),
+                (1, "node/n", "DisruptionBlocked", "Node is nominated for a pending pod"),
+            ]),
+        ))
+    };
+    assert_eq!(blamed_at(2), ["node-pod-pdb", "node-waiting"]);
+    assert_eq!(blamed_at(50), ["node-waiting"]);
+}
+
+#[test]
+fn a_pool_or_a_claim_can_be_asked_about() {
+    let said = events(&[
+        (1, "nodepool/a", "DisruptionBlocked", "No allowed disruptions due to blocking budget"),
+        (1, "nodeclaim/b-x7k2p", "DisruptionBlocked", "pdb \"shop/web\" prevents pod evictions"),
+    ]);
+    assert_eq!(rules(&report("nodepool/a", &said)), ["node-scale-down-disabled"]);
+    assert_eq!(rules(&report("nodeclaim/b-x7k2p", &said)), ["node-pod-pdb"]);
 }

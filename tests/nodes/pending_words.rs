@@ -1,0 +1,132 @@
+//! Pending pods that are known only from what the autoscalers and the scheduler say.
+
+use serde_json::{Value, json};
+
+use crate::common::{finding, report};
+use crate::fixture::{Cluster, POOL, assert_says, event, events, log, node, pod, rules};
+
+const PENDING: &str = "Pod shop/p is unschedulable";
+const SELECTOR: &str = "node(s) didn't match Pod's node affinity/selector";
+
+fn told(said: &[(u32, &str, &str)]) -> Value {
+    report("pod/p", events(&said.iter().map(|(age, reason, text)| (*age, "pod/p", *reason, *text)).collect::<Vec<_>>()))
+}
+
+fn refused(reasons: &str) -> String {
+    format!("pod didn't trigger scale-up: {reasons}")
+}
+
+fn karpenters_log(lines: &[Value]) -> String {
+    let line = |(second, fields): (u32, &Value)| {
+        let mut line = fields.clone();
+        (line["level"], line["time"]) = ("INFO".into(), format!("2026-05-09T10:00:0{second}Z").into());
+        line.to_string() + "\n"
+    };
+    (0..).zip(lines).map(line).collect()
+}
+
+#[test]
+fn a_full_group_is_likely_the_cause_only_if_the_others_are_not_meant_for_the_pod() {
+    let beside =
+        |other: &str| told(&[(1, "NotTriggerScaleUp", &refused(&format!("1 max node group size reached, 2 {other}")))]);
+    let confidence = |other| finding(&beside(other), "scale-up-group-at-max").unwrap()["confidence"].clone();
+    assert_eq!(confidence(SELECTOR), "likely");
+    assert_eq!(confidence("Insufficient cpu"), "possible");
+    assert_eq!(rules(&beside("pod has unbound immediate PersistentVolumeClaims")), ["scale-up-no-group-fits"]);
+}
+
+#[test]
+fn without_a_status_the_nodes_show_whether_a_skipped_group_fits() {
+    let wanting = |pool: &str| {
+        let cluster = Cluster::new().without_status().with(node("big", "large")).with(pod("p", None, "1"));
+        cluster.spec("p", json!({"nodeSelector": {POOL: pool}}))
+    };
+    let skipped = [PENDING, "Skipping node group large-20260509000000000001 - max size reached"];
+    assert_eq!(rules(&wanting("large").report_with_log("pod/p", &skipped)), ["scale-up-group-at-max"]);
+    assert_eq!(rules(&wanting("none").report_with_log("pod/p", &skipped)), ["scale-up-no-group-fits"]);
+    let counted =
+        event("Pod", "p", "NotTriggerScaleUp", &refused(&format!("1 max node group size reached, 5 {SELECTOR}")));
+    assert_eq!(rules(&wanting("none").with(counted).report("pod/p")), ["scale-up-no-group-fits"]);
+}
+
+#[test]
+fn a_scale_up_is_on_its_way_until_it_fails() {
+    let triggered = (3, "TriggeredScaleUp", "pod triggered scale-up: [{spot 0->1 (max: 3)}]");
+    assert_says(&told(&[triggered]), "A node is on its way for shop/p, from group spot");
+    assert_eq!(rules(&told(&[triggered, (1, "FailedScaleUp", "No quota is left.")])), ["scale-up-backoff"]);
+    let both = refused("1 in backoff after failed scale-up, 1 max node group size reached");
+    assert_says(&told(&[triggered, (1, "NotTriggerScaleUp", &both)]), "it fits group spot, which is backing off");
+
+    let asked = [PENDING, "Final scale-up plan: [{spot 1->2 (max: 5)}]"];
+    assert_eq!(rules(&report("pod/p", log(&asked))), ["scale-up-expected"]);
+    for failure in [
+        "Failed to scale up: failed to increase node group size: denied",
+        "Scale-up timed out for node group spot after 15m2s",
+        "Failed adding 1 nodes (1 unseen previously) to group spot due to OutOfResource.QUOTA",
+    ] {
+        assert_eq!(rules(&report("pod/p", log(&[asked[0], asked[1], failure]))), ["scale-up-backoff"], "{failure}");
+    }
+}
+
+#[test]
+fn a_pod_that_was_scheduled_since_is_not_pending() {
+    let full = refused("1 max node group size reached");
+    let scheduled_at =
+        |age| told(&[(5, "NotTriggerScaleUp", &full), (age, "Scheduled", "Successfully assigned shop/p to n")]);
+    assert_eq!(rules(&scheduled_at(1)), [""; 0]);
+    assert_eq!(rules(&scheduled_at(9)), ["scale-up-group-at-max"], "an earlier pod of the same name");
+}
+
+#[test]
+fn a_cluster_at_its_limit_tries_no_group() {
+    let full = "Max total nodes in cluster reached: 10. Current number of ready nodes: 10";
+    assert_says(&report("pod/p", log(&[PENDING, full])), "the cluster is at a limit");
+    assert_eq!(rules(&report("scan", log(&[full]))), ["scale-up-group-at-max"]);
+    assert_eq!(rules(&report("scan", log(&[full, "Scale-up: setting group a size to 2"]))), [""; 0]);
+    assert_says(&report("pod/p", log(&[PENDING])), "does not show why it gets none");
+}
+
+#[test]
+fn the_log_says_why_it_passes_over_a_pod() {
+    for (line, words) in [
+        ("Pod p is 0.412 seconds old, too new to consider unschedulable", "younger than the scale-up delay"),
+        ("Pod p has priority below -10 (-50) and will scheduled later. Ignoring in scale up.", "below the cutoff"),
+        (
+            "Pod shop.p marked as unschedulable can be scheduled on node n. Ignoring",
+            "shop/p, because the autoscaler expects",
+        ),
+        ("Pod shop/p can be moved to template-node-for-a-1-upcoming-0", "already on its way"),
+    ] {
+        assert_says(&report("pod/p", log(&[line])), words);
+    }
+}
+
+#[test]
+fn an_answer_that_lists_no_group_suggests_that_none_is_known() {
+    let answer = told(&[(1, "NotTriggerScaleUp", "pod didn't trigger scale-up:")]);
+    assert_eq!(finding(&answer, "scale-up-no-group-fits").unwrap()["confidence"], "possible");
+}
+
+#[test]
+fn karpenter_may_serve_a_pod_that_cluster_autoscaler_refuses() {
+    let nominated = (2, "Nominated", "Pod should schedule on: nodeclaim/general-x7k2p");
+    let answer = told(&[nominated, (1, "NotTriggerScaleUp", &refused(&format!("1 {SELECTOR}")))]);
+    assert_says(&answer, "A node is on its way for shop/p, from NodePool general");
+}
+
+#[test]
+fn a_node_claim_that_gets_no_machine_is_no_node_on_its_way() {
+    let nominated = (2, "pod/p", "Nominated", "Pod should schedule on: nodeclaim/gpu-x7k2p");
+    let with_failure =
+        |claim| rules(&report("pod/p", events(&[nominated, (1, claim, "InsufficientCapacityError", "none left")])));
+    assert_eq!(with_failure("nodeclaim/gpu-x7k2p"), ["scale-up-backoff"]);
+    assert_eq!(with_failure("nodeclaim/general-x7k2p"), ["scale-up-expected"]);
+
+    let lines = [
+        json!({"message": "found provisionable pod(s)", "Pods": "shop/o, shop/p and 3 other(s)"}),
+        json!({"message": "created nodeclaim", "NodePool": {"name": "gpu"}}),
+        json!({"message": "failed launching nodeclaim", "NodeClaim": {"name": "gpu-x7k2p"}, "error": "none left"}),
+    ];
+    assert_eq!(rules(&report("pod/p", karpenters_log(&lines[..2]))), ["scale-up-expected"]);
+    assert_says(&report("pod/p", karpenters_log(&lines)), "NodePool gpu, which is failing to launch nodes");
+}

@@ -13,6 +13,7 @@ use super::subject::{SubjectArgs, TimeArgs};
 use super::tell;
 use crate::base::{Gap, Kind, ObjectRef, Source};
 use crate::cluster::{self, Cluster, ConnectionArgs, Document, Keep, Settings};
+use crate::evidence::cluster::Invocation;
 use crate::evidence::{Collector, Evidence, Present, Query};
 use crate::read::Tap;
 use crate::{platform, read};
@@ -90,22 +91,25 @@ impl SourceArgs {
         // Files come first, since a credential plugin would take its input from the pipe.
         let files = read::paths(&self.paths, self.options(&query, tap))?;
         let mut gathered = match settings {
-            Some(settings) => with_cluster(&settings, &query, files, keep)?,
+            Some(settings) => with_cluster(&settings, subject.query()?.namespace, &query, files, keep)?,
             None if files.is_empty() => bail!("found no evidence in standard input, which is empty"),
             None => Gathered { seen: files, query, documents: Vec::new() },
         };
         let Gathered { seen, query, .. } = &mut gathered;
         seen.cluster.merge(&platform::recognise::from_evidence(seen));
-        seen.cluster.invocation.subject =
-            query.type_word.as_ref().map(|word| [word].into_iter().chain(&query.name).join("/"));
-        seen.cluster.invocation.namespace.clone_from(&query.namespace);
-        let lasting =
-            self.paths.iter().filter(|path| *path != "-" && !path.starts_with("/dev") && !path.starts_with("/proc"));
-        seen.cluster.invocation.files = lasting.map(|path| path.display().to_string()).collect();
+        self.note_invocation(query, &mut seen.cluster.invocation);
         if self.fetch_logs {
             self.fetch_logs(seen, query, time, tap)?;
         }
         Ok(gathered)
+    }
+
+    /// For the commands that ask again. A pipe cannot be read twice.
+    fn note_invocation(&self, query: &Query, invocation: &mut Invocation) {
+        let is_lasting = |path: &&PathBuf| *path != "-" && !path.starts_with("/dev") && !path.starts_with("/proc");
+        invocation.subject = query.type_word.as_ref().map(|word| [word].into_iter().chain(&query.name).join("/"));
+        invocation.namespace.clone_from(&query.namespace);
+        invocation.files = self.paths.iter().filter(is_lasting).map(|path| path.display().to_string()).collect();
     }
 
     /// A command that fails leaves a gap, and what it printed until then.
@@ -154,9 +158,17 @@ impl SourceArgs {
     }
 }
 
-fn with_cluster(settings: &Settings, query: &Query, files: Collector, keep: Keep) -> Result<Gathered> {
+/// `home` is `-n`, which the query of a node does not have.
+fn with_cluster(
+    settings: &Settings,
+    home: Option<String>,
+    query: &Query,
+    files: Collector,
+    keep: Keep,
+) -> Result<Gathered> {
     let mut survey = cluster::block_on(async {
-        let cluster = Cluster::connect(settings).await?;
+        let mut cluster = Cluster::connect(settings).await?;
+        cluster.home = home.unwrap_or(cluster.home);
         // It draws only on a terminal, and only once a login is over.
         let spinner = ProgressBar::new_spinner().with_message("Reading the cluster");
         spinner.enable_steady_tick(Duration::from_millis(200));

@@ -31,6 +31,11 @@ impl Resource {
         format!("{}{}/{}", version_path(&self.group, &self.version), scope.unwrap_or_default(), self.plural)
     }
 
+    /// Whether it can be scaled, and its count is not known to be `spec.replicas`.
+    pub fn has_custom_scale(&self) -> bool {
+        self.has_scale && !self.kind.is_scalable()
+    }
+
     /// For kube's own requests, such as a watch.
     pub fn api_resource(&self) -> ApiResource {
         let kind = GroupVersionKind::gvk(&self.group, &self.version, self.kind.as_str());

@@ -9,10 +9,10 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use super::api::{self, Api, Failure, JSON};
 use super::catalog::version_path;
 use super::request::{Part, Request};
-use crate::base::{Origin, Source};
+use super::scale::{self, Count};
+use crate::base::{ObjectRef, Origin, Source};
 use crate::evidence::{Collector, Listing, Query};
 use crate::read;
-use crate::read::decode::meta::LAST_APPLIED;
 
 const PAGE_SIZE: u32 = 500;
 /// How often a list is begun before giving up on a server that keeps forgetting it.
@@ -22,12 +22,12 @@ const LOG_LINES: i64 = 20_000;
 /// An autoscaler repeats all of its reasons every few seconds, and older ones no longer hold.
 const AUTOSCALER_LOG_SECONDS: i64 = 900;
 
-/// An answer as it came: an object, one page of a list, or a log.
+/// An answer as it came, compressed with zstd: an object, one page of a list, or a log.
 #[derive(Clone, Debug)]
 pub struct Document {
     /// The source that its evidence cites.
     pub name: String,
-    pub is_log: bool,
+
     pub bytes: Vec<u8>,
 }
 
@@ -42,12 +42,15 @@ pub enum Keep {
 pub struct Answer {
     pub seen: Collector,
     pub documents: Vec<Document>,
+    /// Listed custom resources whose count could not be found.
+    pub uncounted: Vec<ObjectRef>,
 }
 
 impl Answer {
     pub fn merge(&mut self, other: Self) {
         self.seen.merge(other.seen);
         self.documents.extend(other.documents);
+        self.uncounted.extend(other.uncounted);
     }
 }
 
@@ -114,7 +117,11 @@ impl Fetcher<'_> {
         loop {
             let page = self.api.get(&request.page_url(PAGE_SIZE, token)?, JSON).await?;
             token = api::parse::<Page>(&page)?.metadata.continue_.filter(|token| !token.is_empty());
-            pages.push(self.decode(request, page));
+            pages.push(if request.resource.has_custom_scale() {
+                self.decode_scaled(request, &page).await?
+            } else {
+                self.decode(request, page)
+            });
             if token.is_none() {
                 return Ok(pages);
             }
@@ -123,16 +130,37 @@ impl Fetcher<'_> {
 
     async fn object(self, request: &Request, name: &str) -> Result<Vec<u8>, Failure> {
         let url = request.object_url(name)?;
-        if !request.resource.has_scale || request.resource.kind.is_scalable() {
+        if !request.resource.has_custom_scale() {
             return self.api.get(&url, JSON).await;
         }
         let scale_url = format!("{url}/scale");
         let (object, scale) = futures::join!(self.api.get_json(&url), self.api.get_json(&scale_url));
         let mut object: Value = object?;
         if let Ok(scale) = scale {
-            adopt_scale(&mut object, &scale);
+            scale::adopt(&mut object, &scale);
         }
         Ok(object.to_string().into_bytes())
+    }
+
+    /// One request for the definition stands in for one for each item's Scale.
+    async fn decode_scaled(self, request: &Request, page: &[u8]) -> Result<Decoding, Failure> {
+        let mut page: Value = api::parse(page)?;
+        let items = page.get_mut("items").and_then(Value::as_array_mut).map(Vec::as_mut_slice).unwrap_or_default();
+        let count = if items.is_empty() {
+            Count::Usual
+        } else {
+            Count::of(&request.resource, self.api).await.unwrap_or(Count::Hidden)
+        };
+        let mut uncounted = Vec::new();
+        for item in items {
+            match &count {
+                Count::Usual => {}
+                Count::Elsewhere(paths) => paths.move_to_usual_places(item),
+                Count::Hidden => uncounted.extend(scale::uncounted(item, &request.resource)),
+            }
+        }
+        let decoding = self.decode(request, page.to_string().into_bytes());
+        Ok(tokio::spawn(async { Ok(Answer { uncounted, ..decoding.await?? }) }))
     }
 
     /// The APIService as far as its API's own answer shows it.
@@ -154,56 +182,17 @@ impl Fetcher<'_> {
 
     /// On another thread, while the next page is on its way.
     fn decode(self, request: &Request, bytes: Vec<u8>) -> Decoding {
-        let document = Document { name: request.origin(), is_log: matches!(request.part, Part::Log { .. }), bytes };
+        let (name, is_log) = (request.origin(), matches!(request.part, Part::Log { .. }));
         let (query, keep) = (self.query.clone(), self.keep);
         spawn_blocking(move || {
-            let seen = if document.is_log {
-                read::stream(&document.name, document.bytes.as_slice(), read::Options::new(&query))?
+            let seen = if is_log {
+                read::stream(&name, bytes.as_slice(), read::Options::new(&query))?
             } else {
-                read::answer(&document.name, &document.bytes)?
+                read::answer(&name, &bytes)?
             };
-            Ok(Answer { seen, documents: Vec::from_iter((keep == Keep::Documents).then_some(document)) })
+            let kept = (keep == Keep::Documents).then(|| zstd::encode_all(bytes.as_slice(), 1)).transpose()?;
+            let documents = Vec::from_iter(kept.map(|bytes| Document { name, bytes }));
+            Ok(Answer { seen, documents, uncounted: Vec::new() })
         })
-    }
-}
-
-/// A custom resource may keep its count and selector in any field. Its Scale has them where the decoder looks.
-fn adopt_scale(object: &mut Value, scale: &Value) {
-    let Some(fields) = object.as_object_mut() else { return };
-    let mut set = |section: &str, key: &str, value: Value| {
-        let section = fields.entry(section).or_insert_with(|| json!({})).as_object_mut();
-        section.and_then(|section| section.insert(key.to_owned(), value.clone())) != Some(value)
-    };
-    // A Scale omits zeros.
-    let count = |section: &str| scale[section].get("replicas").cloned().unwrap_or(0.into());
-    set("status", "replicas", count("status"));
-    if let Some(selector) = scale["status"].get("selector") {
-        set("status", "selector", selector.clone());
-    }
-    if set("spec", "replicas", count("spec")) {
-        // These would say that nobody wrote spec.replicas, when the count has another name.
-        for (parent, key) in [("/metadata", "managedFields"), ("/metadata/annotations", LAST_APPLIED)] {
-            object.pointer_mut(parent).and_then(Value::as_object_mut).map(|fields| fields.remove(key));
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_count_under_another_name_is_taken_from_the_scale() {
-        let mut object = json!({"metadata": {"managedFields": []}, "spec": {"size": 0}});
-        adopt_scale(&mut object, &json!({"spec": {}, "status": {"replicas": 2, "selector": "app=db"}}));
-        let status = json!({"replicas": 2, "selector": "app=db"});
-        assert_eq!(object, json!({"metadata": {}, "spec": {"size": 0, "replicas": 0}, "status": status}));
-    }
-
-    #[test]
-    fn a_count_in_the_usual_place_keeps_its_owners() {
-        let mut object = json!({"metadata": {"managedFields": []}, "spec": {"replicas": 3}});
-        adopt_scale(&mut object, &json!({"spec": {"replicas": 3}, "status": {}}));
-        assert_eq!(object["metadata"], json!({"managedFields": []}));
     }
 }

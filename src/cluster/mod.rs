@@ -15,6 +15,7 @@ mod pinned;
 mod plan;
 mod refusals;
 mod request;
+mod scale;
 pub mod setup;
 mod survey;
 pub mod watch;
@@ -40,6 +41,8 @@ pub struct Cluster {
     /// Such as `v1.34.3-eks-113cf36`.
     pub version: Option<String>,
     pub facts: ClusterFacts,
+    /// Where to look when a list across the cluster is refused. At first the context's namespace.
+    pub home: String,
 }
 
 impl Cluster {
@@ -52,7 +55,7 @@ impl Cluster {
         facts.invocation.flags.clone_from(&settings.flags);
         facts.merge(&platform::recognise::from_kubeconfig(&settings.clues()));
         facts.merge(&platform::recognise::from_server(version.as_deref().unwrap_or_default(), catalog.groups()));
-        Ok(Self { api, catalog, version, facts })
+        Ok(Self { api, catalog, version, facts, home: settings.namespace().to_owned() })
     }
 }
 

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Failure;
 use super::plan::{Need, Outcomes, Plan};
 use super::request::{Part, Request};
-use crate::base::{Gap, Kind, ObjectRef, shell, words};
+use crate::base::{Gap, Kind, ObjectRef, Source, shell, words};
 use crate::evidence::cluster::ClusterFacts;
 use crate::evidence::{Collector, Query};
 use crate::objects::Pod;
@@ -24,7 +24,8 @@ pub fn ensure_answerable(query: &Query, outcomes: &Outcomes, seen: &Collector) -
     if let Some(namespace) = query.namespace.as_ref().filter(|_| lacks_namespace && query.name.is_none()) {
         bail!("the cluster has no namespace {namespace}");
     }
-    let has_read = outcomes.values().any(|outcome| outcome.need == Need::Required && outcome.failure.is_none());
+    let has_read =
+        outcomes.values().any(|outcome| outcome.need == Need::Required && outcome.failure.is_none()) || has_pods(seen);
     let of_subject = |request: &Request| query.kind().is_some_and(|kind| kind == request.resource.kind);
     let failed = failures(outcomes).min_by_key(|(request, _)| !of_subject(request));
     let lacks_subjects = |request: &Request| {
@@ -61,6 +62,14 @@ pub fn record(plan: &Plan<'_>, outcomes: &Outcomes, seen: &mut Collector) {
         };
         seen.gaps.push(Gap::new(source, summary, doctor_command(requests[0].namespace.as_deref(), &seen.cluster)));
     }
+}
+
+/// Naming one reads its Scale, which a scan cannot do for them all.
+pub fn uncounted(ids: &[ObjectRef], cluster: &ClusterFacts) -> Option<Gap> {
+    let flags = cluster.invocation.flags.iter().map(String::as_str).collect_vec();
+    let names = words::list_some(ids.iter().map(ObjectRef::typed_name), 3);
+    let summary = format!("The count of {names}, which is not in spec.replicas. Name each to read it.");
+    Some(Gap::new(Source::Objects, summary, shell::whyscale(None, ids.first()?, &flags)))
 }
 
 /// That something does not exist is an answer, not a failure.

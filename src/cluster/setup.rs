@@ -10,7 +10,7 @@ use crate::objects::nodes::status_id;
 pub fn rbac(catalog: &Catalog) -> String {
     let namespaced = namespaced_reads(catalog).into_iter().flat_map(|(_, _, resources)| resources);
     let others = plan::CLUSTER_WIDE.iter().chain(&plan::EXTRAS).filter_map(|name| catalog.by_name(name));
-    let names = |resource: &Resource| with_scale(resource, !resource.kind.is_scalable());
+    let names = |resource: &Resource| with_scale(resource, resource.has_custom_scale());
     let rules = by_group(namespaced.chain(others), names).map(|(group, resources)| {
         format!("- apiGroups: [{group}]\n  resources: {resources}\n  verbs: [get, list, watch]\n")
     });

@@ -38,7 +38,7 @@ impl Cluster {
 
         let objects = async {
             let (mut all, mut outcomes) = (Answer::default(), Outcomes::new());
-            while let wanted = plan.next_round(&all.seen, &outcomes)
+            while let wanted = plan.next_round(&all.seen, &outcomes, &self.home)
                 && !wanted.is_empty()
             {
                 ask(fetcher, wanted, &mut all, &mut outcomes).await;
@@ -63,6 +63,9 @@ impl Cluster {
         all.merge(controller_logs);
         all.seen.listings.extend(plan.listings_by_discovery(&outcomes));
         refusals::record(&plan, &outcomes, &mut all.seen);
+        if query.name.is_none() {
+            all.seen.gaps.extend(refusals::uncounted(&all.uncounted, &self.facts));
+        }
         Ok(Survey { seen: all.seen, documents: all.documents, query })
     }
 

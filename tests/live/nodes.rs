@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::finding;
-use crate::lab::{Lab, User, eventually, wait_for};
+use crate::lab::{CustomResource, Lab, User, eventually, wait_for};
 
 /// Publishes the status that cluster-autoscaler would, with every node in one group. Gives one node's name.
 fn autoscale(admin: &User<'_>, room_to_grow: usize) -> String {
@@ -22,6 +22,35 @@ fn autoscale(admin: &User<'_>, room_to_grow: usize) -> String {
 fn blockers(report: &Value) -> Vec<&Value> {
     let findings = report["findings"].as_array().unwrap().iter();
     findings.filter(|finding| finding["rule"].as_str().unwrap().starts_with("node-pod-")).collect()
+}
+
+/// Runs one of a finding's fixes, and gives what it prints.
+#[track_caller]
+fn paste_fix(admin: &User<'_>, finding: &Value, place: usize) -> String {
+    let pasted = admin.paste(finding["fixes"][place]["command"].as_str().unwrap_or_else(|| panic!("{finding:#}")));
+    assert_eq!(pasted.status, Some(0), "{pasted:?}");
+    pasted.stdout
+}
+
+/// Waits for a rule to fire, and gives its finding.
+#[track_caller]
+fn found(admin: &User<'_>, question: &str, rule: &str) -> Value {
+    wait_for(rule, || finding(&admin.report(question), rule).cloned())
+}
+
+/// Waits for a rule to fire, runs one of its fixes, and waits for it to stop.
+#[track_caller]
+fn mend(admin: &User<'_>, question: &str, rule: &str, place: usize) {
+    paste_fix(admin, &found(admin, question, rule), place);
+    eventually(&format!("the end of {rule}"), || finding(&admin.report(question), rule).is_none());
+}
+
+/// A Deployment of one pod, with this pod spec and these annotations.
+fn deployment(name: &str, spec: &Value, annotations: &Value) -> String {
+    let labels = json!({"app": name});
+    let template = json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": spec});
+    let spec = json!({"selector": {"matchLabels": labels}, "template": template});
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}).to_string()
 }
 
 #[test]
@@ -51,9 +80,12 @@ fn every_blocker_of_a_node_is_found_and_its_fix_frees_the_node() {
     assert!(finding(&report, "node-pod-pdb").and(finding(&report, "node-pod-not-evictable")).is_some(), "{report}");
     assert!(finding(&report, "node-removable").is_none());
 
+    let tenants = admin.switch_to("tenant").report("nodes");
+    assert!(finding(&tenants, "node-pod-not-evictable").is_some(), "{tenants}");
+    assert!(tenants["gaps"].to_string().contains("You may not read"), "{tenants}");
+
     for blocker in blockers(&report) {
-        let pasted = admin.paste(blocker["fixes"][0]["command"].as_str().unwrap());
-        assert_eq!(pasted.status, Some(0), "{pasted:?}");
+        paste_fix(&admin, blocker, 0);
     }
     eventually("the node to be removable", || finding(&admin.report(&question), "node-removable").is_some());
 
@@ -62,6 +94,40 @@ fn every_blocker_of_a_node_is_found_and_its_fix_frees_the_node() {
     let partial = admin.switch_to("newcomer").report(&question);
     assert!(finding(&partial, "node-removable").is_none(), "{partial}");
     assert_ne!(partial["gaps"], json!([]));
+
+    the_other_fixes_of_a_node_work(&admin, &node);
+}
+
+fn the_other_fixes_of_a_node_work(admin: &User<'_>, node: &str) {
+    let question = format!("node/{node}");
+    admin.kubectl(&format!("annotate {question} cluster-autoscaler.kubernetes.io/scale-down-disabled=true"));
+    mend(admin, &question, "node-scale-down-disabled", 0);
+
+    let plain = json!({"nodeName": node, "containers": [{"name": "app", "image": "app"}]});
+    let mut cached = plain.clone();
+    cached["volumes"] = json!([{"name": "cache", "emptyDir": {}}]);
+    admin.apply(&deployment("cached", &cached, &json!({})));
+    mend(admin, &question, "node-pod-local-storage", 0);
+    // The next pod blocks again, until the template is changed.
+    admin.kubectl("delete pods -l app=cached --wait=false");
+    mend(admin, &question, "node-pod-local-storage", 1);
+    admin.apply(&deployment("pinned", &plain, &json!({"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"})));
+    mend(admin, &question, "node-pod-not-evictable", 1);
+    admin.lab.user("admin", "kube-system").apply(&deployment("dns", &plain, &json!({})));
+    mend(admin, &question, "node-pod-kube-system", 0);
+
+    admin.kubectl("create pdb first --selector=app=cached --max-unavailable=1");
+    admin.kubectl("create pdb second --selector=app=cached --max-unavailable=1");
+    wait_for("both budgets", || {
+        let held = found(admin, &question, "node-pod-pdb");
+        held["summary"]
+            .as_str()
+            .unwrap()
+            .contains("more than one")
+            .then(|| assert!(paste_fix(admin, &held, 0).contains("second")))
+    });
+    admin.kubectl("delete pdb second");
+    admin.kubectl("delete pdb first");
 }
 
 #[test]
@@ -71,11 +137,98 @@ fn a_pending_pod_is_tried_on_its_group() {
     let admin = lab.namespace("nodes");
     admin.kubectl("cordon -l kubernetes.io/hostname");
     admin.kubectl("run waiting --image=app");
-    let fires = |rule| eventually(rule, || finding(&admin.report("pod/waiting"), rule).is_some());
+    let fires = |rule| found(&admin, "pod/waiting", rule);
     fires("autoscaler-unhealthy");
     assert!(finding(&admin.report("nodes"), "node-not-autoscaled").is_some());
     autoscale(&admin, 0);
     fires("scale-up-group-at-max");
     autoscale(&admin, 1);
     fires("scale-up-expected");
+
+    let claim = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "missing"}}]);
+    admin.kubectl(&format!("run stateful --image=app --overrides='{}'", json!({"spec": {"volumes": claim}})));
+    paste_fix(&admin, &found(&admin, "pod/stateful", "scale-up-no-group-fits"), 0);
+
+    the_autoscalers_own_fixes_work(&admin);
+    karpenters_fixes_work(&admin);
+}
+
+fn the_autoscalers_own_fixes_work(admin: &User<'_>) {
+    admin.kubectl("-n kube-system delete configmap cluster-autoscaler-status");
+    admin.kubectl("uncordon -l kubernetes.io/hostname");
+    let container =
+        json!({"name": "main", "image": "cluster-autoscaler:v1.34.0", "resources": {"limits": {"memory": "10Mi"}}});
+    admin.apply(&deployment("autoscaler", &json!({"containers": [container]}), &json!({})));
+    admin.kubectl("scale deploy/autoscaler --replicas=0");
+    admin.wait_for_pods("deploy/autoscaler", 0);
+    mend(admin, "deploy/autoscaler", "autoscaler-unhealthy", 0);
+    mend(admin, "deploy/autoscaler", "autoscaler-undersized", 0);
+}
+
+fn karpenters_fixes_work(admin: &User<'_>) {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let spec = json!({
+        "group": "karpenter.sh", "scope": "Cluster", "names": {"kind": "NodePool", "plural": "nodepools"},
+        "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+    });
+    let (kind, metadata) = ("CustomResourceDefinition", json!({"name": "nodepools.karpenter.sh"}));
+    admin.apply(
+        &json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": kind, "metadata": metadata, "spec": spec}).to_string(),
+    );
+    admin.kubectl("wait --for=condition=Established --timeout=3m crd/nodepools.karpenter.sh");
+    let set_pool = |spec: Value, status: Value| {
+        let metadata = json!({"name": "general"});
+        admin.apply(&json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": metadata, "spec": spec, "status": status}).to_string());
+    };
+    admin.kubectl("label nodes --all karpenter.sh/nodepool=general");
+    for disruption in [json!({"consolidateAfter": "Never"}), json!({"consolidationPolicy": "WhenEmpty"})] {
+        set_pool(json!({"disruption": disruption}), json!({}));
+        mend(admin, "nodes", "node-scale-down-disabled", 0);
+    }
+    set_pool(json!({"disruption": {"budgets": [{"nodes": "0"}]}}), json!({}));
+    assert!(paste_fix(admin, &found(admin, "nodes", "node-scale-down-disabled"), 0).contains("budgets:"));
+
+    admin.kubectl("cordon -l kubernetes.io/hostname");
+    admin.kubectl("run late --image=app");
+    set_pool(json!({"limits": {"cpu": "0"}}), json!({}));
+    let edit = found(admin, "pod/late", "scale-up-group-at-max")["fixes"][0]["command"].as_str().unwrap().to_owned();
+    admin.paste(&format!("KUBE_EDITOR=\"sed -i.old 's/cpu: \\\"0/cpu: \\\"9/'\" {edit}"));
+    found(admin, "pod/late", "scale-up-expected");
+    set_pool(json!({}), json!({"conditions": [{"type": "Ready", "status": "False", "reason": "NoSubnets"}]}));
+    assert!(paste_fix(admin, &found(admin, "pod/late", "scale-up-backoff"), 0).contains("NoSubnets"));
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn a_scan_finds_a_count_under_another_name_or_says_that_it_cannot() {
+    let admin = Lab::common().namespace("sizes");
+    admin.define(&CustomResource::new("sizes.example.com/v1", "Shoal").scaled_by("size"));
+    admin.apply(r#"{"apiVersion":"sizes.example.com/v1","kind":"Shoal","metadata":{"name":"s"},"spec":{"size":0}}"#);
+    assert_eq!(found(&admin, "scan", "scaled-to-zero")["subject"]["kind"], "Shoal");
+
+    admin.kubectl("create role shoals --verb=get,list --resource=shoals,shoals/scale");
+    admin.kubectl("create rolebinding shoals --role=shoals --user=tenant@example.com");
+    let tenant = admin.switch_to("tenant");
+    let gap = wait_for("the gap", || {
+        let gaps = tenant.report("scan")["gaps"].as_array().unwrap().clone();
+        gaps.into_iter().find(|gap| gap["summary"].as_str().unwrap().contains("not in spec.replicas"))
+    });
+    let named = tenant.paste(&format!("{} -o json", gap["howToGet"].as_str().unwrap())).json();
+    assert!(finding(&named, "scaled-to-zero").is_some(), "{named}");
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn the_commands_that_look_further_run() {
+    let admin = Lab::common().namespace("look");
+    let log = tempfile::NamedTempFile::new().unwrap();
+    for (question, rule, line) in [
+        ("node/n", "node-pod-no-place", "node n is not suitable for removal: can reschedule only 0 out of 1 pods"),
+        ("node/n", "node-pod-pdb", "node n cannot be removed: not enough pod disruption budget to move default/a"),
+        ("scan", "scale-up-backoff", "Node group a is not ready for scaleup - backoff"),
+        ("scan", "scale-up-backoff", "Node group a is not ready for scaleup - unhealthy"),
+    ] {
+        std::fs::write(&log, format!("I0509 10:00:00.000001       1 a.go:1] {line}\n")).unwrap();
+        paste_fix(&admin, &found(&admin, &format!("{question} -f {}", log.path().display()), rule), 0);
+    }
 }

@@ -19,9 +19,10 @@ use crate::base::{Kind, Origin};
 use crate::evidence::{Collector, Listing, Query};
 use crate::objects::Object;
 
-/// What is asked for with [`Need::Optional`] alone, and that a role made for this tool should allow.
-pub const EXTRAS: [&str; 6] = [
+/// What an answer can do without, and that a role made for this tool should allow.
+pub const EXTRAS: [&str; 7] = [
     "namespaces",
+    "apiextensions.k8s.io/customresourcedefinitions",
     "apiregistration.k8s.io/apiservices",
     "cluster.x-k8s.io/machinedeployments",
     "argoproj.io/applications",
@@ -75,8 +76,8 @@ pub struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    pub fn next_round(&self, seen: &Collector, outcomes: &Outcomes) -> BTreeMap<Request, Need> {
-        let mut round = Round { plan: self, seen, outcomes, wanted: BTreeMap::new() };
+    pub fn next_round(&self, seen: &Collector, outcomes: &Outcomes, home: &str) -> BTreeMap<Request, Need> {
+        let mut round = Round { plan: self, seen, outcomes, home, wanted: BTreeMap::new() };
         let namespace = self.query.namespace.as_deref();
         match (self.subject, &self.query.name) {
             (Some(resource), _) if is_about_nodes(&resource.kind) => round.nodes(),
@@ -104,6 +105,8 @@ struct Round<'a> {
     plan: &'a Plan<'a>,
     seen: &'a Collector,
     outcomes: &'a Outcomes,
+    /// The namespace that a user with few rights may still read.
+    home: &'a str,
     wanted: BTreeMap<Request, Need>,
 }
 

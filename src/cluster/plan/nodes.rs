@@ -1,5 +1,7 @@
 //! What a question about nodes or a pending pod needs. Whether a pod fits elsewhere depends on the whole cluster.
 
+use http::StatusCode;
+
 use super::{Need, Round, field};
 use crate::base::{Kind, ObjectRef};
 use crate::cluster::request::{Part, Request};
@@ -26,7 +28,13 @@ const MOST_AUTOSCALER_PODS: usize = 4;
 
 impl Round<'_> {
     pub(super) fn nodes(&mut self) {
-        self.list(&CLUSTER_WIDE, None);
+        for name in CLUSTER_WIDE {
+            let outcome = self.want_served(name, None, Part::All, Need::Required);
+            if outcome.is_some_and(|outcome| outcome.is(StatusCode::FORBIDDEN)) {
+                // One namespace's pods show some of the nodes, and some of what keeps them.
+                self.want_served(name, Some(self.home), Part::All, Need::Optional);
+            }
+        }
         for name in ["namespaces", "cluster.x-k8s.io/machinedeployments"] {
             self.want_served(name, None, Part::All, Need::Optional);
         }

@@ -5,10 +5,7 @@ use itertools::Itertools;
 use super::{Need, Round, field};
 use crate::cluster::request::Part;
 use crate::objects::Meta;
-
-/// By the group of its resource: the kube-system Deployment whose time zone a CronHPA's jobs run in.
-const CRON_CONTROLLERS: [(&str, &str); 2] =
-    [("autoscaling.alibabacloud.com", "kubernetes-cronhpa-controller"), ("cce.baidubce.com", "cce-cronhpa-controller")];
+use crate::objects::writers::Vendor;
 
 /// Flux labels what it deploys with `GROUP/name` and `GROUP/namespace`.
 const FLUX: [(&str, &str, &str); 2] = [
@@ -21,18 +18,17 @@ const MOST_CALLER_NAMESPACES: usize = 4;
 
 impl Round<'_> {
     pub(super) fn distant_writers(&mut self, namespace: Option<&str>) {
-        for (group, controller) in CRON_CONTROLLERS {
-            if self.objects().any(|object| object.meta().api_group() == group) {
-                self.want_served(
-                    "apps/deployments",
-                    Some("kube-system"),
-                    Part::Named(controller.into()),
-                    Need::Optional,
-                );
-            }
+        // A CronHPA's jobs run in the time zone of its controller.
+        let controllers = self.objects().filter_map(|object| Vendor::of_group(object.meta().api_group()).controller());
+        for controller in controllers.unique() {
+            self.want_served("apps/deployments", Some("kube-system"), Part::Named(controller.into()), Need::Optional);
         }
         if namespace.is_none() {
             return;
+        }
+        // cluster-proportional-autoscaler is a Deployment beside its target, which is nearly always a DNS server.
+        if namespace == Some("kube-system") {
+            self.want_served("apps/deployments", namespace, Part::All, Need::Optional);
         }
         // Tencent's may scale a workload of any namespace.
         self.want_served("autoscaling.cloud.tencent.com/horizontalpodcronscalers", None, Part::All, Need::Optional);

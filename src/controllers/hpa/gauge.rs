@@ -21,7 +21,7 @@ impl<'a> Gauge<'a> {
         let reading = match aim {
             Aim::Utilization(_) => current.utilization?.into(),
             Aim::Average(_) | Aim::Share(_) => milli(current.average_value.as_ref()?)?,
-            Aim::Value(_) => milli(current.value.as_ref()?)?,
+            Aim::Value(_) => milli(current.value.as_deref()?)?,
         };
         Some(Self { metric, aim, reading })
     }
@@ -33,7 +33,7 @@ impl<'a> Gauge<'a> {
     }
 
     /// The status rounds a share up. Of the totals that round to it, a whole number is by far the likeliest.
-    fn total(self, pods: i32) -> i64 {
+    pub fn total(self, pods: i32) -> i64 {
         let most = self.reading.saturating_mul(pods.max(1).into());
         let excess = most.rem_euclid(1000);
         if excess < pods.into() { most.saturating_sub(excess) } else { most }

@@ -37,7 +37,7 @@ pub struct Pace {
 impl Settings {
     /// `None` unless both bounds are known. A `behavior` that was not seen is taken to be absent.
     pub fn of(hpa: &Hpa) -> Option<Self> {
-        let behavior = hpa.behavior.get();
+        let behavior = hpa.behavior();
         Some(Self {
             min: hpa.minimum()?,
             max: hpa.maximum()?,
@@ -50,7 +50,7 @@ impl Settings {
 impl Tolerance {
     pub fn of(hpa: &Hpa) -> Self {
         let stated = |direction| {
-            let rules = hpa.behavior.get()?.rules(direction)?;
+            let rules = hpa.behavior()?.rules(direction)?;
             Some(float(milli(rules.tolerance.as_ref()?)?) / 1000.0)
         };
         let default = Self::default();

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::base::{Kind, Known, Quantity, Selector, Text};
+use crate::base::{Kind, Known, Quantity, Text};
 
 /// A metric's `type`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,8 +91,7 @@ pub struct Metric {
     /// Of a ContainerResource metric.
     pub container: Option<Text>,
     /// Of an Object metric.
-    pub described: Option<(Kind, Text)>,
-    pub selector: Option<Selector>,
+    pub described: Option<Box<(Kind, Text)>>,
     pub target: MetricTarget,
     /// Absent where kubectl prints `<unknown>`; unknown in a manifest.
     pub current: Known<Reading>,
@@ -141,8 +140,8 @@ pub struct MetricTarget {
     /// `target.type`, valid or not. Versions before v2beta2 have none.
     pub written_type: Option<Text>,
     pub utilization: Option<Written<i32>>,
-    pub average_value: Option<Written<Quantity>>,
-    pub value: Option<Written<Quantity>>,
+    pub average_value: Option<Box<Written<Quantity>>>,
+    pub value: Option<Box<Written<Quantity>>>,
 }
 
 /// A value, and its place for `Meta::cite`, which differs between API versions.
@@ -167,6 +166,6 @@ pub enum Goal<'a> {
 pub struct Reading {
     pub utilization: Option<i32>,
     pub average_value: Option<Quantity>,
-    pub value: Option<Quantity>,
+    pub value: Option<Box<Quantity>>,
     pub line: Option<u64>,
 }

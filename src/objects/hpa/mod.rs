@@ -16,6 +16,8 @@ use super::{FieldOwner, Meta, Target, impl_object};
 use crate::base::{Known, Origin, Text};
 
 /// An HPA of any API version, in the shape of `autoscaling/v2`.
+///
+/// An audit log has one for each rescale, so the parts that are large and often absent are boxed.
 #[derive(Clone, Debug)]
 pub struct Hpa {
     pub meta: Meta,
@@ -28,8 +30,8 @@ pub struct Hpa {
     pub metrics: Vec<Metric>,
     /// False where a table cut the list short, or the evidence does not show it.
     pub has_all_metrics: bool,
-    pub behavior: Known<Behavior>,
-    pub applied_bounds: Option<AppliedBounds>,
+    pub behavior: Known<Box<Behavior>>,
+    pub applied_bounds: Option<Box<AppliedBounds>>,
     /// The managedFields entries that own a bound; none where they were hidden.
     pub bound_owners: Vec<BoundOwner>,
     /// Fields of a manifest that its API version does not have.
@@ -51,6 +53,10 @@ impl Hpa {
 
     pub fn maximum(&self) -> Option<i32> {
         self.max.value()
+    }
+
+    pub fn behavior(&self) -> Option<&Behavior> {
+        self.behavior.get().map(Box::as_ref)
     }
 
     /// The nearest count within the bounds.

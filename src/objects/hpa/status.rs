@@ -8,11 +8,11 @@ use crate::objects::Condition;
 pub struct HpaStatus {
     pub last_scale: Option<Moment>,
     /// `AbleToScale`.
-    pub ability: Option<Reported<Ability>>,
+    pub ability: Option<Box<Reported<Ability>>>,
     /// `ScalingActive`.
-    pub activity: Option<Reported<Activity>>,
+    pub activity: Option<Box<Reported<Activity>>>,
     /// `ScalingLimited`.
-    pub limited: Option<Reported<Limited>>,
+    pub limited: Option<Box<Reported<Limited>>>,
 }
 
 /// A condition and its meaning.

@@ -125,7 +125,7 @@ fn fix(autoscaler: &Autoscaler<'_>, bout: &Bout<'_>) -> Fix {
              If nothing does, it is a fault of old controllers such as 1.7: upgrade.",
         );
     }
-    let window = Pacing::of(hpa.and_then(|hpa| hpa.behavior.get())).window(Direction::Down);
+    let window = Pacing::of(hpa.and_then(Hpa::behavior)).window(Direction::Down);
     let cycle = bout.length() / i32::try_from(bout.reversals).unwrap_or(i32::MAX) * 2;
     let longer = SignedDuration::from_mins(cycle.max(window).as_mins() / 5 * 5 + 5).min(LONGEST_WINDOW);
     let patch = json!({"behavior": {"scaleDown": {"stabilizationWindowSeconds": longer.as_secs()}}});

@@ -102,7 +102,7 @@ fn bound(sum: &Sum<'_>) -> String {
 }
 
 fn pacing(sum: &Sum<'_>) -> Pacing {
-    Pacing::of(sum.hpa.behavior.get())
+    Pacing::of(sum.hpa.behavior())
 }
 
 /// `needs 9 pods`, where the sum agrees with the controller on the direction.
@@ -127,7 +127,7 @@ fn pausing(sum: &Sum<'_>) -> Option<Finding> {
 
 fn stabilizing(sum: &Sum<'_>, direction: Direction) -> Finding {
     let (window, count) = (pacing(sum).window(direction), sum.count());
-    let is_stated = sum.hpa.behavior.get().and_then(|behavior| behavior.rules(direction)?.window_seconds).is_some();
+    let is_stated = sum.hpa.behavior().and_then(|behavior| behavior.rules(direction)?.window_seconds).is_some();
     let extreme = if direction == Direction::Up { "lowest" } else { "highest" };
     let summary = format!("{}, and the scale-{direction} window holds it at {count} for now.", need(sum, direction));
     let finding = sum.finding(&STABILIZING, summary).fact("proposed", sum.proposed());
@@ -152,7 +152,7 @@ fn stabilizing(sum: &Sum<'_>, direction: Direction) -> Finding {
 fn rate_limited(sum: &Sum<'_>, direction: Direction) -> Finding {
     let (pacing, count) = (pacing(sum), sum.count());
     let field = format!("behavior.{}", direction.field());
-    let is_written = sum.hpa.behavior.get().and_then(|behavior| behavior.rules(direction)).is_some();
+    let is_written = sum.hpa.behavior().and_then(|behavior| behavior.rules(direction)).is_some();
     let pace = pacing.pace(direction);
     let limit = match (pace, &sum.hpa.behavior) {
         (Some(pace), _) if pace.selection == Selection::Disabled => format!("{field} forbids scaling {direction}"),

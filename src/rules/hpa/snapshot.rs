@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::base::{Known, ObjectRef};
 use crate::controllers::hpa::Aim;
 use crate::evidence::Evidence;
-use crate::objects::hpa::{Hpa, HpaStatus, Metric};
+use crate::objects::hpa::{Hpa, Metric};
 use crate::objects::{Outcome, Verb};
 
 /// The best snapshot, with what it does not show of the spec taken from the others.
@@ -29,7 +29,7 @@ fn last_audited(evidence: &Evidence, id: &ObjectRef) -> Option<Hpa> {
     let mut done = evidence.writes_to(id).iter().rev().filter(|write| write.outcome == Outcome::Done);
     let hpa = done.find_map(|write| write.hpa.as_deref())?;
     let metrics = hpa.metrics.iter().map(|metric| Metric { current: Known::Unknown, ..metric.clone() }).collect();
-    Some(Hpa { metrics, current_replicas: None, desired_replicas: None, status: HpaStatus::default(), ..hpa.clone() })
+    Some(Hpa { metrics, current_replicas: None, desired_replicas: None, ..hpa.clone() })
 }
 
 /// Whether the audit log ends with its deletion, and no snapshot is of a later one.

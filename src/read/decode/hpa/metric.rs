@@ -6,7 +6,7 @@ use super::Shape;
 use crate::base::tree::Cursor;
 use crate::base::{Kind, Known, Quantity, Text};
 use crate::objects::hpa::{Metric, MetricId, MetricTarget, Reading, SourceType, Written};
-use crate::read::decode::meta::{selector, text};
+use crate::read::decode::meta::text;
 
 /// An entry of either list, taken apart.
 struct Entry<'a> {
@@ -45,15 +45,14 @@ fn metric(entry: Cursor<'_>, shape: Shape, path: String) -> Metric {
         _ => ("targetAverageUtilization", "targetAverageValue", "targetValue"),
     };
     let path_of = |field| format!("{path}.{block_name}.{field}");
-    let amount = |field| Some(Written { value: quantity(block.path(field))?, path: path_of(field) });
+    let amount = |field| Some(Box::new(Written { value: quantity(block.path(field))?, path: path_of(field) }));
     let described = block.at(if shape == Shape::V2 { "describedObject" } else { "target" });
     Metric {
         id,
         written_type: text(entry.at("type")),
         blocks: SourceType::ALL.into_iter().filter(|source| entry.at(source.field()).exists()).collect(),
         container,
-        described: described.at("kind").text().map(Kind::new).zip(text(described.at("name"))),
-        selector: selector(block.path("metric.selector").or(block.at("metricSelector")).or(block.at("selector"))),
+        described: described.at("kind").text().map(Kind::new).zip(text(described.at("name"))).map(Box::new),
         target: MetricTarget {
             written_type: text(block.path("target.type")).filter(|_| shape == Shape::V2),
             utilization: block.path(utilization).parse().map(|value| Written { value, path: path_of(utilization) }),
@@ -74,7 +73,6 @@ pub fn cpu_utilization(percent: i32, path: &str) -> Metric {
         blocks: vec![SourceType::Resource],
         container: None,
         described: None,
-        selector: None,
         target: MetricTarget { utilization, ..MetricTarget::default() },
         current: Known::Unknown,
         path: path.to_owned(),
@@ -101,7 +99,7 @@ pub fn readings(entries: Cursor<'_>, shape: Shape) -> Known<Vec<Measured>> {
         let reading = Reading {
             utilization: fields[0].parse(),
             average_value: quantity(fields[1]),
-            value: quantity(fields[2]),
+            value: quantity(fields[2]).map(Box::new),
             line: fields.into_iter().find_map(Cursor::line),
         };
         Measured { id, container, reading }

@@ -12,12 +12,12 @@ use crate::base::tree::Cursor;
 use crate::base::{Kind, Known, Quantity};
 use crate::evidence::Collector;
 use crate::objects::Meta;
-use crate::objects::hpa::{Behavior, Direction, Hpa, Metric, Policy, PolicyUnit, ScalingRules, Selection};
+use crate::objects::hpa::{Behavior, Direction, Hpa, HpaStatus, Metric, Policy, PolicyUnit, ScalingRules, Selection};
 use crate::read::messages;
 
 pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<Meta> {
     match meta.id.kind {
-        Kind::Hpa => out.add(hpa(meta, document)),
+        Kind::Hpa => out.add(whole(meta, document)),
         Kind::Vpa => out.add(surroundings::vpa(meta, document)),
         Kind::PodMetrics => out.add(surroundings::pod_metrics(meta, document)),
         Kind::ApiService => out.add(surroundings::api_service(meta, document)),
@@ -47,8 +47,12 @@ impl Shape {
     }
 }
 
-/// Also for the bodies of audit records.
+/// From the body of an audit record. Those are many, and only their specs and readings are of use.
 pub fn hpa(meta: Meta, document: Cursor<'_>) -> Hpa {
+    Hpa { status: HpaStatus::default(), applied_bounds: None, bound_owners: Vec::new(), ..whole(meta, document) }
+}
+
+fn whole(meta: Meta, document: Cursor<'_>) -> Hpa {
     let (spec, status, shape) = (document.at("spec"), document.at("status"), Shape::of(&meta));
     let annotated = v1::Annotated::of(document);
     // `describe` of a v1 HPA gives its CPU target in the shape of v2, and all else in annotations.
@@ -84,7 +88,7 @@ pub fn hpa(meta: Meta, document: Cursor<'_>) -> Hpa {
         } else {
             annotated.behavior()
         },
-        applied_bounds: bounds::applied(document, &meta),
+        applied_bounds: bounds::applied(document, &meta).map(Box::new),
         bound_owners: bounds::owners(document, &meta),
         stray_fields: misfits.stray,
         mistyped_fields: misfits.mistyped,
@@ -95,7 +99,7 @@ pub fn hpa(meta: Meta, document: Cursor<'_>) -> Hpa {
     }
 }
 
-fn behavior(place: Cursor<'_>, path: &str) -> Known<Behavior> {
+fn behavior(place: Cursor<'_>, path: &str) -> Known<Box<Behavior>> {
     let rules = |direction: Direction| {
         let rules = place.at(direction.field());
         rules.exists().then(|| ScalingRules {
@@ -111,7 +115,7 @@ fn behavior(place: Cursor<'_>, path: &str) -> Known<Behavior> {
             tolerance: rules.at("tolerance").text().map(Quantity::parse),
         })
     };
-    place.known(|_| Some(Behavior { up: rules(Direction::Up), down: rules(Direction::Down) }))
+    place.known(|_| Some(Box::new(Behavior { up: rules(Direction::Up), down: rules(Direction::Down) })))
 }
 
 fn policy(entry: Cursor<'_>) -> Policy {

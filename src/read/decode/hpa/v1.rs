@@ -70,7 +70,7 @@ impl<'a> Annotated<'a> {
         self.at("conditions")
     }
 
-    pub fn behavior(&self) -> Known<Behavior> {
+    pub fn behavior(&self) -> Known<Box<Behavior>> {
         super::behavior(self.at("behavior"), &path_of("behavior"))
     }
 }

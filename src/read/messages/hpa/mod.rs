@@ -57,9 +57,9 @@ fn metric_named(text: &str) -> MetricId {
 
 /// The meaning of an HPA's conditions. Their reasons decide, since old releases pair some with the wrong message.
 pub fn status(conditions: &[Condition], last_scale: Option<Moment>) -> HpaStatus {
-    fn read<T>(all: &[Condition], name: &str, meaning: fn(&Condition) -> Option<T>) -> Option<Reported<T>> {
+    fn read<T>(all: &[Condition], name: &str, meaning: fn(&Condition) -> Option<T>) -> Option<Box<Reported<T>>> {
         let condition = Condition::named(all, name)?;
-        Some(Reported { meaning: meaning(condition)?, condition: condition.clone() })
+        Some(Box::new(Reported { meaning: meaning(condition)?, condition: condition.clone() }))
     }
     HpaStatus {
         last_scale,

@@ -155,3 +155,9 @@ fn an_old_controller_s_pause_holds_either_direction() {
     assert!(paused(30).verdict().starts_with("shop/web needs 3 pods, and the pause"));
     paused(50).lacks("hpa-stabilizing");
 }
+
+#[test]
+fn a_share_is_shown_with_its_total() {
+    let row = "NAME REFERENCE TARGETS MINPODS MAXPODS REPLICAS AGE\nweb Deployment/web 10334m/15 (avg) 1 9 3 3d\n";
+    assert!(run("hpa/web -f -", row).stdout.contains("10.334 each, 31 in all"));
+}

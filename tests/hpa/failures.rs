@@ -170,3 +170,23 @@ fn a_row_s_zero_is_a_count_only_beside_a_reading() {
 fn a_row_outside_its_bounds_is_said_to_be() {
     assert!(row("12%/50% 3 10 1")["verdict"].as_str().unwrap().starts_with("web has 1 pod, below its minimum of 3"));
 }
+
+#[test]
+fn a_list_of_hpas_that_was_cut_names_none() {
+    let shop = Shop::at(3, 50).stopped("AmbiguousSelector", "are controlled by multiple HPAs: [shop/web shop/we");
+    assert!(shop.verdict().ends_with("because several HPAs control its pods."));
+}
+
+#[test]
+fn a_paste_that_stops_before_the_conditions_does_not_show_that_there_are_none() {
+    let confidence = |rest: &str| {
+        let described = format!(
+            "Name: web\nReference: Deployment/web\nMetrics: ( current / target )\n  \
+             resource memory on pods:  <unknown> / 1Gi\nMin replicas: 1\nMax replicas: 5\n\
+             Deployment pods: 0 current / 0 desired\n{rest}"
+        );
+        finding(&report("hpa/web", described), "hpa-not-yet-synced").unwrap()["confidence"].clone()
+    };
+    assert_eq!(confidence("Events: <none>\n"), "likely");
+    assert_eq!(confidence(""), "possible");
+}

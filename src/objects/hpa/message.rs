@@ -55,7 +55,7 @@ pub enum Failure {
     /// Someone else wrote the target in the same instant; the next sync tries again.
     WriteConflict,
     BadSelector,
-    /// These HPAs, by name, select the same pods.
+    /// These HPAs, by name, select the same pods. None is named where the message was cut short.
     SharedPods(Vec<Text>),
     Metric(MetricId, MetricFailure),
 }

@@ -109,7 +109,8 @@ fn short_of_pods(sum: &Sum<'_>, proposed: Option<i32>, max: i32) -> Finding {
     let summary = format!("{} needs {needs}, and maxReplicas stops it at {max}.", sum.autoscaler.scaled());
     let higher = proposed.unwrap_or(max.saturating_mul(2));
     let fix = if is_beyond_reason(higher, max) {
-        sum.autoscaler.edit("Check the target and its unit: no real load is this far above it.")
+        sum.autoscaler
+            .edit("Check the target and its unit first: the reading is so far above it that one may be wrong.")
     } else {
         let fix = sum.autoscaler.patch(format!("Raise maxReplicas to {higher}."), &json!({"maxReplicas": higher}));
         let fix = fix.caution("Check first that the nodes, the quota and what the pods call can take them.");

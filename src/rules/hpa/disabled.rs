@@ -51,13 +51,11 @@ fn proof(autoscaler: &Autoscaler<'_>) -> Option<(Origin, bool)> {
 
 /// A table hides the conditions. But a reading shows that the HPA has synced, so that its REPLICAS 0 is a count.
 fn stated(hpa: &Hpa) -> Option<Origin> {
-    match &hpa.status.activity {
-        Some(activity) => (activity.meaning == Activity::Disabled).then(|| activity.condition.cite(&hpa.meta)),
-        None => {
-            let has_synced = hpa.metrics.iter().any(|metric| metric.current.get().is_some());
-            (has_synced && hpa.current_replicas == Some(0)).then(|| hpa.meta.origin.clone())
-        }
+    if let Some(activity) = &hpa.status.activity {
+        return (activity.meaning == Activity::Disabled).then(|| activity.condition.cite(&hpa.meta));
     }
+    let has_synced = hpa.metrics.iter().any(|metric| metric.current.get().is_some());
+    (has_synced && hpa.current_replicas == Some(0)).then(|| hpa.meta.origin.clone())
 }
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {

@@ -69,12 +69,11 @@ pub fn check(autoscalers: &[Autoscaler<'_>]) -> Option<Finding> {
 
 fn finding(autoscaler: &Autoscaler<'_>, ids: &[ObjectRef], all: &[Autoscaler<'_>]) -> Finding {
     let names = ids.iter().map(|id| id.name.as_str()).collect_vec();
-    let summary = format!(
-        "{} cannot autoscale, because {} HPAs control its pods: {}.",
-        autoscaler.scaled(),
-        ids.len(),
-        list(&names)
-    );
+    let culprits = match names.len() {
+        0 => "several HPAs control its pods".to_owned(),
+        number => format!("{number} HPAs control its pods: {}", list(&names)),
+    };
+    let summary = format!("{} cannot autoscale, because {culprits}.", autoscaler.scaled());
     let evidence = autoscaler.case.evidence;
     let has_other_target = |id: &ObjectRef| evidence.parent_of(id).is_some() && !all.iter().any(|own| own.id == id);
     let compare = shell::kubectl(

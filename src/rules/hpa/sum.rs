@@ -116,13 +116,17 @@ impl<'a> Sum<'a> {
             let exact = proposal.ratio * f64::from(self.current);
             format!("{} × {fraction} = {exact:.2} → {}", self.current, proposal.replicas)
         };
-        let of_request = self.request(gauge).map(|request| format!(" of {request}")).unwrap_or_default();
-        vec![label(gauge.metric), format!("{now}{of_request}"), target, arithmetic]
+        vec![label(gauge.metric), format!("{now}{}", self.basis(gauge).unwrap_or_default()), target, arithmetic]
     }
 
-    fn request(&self, gauge: Gauge<'_>) -> Option<String> {
+    /// What a reading is a part of: ` of 200m` for a utilization, ` each, 31 in all` for a share.
+    fn basis(&self, gauge: Gauge<'_>) -> Option<String> {
+        if matches!(gauge.aim, Aim::Share(_)) {
+            let total = Some(gauge.total(self.current)).filter(|total| *total != gauge.reading)?;
+            return Some(format!(" each, {} in all", gauge.show(total)));
+        }
         let resource = gauge.metric.utilization_of()?;
-        Some(Quantity::in_words(resource, self.request_of_one_pod(gauge)?.into()))
+        Some(format!(" of {}", Quantity::in_words(resource, self.request_of_one_pod(gauge)?.into())))
     }
 
     /// What a utilization is a percentage of. Pods decide, since they may have containers that the template lacks.

@@ -29,7 +29,8 @@ rule! {
 
 /// Words in the names of metrics that add up over all pods, and of those that do not.
 const TOTALS: &[&str] = &["queue", "backlog", "lag", "messages", "pending", "jobs", "tasks", "connections"];
-const LEVELS: &[&str] = &["latency", "duration", "age", "p90", "p95", "p99", "percent", "utilization", "ratio"];
+const LEVELS: &[&str] =
+    &["latency", "latencies", "duration", "age", "p90", "p95", "p99", "percent", "utilization", "ratio"];
 
 /// Only a metric's name hints at what it measures, so this is never more than likely.
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {

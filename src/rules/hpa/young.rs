@@ -3,7 +3,7 @@ use jiff::SignedDuration;
 use super::Autoscaler;
 use super::trouble::Trouble;
 use crate::base::time::span;
-use crate::base::{Confidence, shell};
+use crate::base::{Confidence, Source, shell};
 use crate::objects::Form;
 use crate::objects::hpa::Hpa;
 use crate::report::{Finding, Fix, Severity, rule};
@@ -29,7 +29,8 @@ rule! {
     pub static NOT_YET_SYNCED = "hpa-not-yet-synced", Info;
 }
 
-const FIRST_SYNC: SignedDuration = SignedDuration::from_secs(15);
+/// The first sync comes after 15 seconds, unless a flag says otherwise.
+const SURELY_UNSYNCED: SignedDuration = SignedDuration::from_secs(5);
 pub const FIRST_SAMPLE: SignedDuration = SignedDuration::from_secs(90);
 
 const ASK_AGAIN: &str = "If <unknown> outlasts a minute or two, ask again.";
@@ -50,15 +51,18 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
 
 fn never_synced(autoscaler: &Autoscaler<'_>, hpa: &Hpa) -> Option<Finding> {
     let named = autoscaler.named();
+    // `describe` ends with the events, so a paste without them may have lost its conditions too.
+    let is_whole = hpa.meta.form == Form::Observed || autoscaler.case.evidence.has_read(Source::Events);
+    let by_status_alone = if is_whole { Confidence::Likely } else { Confidence::Possible };
     let (summary, confidence) = match autoscaler.age_of(hpa.meta.created) {
         Some(age) if age <= FIRST_SAMPLE => (
             format!("{named} is only {} old, and the controller has not looked at it yet.", span(age)),
-            if age <= FIRST_SYNC { Confidence::Confirmed } else { Confidence::Likely },
+            if age <= SURELY_UNSYNCED { Confidence::Confirmed } else { Confidence::Likely },
         ),
         // A table hides the conditions, which may name a failure.
         _ if hpa.meta.form != Form::Observed && hpa.desired_replicas.is_none() => return None,
-        Some(age) => return Some(neglected(autoscaler, age)),
-        None => (format!("the controller had not yet looked at {named} when this was saved."), Confidence::Likely),
+        Some(age) => return Some(neglected(autoscaler, age).at_most(by_status_alone)),
+        None => (format!("the controller had not yet looked at {named} when this was saved."), by_status_alone),
     };
     let finding = waiting(autoscaler, &summary).at_most(confidence);
     Some(finding.say(format!("<unknown> and REPLICAS 0 are an empty status, not a fault. {ASK_AGAIN}")))
@@ -89,5 +93,5 @@ fn neglected(autoscaler: &Autoscaler<'_>, age: SignedDuration) -> Finding {
     let summary = format!("{} is {} old, and the controller has never looked at it.", autoscaler.named(), span(age));
     let fix = Fix::new("Check that kube-controller-manager runs, with its horizontalpodautoscaling controller on. Its lease names the leader:")
         .run(shell::kubectl(Some("kube-system"), ["get", "leases"]));
-    autoscaler.finding(&NOT_YET_SYNCED, summary).severity(Severity::Warning).at_most(Confidence::Likely).fix(fix)
+    autoscaler.finding(&NOT_YET_SYNCED, summary).severity(Severity::Warning).fix(fix)
 }

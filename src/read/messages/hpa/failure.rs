@@ -1,5 +1,7 @@
 //! Why a sync failed. Errors nest, so the head names the metric and the tail the cause.
 
+use itertools::Itertools;
+
 use crate::base::Text;
 use crate::objects::hpa::{Failure, MetricFailure, MetricId, SourceType};
 
@@ -9,11 +11,10 @@ pub fn parse(reason: &str, text: &str) -> Option<Failure> {
         "FailedGetScale" => reading_scale(text),
         "FailedRescale" | "FailedUpdateScale" => writing_scale(text),
         "SelectorRequired" | "InvalidSelector" => Failure::BadSelector,
-        "AmbiguousSelector"
-        | "FailedComputeMetricsReplicas"
-        | "FailedComputeReplicas"
-        | "FailedGetMetrics"
-        | "InvalidMetricSourceType" => computing(text, None),
+        "AmbiguousSelector" => shared_pods(text),
+        "FailedComputeMetricsReplicas" | "FailedComputeReplicas" | "FailedGetMetrics" | "InvalidMetricSourceType" => {
+            computing(text, None)
+        }
         _ => computing(text, Some(SourceType::named(reason.strip_prefix("FailedGet")?.strip_suffix("Metric")?)?)),
     })
 }
@@ -27,7 +28,8 @@ fn word_after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
 }
 
 pub fn reading_scale(text: &str) -> Failure {
-    let error = after(text, "current scale:").unwrap_or(text);
+    let is_cut_short = text.starts_with("the HPA controller");
+    let error = after(text, "current scale:").unwrap_or(if is_cut_short { "" } else { text });
     if error.contains("no matches for") {
         let group = after(error, "in group").and_then(|rest| rest.split('"').nth(1));
         let before_1_10 = || word_after(error, "no matches for")?.split('/').next();
@@ -51,17 +53,21 @@ pub fn writing_scale(text: &str) -> Failure {
 }
 
 pub fn computing(text: &str, source: Option<SourceType>) -> Failure {
-    if let Some(list) = after(text, "controlled by multiple HPAs:") {
-        let paths = list.trim_matches(['[', ']']).split_whitespace();
-        let mut names: Vec<Text> = paths.filter_map(|path| path.rsplit('/').next()).map(Text::from).collect();
-        names.sort_unstable();
-        return Failure::SharedPods(names);
+    if text.contains("pods by selector ") {
+        return shared_pods(text);
     }
     if text.contains("selector is required") || text.contains("couldn't convert selector") {
         return Failure::BadSelector;
     }
     let named = metric(text);
     Failure::Metric(MetricId { source: source.or(named.source), name: named.name }, cause(text))
+}
+
+/// The names count only if their list is whole.
+fn shared_pods(text: &str) -> Failure {
+    let list = after(text, "multiple HPAs: [").and_then(|rest| rest.split_once(']')).map_or("", |(list, _)| list);
+    let names = list.split_whitespace().filter_map(|path| path.rsplit('/').next());
+    Failure::SharedPods(names.map(Text::from).sorted().collect())
 }
 
 fn metric(text: &str) -> MetricId {
@@ -147,12 +153,19 @@ fn forbidden(text: &str) -> Option<MetricFailure> {
 /// Terminals, dashboards and people cut long messages, and the cause comes last.
 fn other(text: &str) -> MetricFailure {
     /// How the wrappers of a cause begin, and all that GKE says at times.
-    const OPENINGS: [&str; 5] =
-        ["the HPA was", "unable to get", "unable to fetch", "failed to get", "No recommendation"];
+    const OPENINGS: [&str; 7] = [
+        "the HPA was",
+        "invalid metrics",
+        "unable to get",
+        "unable to fetch",
+        "failed to get",
+        "missing request",
+        "No recommendation",
+    ];
     let answer = after(text, " API:");
-    let last = answer.or(text.rsplit(": ").next()).unwrap_or(text);
-    let is_wrapper = answer.is_none() && OPENINGS.iter().any(|opening| last.starts_with(opening));
-    if is_wrapper || is_elided(last) || TAILS.iter().any(|(tail, _)| tail.starts_with(last)) {
+    let last = answer.or(text.rsplit(':').next()).unwrap_or(text).trim();
+    let is_wrapper = OPENINGS.iter().any(|opening| last.starts_with(opening) || opening.starts_with(last));
+    if answer.is_none() && is_wrapper || is_elided(last) || TAILS.iter().any(|(tail, _)| tail.starts_with(last)) {
         return MetricFailure::Unstated;
     }
     MetricFailure::Other(answer.or(after(text, "replica count:")).unwrap_or(text).into())
@@ -203,6 +216,7 @@ mod tests {
             "",
             "the HPA was unable to compute the replica count: No recommendation",
             "the HPA was unable to [...]",
+            "the HPA was unable to compute the replica count: failed to g",
             "failed to get cpu utilization: unable to get metrics for resource cpu: unable to fetch met",
             "unable to fetch metrics from resource metrics API: the server could not",
         ] {
@@ -230,6 +244,7 @@ mod tests {
     #[test]
     fn a_scale_that_cannot_be_read() {
         assert_eq!(reading_scale("deployments/scale.apps \"web\" not found"), Failure::TargetNotFound);
+        assert_eq!(reading_scale("the HPA controller was unable to get"), Failure::ScaleUnreadable("".into()));
         for text in [
             "no matches for kind \"Deployment\" in group \"extensions\"",
             "no matches for extensions/, Kind=Deployment",

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Level, Renderer, Snippet};
 use itertools::Itertools;
-use textwrap::{Options, WordSeparator, WordSplitter};
 
 use super::{Remark, remarks, sentences};
 use crate::base::Origin;
 use crate::base::words::printable;
 use crate::render::Style;
+use crate::render::text::page::wrap;
 use crate::report::{Finding, Lead, Report, Severity};
 
 /// What the line numbers and a label such as `= careful:` take of the width.
@@ -105,10 +105,8 @@ fn remark<'a>(label: &'static str, text: &str, style: Style) -> Element<'a> {
     Level::HELP.with_name(label).message(wrapped(text, style.width.saturating_sub(MARGIN))).into()
 }
 
-/// Breaks at spaces only, which keeps names whole.
 fn wrapped(text: &str, width: usize) -> String {
-    let options = Options::new(width).break_words(false).word_separator(WordSeparator::AsciiSpace);
-    textwrap::fill(&printable(text), options.word_splitter(WordSplitter::NoHyphenation))
+    wrap(text, width).join("\n")
 }
 
 #[cfg(test)]

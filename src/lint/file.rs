@@ -96,8 +96,11 @@ impl File {
         {
             bail!("{name}:{line}: the YAML has lost its indentation. Copy it again from the original");
         }
-        if let Some(YamlError { line, message }) = error {
-            bail!("{name}:{line}: not valid YAML: {message}{}", syntax::paste_damage(&text, line).unwrap_or_default());
+        if let Some(YamlError { line, message, .. }) = error {
+            bail!(
+                "{name}:{line}: cannot read the YAML: {message}{}",
+                syntax::paste_damage(&text, line).unwrap_or_default()
+            );
         }
         objects.iter().try_for_each(|object| check_ignored_names(object.as_ref()))?;
 

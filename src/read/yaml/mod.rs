@@ -7,7 +7,7 @@ mod tests;
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use granit_parser::{Event, Marker, Parser, ScalarStyle, Span};
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Span};
 
 use crate::base::tree::{Entries, Node, Position, Value};
 
@@ -23,21 +23,44 @@ const BYTES_PER_VALUE: usize = 64;
 pub struct YamlError {
     pub line: u32,
     pub message: String,
+    /// As opposed to damaged.
+    pub is_past_limit: bool,
+}
+
+enum Fault {
+    Invalid(&'static str),
+    PastLimit(String),
 }
 
 /// Calls `each` with every document of `text`, which starts at `first_line` of its file. Empty documents are left out.
 pub fn documents<'a>(text: &'a str, first_line: u32, mut each: impl FnMut(Node<'a>)) -> Result<(), YamlError> {
     let mut builder = Builder { first_line, allowance: FREE_COPIES, ..Builder::default() };
     for step in Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false }) {
-        let (event, span) =
-            step.map_err(|error| YamlError { line: builder.position(error.marker()).line, message: error.info() })?;
+        let (event, span) = step.map_err(|error| YamlError {
+            line: builder.position(error.marker()).line,
+            message: describe(&error),
+            is_past_limit: false,
+        })?;
+        let line = builder.position(&span.start).line;
         match builder.take(event, &span) {
             Ok(None | Some(Node { value: Value::Null, .. })) => {}
             Ok(Some(document)) => each(document),
-            Err(message) => return Err(YamlError { line: builder.position(&span.start).line, message }),
+            Err(Fault::Invalid(message)) => {
+                return Err(YamlError { line, message: message.into(), is_past_limit: false });
+            }
+            Err(Fault::PastLimit(message)) => return Err(YamlError { line, message, is_past_limit: true }),
         }
     }
     Ok(())
+}
+
+/// kubectl takes two forms that YAML forbids, and the parser has no option for them.
+fn describe(error: &ScanError) -> String {
+    match error.kind() {
+        ErrorKind::CommentNotSeparated => "a comment needs a space before its #".into(),
+        ErrorKind::PlainScalarStartsWithDashFlowIndicator => "a bare - in [ ] or { } needs quotes".into(),
+        _ => error.info(),
+    }
 }
 
 /// A finished value, with what it would cost to repeat it.
@@ -80,7 +103,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Returns the document that the event completes, if it does.
-    fn take(&mut self, event: Event<'a>, span: &Span) -> Result<Option<Node<'a>>, String> {
+    fn take(&mut self, event: Event<'a>, span: &Span) -> Result<Option<Node<'a>>, Fault> {
         let position = self.position(&span.start);
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -105,7 +128,10 @@ impl<'a> Builder<'a> {
                 None => Ok(None),
             },
             Event::Alias { anchor_id, .. } => {
-                let original = self.anchors.get(&anchor_id).ok_or("an alias stands inside the value that it names")?;
+                let original = self
+                    .anchors
+                    .get(&anchor_id)
+                    .ok_or(Fault::Invalid("an alias stands inside the value that it names"))?;
                 check_depth(self.open.len() + original.depth)?;
                 self.allowance = spend(self.allowance, original.size)?;
                 self.finish(original.clone(), 0)
@@ -122,7 +148,7 @@ impl<'a> Builder<'a> {
         self.allowance = self.allowance.saturating_add(size.saturating_mul(COPIES_PER_VALUE));
     }
 
-    fn start(&mut self, value: Value<'a>, position: Position, anchor: usize) -> Result<Option<Node<'a>>, String> {
+    fn start(&mut self, value: Value<'a>, position: Position, anchor: usize) -> Result<Option<Node<'a>>, Fault> {
         check_depth(self.open.len() + 1)?;
         self.earn(1);
         self.open.push(Open { built: Built { node: Node { value, position }, size: 1, depth: 1 }, anchor, key: None });
@@ -130,7 +156,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Puts a value into the list or map around it. One that has none around it is a document.
-    fn finish(&mut self, built: Built<'a>, anchor: usize) -> Result<Option<Node<'a>>, String> {
+    fn finish(&mut self, built: Built<'a>, anchor: usize) -> Result<Option<Node<'a>>, Fault> {
         if anchor != 0 {
             self.allowance = spend(self.allowance, built.size)?;
             self.anchors.insert(anchor, built.clone());
@@ -140,7 +166,9 @@ impl<'a> Builder<'a> {
         parent.size += size;
         parent.depth = parent.depth.max(depth + 1);
         match (&mut parent.node.value, key.take()) {
-            (Value::Map(_), None) => *key = Some(Key::Name(scalar::key(node.value)?, node.position)),
+            (Value::Map(_), None) => {
+                *key = Some(Key::Name(scalar::key(node.value).map_err(Fault::Invalid)?, node.position))
+            }
             (Value::Map(entries), Some(Key::Name(name, position))) => entries.push((name, Node { position, ..node })),
             (Value::Map(entries), Some(Key::Merge)) => merge(entries, node)?,
             (Value::List(items), _) => items.push(node),
@@ -150,24 +178,32 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn check_depth(depth: usize) -> Result<(), String> {
-    if depth > MAX_DEPTH { Err(format!("lists and maps nest more than {MAX_DEPTH} deep")) } else { Ok(()) }
+fn check_depth(depth: usize) -> Result<(), Fault> {
+    if depth > MAX_DEPTH {
+        Err(Fault::PastLimit(format!("lists and maps nest more than {MAX_DEPTH} deep")))
+    } else {
+        Ok(())
+    }
 }
 
-fn spend(allowance: usize, size: usize) -> Result<usize, String> {
+fn spend(allowance: usize, size: usize) -> Result<usize, Fault> {
     allowance.checked_sub(size).ok_or_else(|| {
-        format!("aliases repeat more than {FREE_COPIES} values and {COPIES_PER_VALUE} times what is written out")
+        Fault::PastLimit(format!(
+            "aliases repeat more than {FREE_COPIES} values and {COPIES_PER_VALUE} times what is written out"
+        ))
     })
 }
 
 /// kubectl merges where the `<<` stands, so merged keys override those above it. In a list, the first map wins.
-fn merge<'a>(entries: &mut Entries<'a>, merged: Node<'a>) -> Result<(), String> {
+fn merge<'a>(entries: &mut Entries<'a>, merged: Node<'a>) -> Result<(), Fault> {
     let maps = match merged.value {
         Value::List(maps) => maps,
         _ => vec![merged],
     };
     for map in maps.into_iter().rev() {
-        let Value::Map(more) = map.value else { return Err("`<<` merges only a map or a list of maps".into()) };
+        let Value::Map(more) = map.value else {
+            return Err(Fault::Invalid("`<<` merges only a map or a list of maps"));
+        };
         entries.extend(more);
     }
     Ok(())

@@ -45,7 +45,14 @@ fn aliases_cannot_multiply_or_nest_without_end() {
     };
     assert!(read(&tower(12, "*, *, *, *, *, *, *, *")).unwrap_err().message.contains("aliases repeat"));
     assert!(read(&tower(MAX_DEPTH + 5, "*")).unwrap_err().message.contains("nest"));
-    assert!(read("a: &a [*a]").is_err());
+    assert!(read(&tower(MAX_DEPTH + 5, "*")).unwrap_err().is_past_limit);
+    assert!(!read("a: &a [*a]").unwrap_err().is_past_limit);
+}
+
+#[test]
+fn forms_that_only_kubectl_takes_come_with_their_fix() {
+    assert!(read("a: [b, -]").unwrap_err().message.contains("needs quotes"));
+    assert!(read("a: \"b\"#c").unwrap_err().message.contains("needs a space"));
 }
 
 #[test]

@@ -25,34 +25,39 @@ fn is_nameless(id: &ObjectRef) -> bool {
     id.name.is_empty()
 }
 
+/// The one object of a kind, however often it was seen, with its namespace if any sighting has that.
+pub fn only_object<'a>(ids: impl Iterator<Item = &'a ObjectRef> + Clone, kind: &Kind) -> Option<&'a ObjectRef> {
+    let named = ids.filter(|id| id.kind == *kind && !is_nameless(id));
+    let is_one =
+        named.clone().map(|id| &id.name).all_equal() && named.clone().filter_map(ObjectRef::namespace).all_equal();
+    named.max_by_key(|id| id.namespace.is_some()).filter(|_| is_one)
+}
+
 pub fn adopt(seen: &mut Collector) {
     let kinds = seen.ids().filter(|id| is_nameless(id)).map(|id| &id.kind).unique();
     let only = |kind: &Kind| {
         if seen.ids().all(is_nameless) {
             return Some(ObjectRef::new(kind.clone(), None, PLACEHOLDER));
         }
-        let named =
-            || seen.objects.iter().map(|object| &object.meta().id).filter(|id| id.kind == *kind && !is_nameless(id));
-        let is_one = named().map(|id| &id.name).all_equal() && named().filter_map(ObjectRef::namespace).all_equal();
-        named().max_by_key(|id| id.namespace.is_some()).filter(|_| is_one).cloned()
+        only_object(seen.objects.iter().map(|object| &object.meta().id), kind).cloned()
     };
     let owners = kinds.filter_map(only).collect_vec();
     let mut skipped = Vec::new();
     let mut name = |id: &mut ObjectRef, origin: &Origin| {
-        if id.name.is_empty() {
+        if is_nameless(id) {
             match owners.iter().find(|owner| owner.kind == id.kind) {
                 Some(owner) => *id = owner.clone(),
                 None => skipped.push(Skipped::new(&origin.source, origin.line, NAMELESS)),
             }
         }
-        !id.name.is_empty()
+        !is_nameless(id)
     };
     seen.events.retain_mut(|event| name(&mut event.subject, &event.origin));
     seen.objects.retain_mut(|object| {
         let meta = object.meta_mut();
         name(&mut meta.id, &meta.origin)
     });
-    seen.mentions.retain(|id| !id.name.is_empty());
+    seen.mentions.retain(|id| !is_nameless(id));
     for piece in skipped {
         seen.skip(piece);
     }

@@ -1,11 +1,12 @@
 //! What copying does to a paste must not change its meaning, and no damage may crash the reader.
 
 use itertools::Itertools;
+use kubectl_whyscale::objects::hpa::Hpa;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
-use crate::{names, read, sample};
+use crate::{names, object, read, sample};
 
 const SAMPLES: [&str; 12] = [
     "printed/describe.txt",
@@ -30,12 +31,13 @@ fn edited(text: &str, edit: Edit) -> String {
 
 #[test]
 fn decoration_changes_nothing() {
-    let edits: [(&str, Edit); 6] = [
+    let edits: [(&str, Edit); 7] = [
         ("CRLF", |line| format!("{line}\r")),
         ("quoted", |line| format!("> {line}")),
         ("indented", |line| format!("    {line}")),
         ("padded", |line| format!("{line:200}")),
         ("non-breaking", |line| line.replace(' ', "\u{a0}")),
+        ("framed", |line| format!("│ {line:200} │")),
         ("coloured", |line| format!("\x1b[32m{line}\x1b[0m")),
     ];
     for path in SAMPLES {
@@ -60,6 +62,41 @@ fn double_spacing_loses_no_object_or_event() {
         assert_eq!(names(&spaced), names(&plain), "{path}");
         assert_eq!(spaced.events.len(), plain.events.len(), "{path}");
     }
+}
+
+#[test]
+fn a_terminals_edge_changes_no_message() {
+    let text = "$ kubectl describe hpa web \\
+    -n shop
+Conditions:
+  Type           Status  Reason                   Message
+  AbleToScale    True    SucceededGetScale        the HPA controller was able to get the target's current scale
+  ScalingActive  False   FailedGetResourceMetric  the HPA was unable to compute the replica count: failed to get cpu utilization: missing request for cpu in container proxy of Pod web-5d9c7b6f4d-x4mtq
+Events:
+  Type     Reason                   Age               From                       Message
+  Warning  FailedGetResourceMetric  3s (x12 over 3m)  horizontal-pod-autoscaler  failed to get cpu utilization: missing request for cpu in container proxy of Pod web-5d9c7b6f4d-x4mtq";
+    let meaning = |text: &str| {
+        // Line numbers differ.
+        let seen = read(text).seen;
+        let status = format!("{:#?}", object::<Hpa>(&seen, "web").status);
+        let status = status.lines().filter(|line| !line.trim().starts_with(char::is_numeric)).join("\n");
+        format!("{:?} {status} {:?}", names(&seen), seen.events.iter().map(|event| &event.message).collect_vec())
+    };
+    for width in 64..=110 {
+        let pieces = text.lines().flat_map(|line| line.as_bytes().chunks(width));
+        let wrapped = pieces.map(|piece| std::str::from_utf8(piece).unwrap()).join("\n");
+        assert_eq!(meaning(&wrapped), meaning(text), "{wrapped}");
+    }
+    let by_an_editor = text.replacen("count: ", "count:\n      ", 1).replacen("for cpu in ", "for cpu in\n", 1);
+    assert_eq!(meaning(&by_an_editor), meaning(text));
+}
+
+#[test]
+fn rows_of_one_width_are_not_joined() {
+    let row = "  Warning  FailedGetScale  3s  horizontal-pod-autoscaler  deployments/scale.apps \"web\" not found";
+    let seen = read(&format!("$ kubectl describe hpa web\nEvents:\n{row}\n{row}\nany idea why?")).seen;
+    assert_eq!(seen.events.len(), 2);
+    assert!(!format!("{seen:?}").contains("idea"));
 }
 
 fn damaged() -> impl Strategy<Value = String> {

@@ -7,6 +7,7 @@ mod common;
 mod damage;
 mod describe;
 mod events;
+mod parts;
 mod splitting;
 mod tables;
 

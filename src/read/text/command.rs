@@ -67,9 +67,10 @@ impl Command {
             let (program, arguments) = first_word(&line[place..]);
             let implied = implied_words(program)?;
             let has_prompt = is_prompt(&line[..place])?;
-            let arguments = arguments.split(['`', ';', '#', '&']).next()?;
+            let arguments = arguments.split(['`', ';', '#', '&']).next().map(without_right_margin)?;
             let (own, is_piped) = arguments.split_once('|').map_or((arguments, false), |(own, _)| (own, true));
-            let words = implied.iter().copied().chain(own.split_whitespace().take_while(|word| !word.contains('>')));
+            let typed = own.split_whitespace().filter(|word| *word != "\\").take_while(|word| !word.contains('>'));
+            let words = implied.iter().copied().chain(typed);
             let mut command = Self { is_piped, ..Self::of_words(words)? };
             // Without a prompt or a flag this may be a sentence: "kubectl describe hpa says".
             if !has_prompt && !own.contains(['-', '/']) && !command.names.is_empty() {
@@ -154,6 +155,12 @@ impl Command {
     }
 }
 
+/// `watch`, and some prompts, show the time at the right edge.
+fn without_right_margin(arguments: &str) -> &str {
+    let margin = arguments.split_once("      ").filter(|(_, margin)| !margin.trim_start().starts_with(['-', '|']));
+    margin.map_or(arguments, |(own, _)| own)
+}
+
 fn is_break(c: char) -> bool {
     c.is_whitespace() || PROMPT_ENDS.contains(&c)
 }
@@ -184,7 +191,9 @@ fn is_prompt(before: &str) -> Option<bool> {
     while let Some(rest) = WRAPPERS.iter().find_map(|wrapper| before.strip_suffix(wrapper)) {
         before = rest.trim_end();
     }
-    let is_prompt = before.ends_with(PROMPT_ENDS) || before.starts_with(['➜', '❯']);
+    // `set -x` and `watch` echo the command.
+    let is_echo = before == "+" || (before.starts_with("Every ") && before.ends_with("s:"));
+    let is_prompt = is_echo || before.ends_with(PROMPT_ENDS) || before.starts_with(['➜', '❯']);
     (is_prompt || before.is_empty()).then_some(is_prompt)
 }
 
@@ -200,6 +209,8 @@ mod tests {
             r"PS C:\ops> kubectl.exe describe hpa/web --namespace=shop",
             "[ops@jump⚡ k]# sudo k3s kubectl --context prod describe hpa web -nshop > out.txt",
             "➜  app git:(main) ✗ kd horizontalpodautoscalers.autoscaling web -n 'shop'",
+            "Every 2.0s: kubectl describe hpa web -n shop          jump: Tue Jun 28 20:31:31 2022",
+            "+ kubectl describe hpa web        -n shop",
             "Dann lief `oc describe hpa web -n shop`:",
         ] {
             assert_eq!(Command::parse(line).unwrap().described(), web, "{line}");

@@ -1,10 +1,14 @@
 //! Finds where YAML and JSON start and end among other text.
 
+use itertools::Itertools;
+
 use super::command::Command;
+use super::draft::Draft;
 use super::lines::{self, Line};
-use super::paste::Paste;
+use super::paste::{Fragment, Paste};
 use super::{Format, Item, describe, events};
 use crate::base::tree::{Node, Value};
+use crate::base::{Kind, ObjectRef};
 use crate::read::decode::{self, Provenance};
 use crate::read::messages::nodes::status;
 use crate::read::yaml;
@@ -23,13 +27,14 @@ pub fn starts_yaml(line: &Line<'_>) -> bool {
 }
 
 pub fn read_yaml(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
-    let first = lines.first().filter(|first| starts_yaml(first))?;
+    let first = lines.first().filter(|first| starts_yaml(first) || matches!(first.text, "spec:" | "status:"))?;
     // Selecting text often misses the indentation of its first line.
     let has_value = first.field().is_some_and(|(key, value)| !value.is_empty() && !key.starts_with('-'));
     let second = lines.get(1).filter(|second| has_value && starts_yaml(second));
     let margin = second.unwrap_or(first).indent();
     let document = &lines[..yaml_length(lines, margin)];
     if !document.iter().any(|line| yaml_key(line) == Some("kind")) || document.len() < 3 {
+        read_hpa_status(document, paste);
         return Some(document.len());
     }
     if is_flattened(document) {
@@ -97,11 +102,34 @@ fn flattened_length(lines: &[Line<'_>]) -> usize {
 
 /// Where the author has written `...`, no field is known to be absent.
 fn read_abridged(lines: &[Line<'_>], paste: &mut Paste<'_>) {
-    let text = lines::join(lines);
-    let result = yaml::documents(&text, lines[0].number, |mut node| {
+    read_partial(lines, paste, |node, paste| {
+        (paste.tap)(lines[0].number, Item::Object(node, None));
+        decode::document(node, Provenance::new(paste.source), paste.out);
+    });
+}
+
+/// The end of an object, without its kind. Only an HPA's conditions give that away.
+fn read_hpa_status(lines: &[Line<'_>], paste: &mut Paste<'_>) {
+    let is_mark = |line: &Line<'_>| {
+        yaml_key(line) == Some("type") && line.field().is_some_and(|(_, name)| describe::HPA_CONDITIONS.contains(&name))
+    };
+    if !lines.iter().any(is_mark) {
+        return;
+    }
+    let (line, kept) = (lines[0].number, lines.iter().filter(|line| !line.is_ellipsis()).copied().collect_vec());
+    read_partial(&kept, paste, |node, paste| {
+        let (document, metadata) = (node.cursor(), node.cursor().at("metadata"));
+        let id =
+            metadata.at("name").text().map(|name| ObjectRef::new(Kind::Hpa, metadata.at("namespace").text(), name));
+        let parts = ["spec", "status"].map(|key| (key, document.at(key).node().map(Node::owned_copy)));
+        paste.add_fragment(Fragment { kind: Kind::Hpa, id, line, draft: Draft::of(line, parts) });
+    });
+}
+
+fn read_partial(lines: &[Line<'_>], paste: &mut Paste<'_>, take: impl Fn(&Node<'_>, &mut Paste<'_>)) {
+    let result = yaml::documents(&lines::join(lines), lines[0].number, |mut node| {
         make_partial(&mut node);
-        (paste.tap)(lines[0].number, Item::Object(&node, None));
-        decode::document(&node, Provenance::new(paste.source), paste.out);
+        take(&node, paste);
     });
     if let Err(error) = result {
         paste.skip(error.line, &format!("shortened YAML that does not parse ({})", error.message));

@@ -1,11 +1,6 @@
-//! Undoes what terminals, chats and web pages add to text, and keeps every line's number.
+//! The lines that the readers are offered.
 
-use std::borrow::Cow;
-use std::fmt::Write;
-
-use itertools::Itertools;
-
-use super::command::Command;
+use super::clean::Cleaned;
 
 /// A line that is not blank.
 #[derive(Clone, Copy, Debug)]
@@ -47,65 +42,10 @@ impl<'a> Line<'a> {
     }
 }
 
-pub fn clean(text: &str) -> String {
-    let mut cleaned = String::with_capacity(text.len());
-    let mut is_in_table = false;
-    // Only a file without line feeds ends its lines with a bare carriage return.
-    for line in text.split(if text.contains('\n') { '\n' } else { '\r' }) {
-        let plain = plain(line);
-        let line = without_markdown(plain.trim_end());
-        let cells = line.trim_start().strip_prefix('|').and_then(|row| row.strip_suffix('|'));
-        is_in_table = cells.is_some_and(|cells| is_in_table || cells.trim_start().starts_with("NAME"));
-        match cells.filter(|_| is_in_table) {
-            Some(cells) => cleaned.push_str(&cells.split('|').map(|cell| cell.trim_matches([' ', ':'])).join("   ")),
-            None => cleaned.push_str(line),
-        }
-        cleaned.push('\n');
-    }
-    cleaned
-}
-
-fn plain(line: &str) -> Cow<'_, str> {
-    let mut line = Cow::Borrowed(line);
-    if line.contains('\x1b') {
-        // The stripper drops tabs along with escapes.
-        line = line.split('\t').map(strip_ansi_escapes::strip_str).collect::<Vec<_>>().join("\t").into();
-    }
-    if !line.is_ascii() {
-        let visible = line.chars().filter(|c| !matches!(c, '\u{200b}' | '\u{feff}'));
-        line = visible.map(|c| if c.is_whitespace() && c != '\t' { ' ' } else { c }).collect();
-    }
-    for (escaped, word) in [("&lt;unknown&gt;", "<unknown>"), ("&lt;none&gt;", "<none>")] {
-        if line.contains(escaped) {
-            line = line.replace(escaped, word).into();
-        }
-    }
-    line
-}
-
-/// Takes off quote marks and code fences. A fence on a line of its own leaves it blank.
-fn without_markdown(mut line: &str) -> &str {
-    while let Some(quoted) = line.strip_prefix('>').filter(|_| Command::parse(line).is_none()) {
-        line = quoted.strip_prefix(' ').unwrap_or(quoted);
-    }
-    if let Some(code) = ["```", "~~~"].iter().find_map(|fence| line.trim_start().strip_prefix(fence)) {
-        let code = code.trim_start_matches(['`', '~']);
-        line = if code.trim().contains(char::is_whitespace) { code } else { "" };
-    }
-    let inline = line.strip_prefix('`').and_then(|code| code.strip_suffix('`')).filter(|code| !code.contains('`'));
-    inline.filter(|_| Command::parse(line).is_none()).unwrap_or(line).trim_end_matches("```").trim_end()
-}
-
-pub fn split(cleaned: &str) -> Vec<Line<'_>> {
-    let (mut lines, mut follows_blank) = (Vec::new(), false);
-    for (number, whole) in (1..=u32::MAX).zip(cleaned.lines()) {
-        let text = whole.trim_start();
-        if !text.is_empty() {
-            lines.push(Line { number, whole, text, follows_blank });
-        }
-        follows_blank = text.is_empty();
-    }
-    lines
+pub fn split(cleaned: &[Cleaned]) -> Vec<Line<'_>> {
+    let blanks = std::iter::once(false).chain(cleaned.iter().map(|line| line.text.is_empty()));
+    let lines = cleaned.iter().zip(blanks).map(|(line, follows_blank)| Line { follows_blank, ..line.line() });
+    lines.filter(|line| !line.text.is_empty()).collect()
 }
 
 /// Whether a blank line sets this one apart. In text that was pasted double-spaced, none does.
@@ -119,22 +59,8 @@ pub fn join<'a>(lines: impl IntoIterator<Item = &'a Line<'a>>) -> String {
     let (mut text, mut last) = (String::new(), None);
     for line in lines {
         let breaks = last.map_or(0, |last| line.number - last);
-        let _ = write!(text, "{}{}", "\n".repeat(breaks as usize), line.whole);
+        text.extend(std::iter::repeat_n("\n", breaks as usize).chain([line.whole]));
         last = Some(line.number);
     }
     text + "\n"
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn decoration_goes_and_numbers_stay() {
-        let cleaned =
-            clean("```console\r\n> > \x1b[1mName:\x1b[0m\u{a0}\tweb\r\n>\r\n>   x\r\n> kubectl get hpa\r\n```");
-        let lines: Vec<_> = split(&cleaned).iter().map(|line| (line.number, line.whole)).collect();
-        assert_eq!(lines, [(2, "Name: \tweb"), (4, "  x"), (5, "> kubectl get hpa")]);
-        assert_eq!(join(&split(&cleaned)[..2]), "Name: \tweb\n\n  x\n");
-    }
 }

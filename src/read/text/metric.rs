@@ -38,6 +38,8 @@ impl Metric {
                 let average = amount(average.trim_matches(['(', ')']));
                 entry("current", Draft::new(line).with(field, first).with("averageValue", average))
             }
+            // A reading that was marked up or cut is not a missing one.
+            None if first.contains(char::is_numeric) => return None,
             None => Draft::new(line).with("type", ""),
         };
         Some(Self { spec: entry("target", target), status })

@@ -3,6 +3,7 @@
 //! One pass offers each line to the readers in turn. A reader takes it only if it has the shape of kubectl's output,
 //! and says how many lines follow from it. None relies on alignment, which web pages and chats destroy.
 
+mod clean;
 mod command;
 mod describe;
 mod draft;
@@ -13,6 +14,7 @@ mod metric;
 mod paste;
 mod table;
 mod values;
+mod wrapping;
 
 use command::Command;
 use lines::Line;
@@ -59,9 +61,10 @@ pub type Tap<'a> = &'a dyn Fn(u32, Item<'_>);
 /// Reads the piece that starts at the first line, and returns how many lines it has.
 type Reader = fn(&[Line<'_>], &mut Paste<'_>) -> Option<usize>;
 
-const READERS: [Reader; 8] = [
+const READERS: [Reader; 9] = [
     embedded::read_autoscaler_status,
     describe::read,
+    describe::refuse_run_on,
     events::read,
     table::read,
     table::read_empty,
@@ -88,8 +91,8 @@ pub fn read_tapped(
     tap: Tap<'_>,
     foreign: &mut dyn FnMut(Foreign<'_>, &mut Collector),
 ) {
-    let text = lines::clean(text);
-    let lines = lines::split(&text);
+    let cleaned = wrapping::unwrap(clean::clean(text));
+    let lines = lines::split(&cleaned);
     let mut paste = Paste::new(source, tap, out, foreign);
     let (mut place, mut unread_from) = (0, 0);
     while let Some(line) = lines.get(place) {

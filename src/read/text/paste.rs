@@ -8,7 +8,7 @@ use super::events::Row;
 use super::lines::{self, Line};
 use super::{Foreign, Format, Item, Tap};
 use crate::base::{Kind, ObjectRef, SourceName};
-use crate::evidence::{Collector, NAMELESS, Skipped};
+use crate::evidence::{Collector, NAMELESS, Skipped, only_object};
 use crate::objects::Form;
 use crate::read::decode::{self, Provenance};
 
@@ -19,7 +19,6 @@ pub struct Paste<'a> {
     /// The one whose output is being read.
     pub command: Command,
     foreign: &'a mut dyn FnMut(Foreign<'_>, &mut Collector),
-
     objects: Vec<Seen>,
     fragments: Vec<Fragment>,
     stray_events: Vec<(Kind, Row)>,
@@ -51,7 +50,6 @@ impl<'a> Paste<'a> {
         Self {
             source,
             tap,
-
             out,
             command: Command::default(),
             foreign,
@@ -124,10 +122,8 @@ impl<'a> Paste<'a> {
 
     /// The paste's one object of a kind. Failing that, one without a name, which other files may yet give it.
     fn only_object(&self, kind: &Kind) -> ObjectRef {
-        let mut ids = self.objects.iter().map(|seen| &seen.id).filter(|id| id.kind == *kind);
-        let is_one =
-            ids.clone().map(|id| &id.name).all_equal() && ids.clone().filter_map(ObjectRef::namespace).all_equal();
-        ids.next_back().filter(|_| is_one).cloned().unwrap_or_else(|| ObjectRef::new(kind.clone(), None, ""))
+        let only = only_object(self.objects.iter().map(|seen| &seen.id), kind);
+        only.cloned().unwrap_or_else(|| ObjectRef::new(kind.clone(), None, ""))
     }
 }
 

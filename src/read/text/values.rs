@@ -14,6 +14,18 @@ pub fn is_name(word: &str) -> bool {
         && word.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '.' | '_'))
 }
 
+/// A name, or what an author wrote over one: `REDACTED`, `<my-app>`, `web-***`.
+pub fn is_name_or_mask(word: &str) -> bool {
+    let is_capitals = word.len() >= 3 && word.chars().all(|c| c.is_ascii_uppercase() || matches!(c, '-' | '_'));
+    let is_bracketed = word
+        .strip_prefix('<')
+        .and_then(|word| word.strip_suffix('>'))
+        .is_some_and(|inner| is_name(&inner.to_ascii_lowercase()));
+    let is_starred = word.contains("***") && is_name(&word.replace('*', "x"));
+    let is_title = word.starts_with("NAME") || word.starts_with('-');
+    is_name(word) || (is_capitals && !is_title) || (is_bracketed && shown(word).is_some()) || is_starred
+}
+
 pub fn is_count(word: &str) -> bool {
     word.parse::<u32>().is_ok()
 }
@@ -23,7 +35,7 @@ pub fn typed_name(word: &str) -> Option<(Kind, &str)> {
     let (kind, name) = word.split_once('/')?;
     let is_type = kind.starts_with(|c: char| c.is_ascii_alphabetic())
         && kind.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-'));
-    (is_type && is_name(name)).then(|| (Kind::from_word(kind), name))
+    (is_type && is_name_or_mask(name)).then(|| (Kind::from_word(kind), name))
 }
 
 /// The value, unless it is one of kubectl's words for having none.

@@ -2,24 +2,30 @@
 
 use itertools::Itertools;
 
-use super::sheet::{Section, Sheet, condition_row, field};
+use super::sheet::{Section, Sheet, condition_rows, field, is_condition};
 use crate::read::text::draft::{Absent, Draft};
 use crate::read::text::lines::Line;
 use crate::read::text::metric::{Metric, scale_target, set_metrics};
-use crate::read::text::values::{first_word, labelled, typed_name};
+use crate::read::text::values::{first_word, is_count, labelled, typed_name};
 
-/// Whether only an HPA's `describe` has such a line.
-pub fn is_part(line: &Line<'_>) -> bool {
-    match line.field() {
+/// No other kind has these.
+pub const CONDITIONS: [&str; 3] = ["AbleToScale", "ScalingActive", "ScalingLimited"];
+
+/// Whether these lines start in the middle of an HPA's `describe`.
+pub fn starts_part(lines: &[Line<'_>]) -> bool {
+    let Some(first) = lines.first() else { return false };
+    match first.field() {
         Some(("Metrics", legend)) => legend.contains("current / target"),
         Some(("Reference", target)) => typed_name(target).is_some() && target.starts_with(char::is_uppercase),
-        _ => is_condition(line),
+        Some(("Min replicas", count)) => is_count(count) && lines.get(1).and_then(Line::key) == Some("Max replicas"),
+        Some(("Conditions", "")) => lines.iter().take(4).any(is_own_condition),
+        Some((key, counts)) if key.ends_with(" pods") && labelled(counts, "desired").is_some() => true,
+        _ => is_own_condition(first),
     }
 }
 
-fn is_condition(line: &Line<'_>) -> bool {
-    matches!(first_word(line.text).0, "AbleToScale" | "ScalingActive" | "ScalingLimited")
-        && condition_row(line).is_some()
+fn is_own_condition(line: &Line<'_>) -> bool {
+    CONDITIONS.contains(&first_word(line.text).0) && is_condition(line)
 }
 
 pub fn fill(sheet: &Sheet<'_>, draft: &mut Draft) {
@@ -37,7 +43,7 @@ pub fn fill(sheet: &Sheet<'_>, draft: &mut Draft) {
         // The layout of v1 keeps it in an annotation.
         None => drop(draft.set("spec.behavior", (sheet.is_whole && sheet.has("Metrics")).then_some(Absent))),
     }
-    let conditions = sheet.lines.iter().filter(|line| is_condition(line)).filter_map(condition_row).collect_vec();
+    let conditions = condition_rows(sheet.lines, is_own_condition);
     draft.set("status.conditions", Some(conditions).filter(|rows| !rows.is_empty() || sheet.is_whole));
 }
 

@@ -8,13 +8,15 @@ mod policy;
 mod sheet;
 mod workload;
 
-use sheet::{Sheet, is_heading};
+pub use hpa::CONDITIONS as HPA_CONDITIONS;
+use sheet::Sheet;
+pub use sheet::{is_condition, is_heading};
 
 use super::command::Command;
 use super::draft::{Absent, Draft, controlled_by};
 use super::lines::Line;
 use super::paste::{Fragment, Paste};
-use super::values::{is_name, shown, time};
+use super::values::{is_name, is_name_or_mask, shown, time};
 use super::{embedded, events, table};
 use crate::base::{Kind, ObjectRef};
 use crate::objects::Form;
@@ -48,7 +50,8 @@ const MARKS: [(&str, Kind); 22] = [
 /// Whether a whole `describe` starts here.
 pub fn starts(lines: &[Line<'_>]) -> bool {
     let [first, second, ..] = lines else { return false };
-    matches!(first.field(), Some(("Name", name)) if is_name(name)) && (is_heading(second) || second.is_ellipsis())
+    matches!(first.field(), Some(("Name", name)) if is_name_or_mask(name))
+        && (is_heading(second) || second.is_ellipsis())
 }
 
 /// Whether a line starts some other output.
@@ -64,8 +67,8 @@ pub fn read(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
     let first = lines.first()?;
     let is_named = starts(lines);
     let described = paste.command.described();
-    let is_of_hpa = hpa::is_part(first) || (first.text == "Conditions:" && lines.iter().take(4).any(hpa::is_part));
-    if !(is_named || is_of_hpa || (described.is_some() && is_heading(first))) {
+    let is_of_hpa = hpa::starts_part(lines);
+    if !(is_named || is_of_hpa || workload::starts_part(lines) || (described.is_some() && is_heading(first))) {
         return None;
     }
     let sheet = Sheet::new(lines, is_named && !paste.command.is_piped);
@@ -79,7 +82,7 @@ pub fn read(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
             let namespace = sheet.value("Namespace").filter(|name| is_name(name));
             Some(ObjectRef::new(kind.clone(), namespace.or(paste.command.namespace_of(&kind)), name))
         }
-        None => described.filter(|id| id.kind == kind),
+        None => described.filter(|id| id.kind == kind).or_else(|| workload::named_by_replica_set(&sheet)),
     };
     let draft = draft(&sheet, &kind, id.as_ref(), paste);
     let rest = &lines[sheet.len()..];
@@ -91,6 +94,15 @@ pub fn read(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
         id => paste.add_fragment(Fragment { kind, id, line: first.number, draft }),
     }
     Some(sheet.len() + of_events)
+}
+
+/// Markdown runs the lines of a paragraph together, and nothing then shows where a value ends.
+pub fn refuse_run_on(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
+    let line = lines.first().filter(|line| line.text.starts_with("Name:"))?;
+    [" Namespace: ", " Labels: ", " Annotations: "].iter().all(|heading| line.text.contains(heading)).then(|| {
+        paste.skip(line.number, "a describe that has lost its line breaks (copy it again, or from a code block)");
+        1
+    })
 }
 
 fn kind_of(sheet: &Sheet<'_>, command: &Command) -> Option<Kind> {

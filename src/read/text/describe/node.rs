@@ -4,10 +4,8 @@ use itertools::Itertools;
 
 use super::pod::{amounts, taint};
 use super::sheet::Sheet;
-
 use crate::read::text::draft::Draft;
 use crate::read::text::lines::Line;
-
 use crate::read::text::values::is_name;
 
 pub fn fill(sheet: &Sheet<'_>, draft: &mut Draft) {

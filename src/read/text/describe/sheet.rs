@@ -2,6 +2,8 @@
 //!
 //! Sections are found by their headings, so they survive a copy that lost its indentation.
 
+use itertools::Itertools;
+
 use super::interrupts;
 use crate::read::text::command::Command;
 use crate::read::text::draft::{Draft, condition};
@@ -143,7 +145,7 @@ impl<'a> Sheet<'a> {
 
     /// `Type Status [times] [Reason [Message]]`
     pub fn conditions(&self) -> Option<Vec<Draft>> {
-        Some(self.section("Conditions")?.body.iter().filter_map(condition_row).collect())
+        Some(condition_rows(self.section("Conditions")?.body, is_condition))
     }
 }
 
@@ -170,13 +172,27 @@ fn pair(text: &str) -> Option<(&str, &str)> {
     Some((name, value.trim()))
 }
 
-pub fn condition_row(line: &Line<'_>) -> Option<Draft> {
-    let (name, rest) = first_word(line.text);
+pub fn is_condition(line: &Line<'_>) -> bool {
+    matches!(first_word(first_word(line.text).1).0, "True" | "False" | "Unknown")
+}
+
+/// The wanted rows, each with the lines that an editor wrapped its message on to.
+pub fn condition_rows(lines: &[Line<'_>], is_wanted: fn(&Line<'_>) -> bool) -> Vec<Draft> {
+    let row = |(place, line): (usize, &Line<'_>)| {
+        let continues = |next: &&Line<'_>| {
+            let is_message = next.indent() > line.indent() || next.text.starts_with(char::is_lowercase);
+            is_message && !next.follows_blank && !is_condition(next)
+        };
+        let rest = lines[place + 1..].iter().take_while(continues);
+        condition_row(line.number, &std::iter::once(line).chain(rest).map(|line| line.text).join(" "))
+    };
+    lines.iter().enumerate().filter(|(_, line)| is_wanted(line)).map(row).collect()
+}
+
+fn condition_row(line: u32, text: &str) -> Draft {
+    let (name, rest) = first_word(text);
     let (status, mut rest) = first_word(rest);
-    if !matches!(status, "True" | "False" | "Unknown") {
-        return None;
-    }
-    let mut row = condition(line.number, name, status);
+    let mut row = condition(line, name, status);
     for key in ["lastHeartbeatTime", "lastTransitionTime"] {
         if let Some((time, tail)) = leading_time(rest) {
             row.set(key, time);
@@ -184,7 +200,7 @@ pub fn condition_row(line: &Line<'_>) -> Option<Draft> {
         }
     }
     let (reason, message) = first_word(rest);
-    Some(row.with("reason", shown(reason)).with("message", shown(message)))
+    row.with("reason", shown(reason)).with("message", shown(message))
 }
 
 fn length(lines: &[Line<'_>], margin: usize) -> usize {
@@ -202,7 +218,7 @@ fn length(lines: &[Line<'_>], margin: usize) -> usize {
         if events::is_heading(line) || Command::parse(line.text).is_some() {
             return false;
         }
-        if is_in_data || is_heading(line) || line.is_ellipsis() || condition_row(line).is_some() {
+        if is_in_data || is_heading(line) || line.is_ellipsis() || is_condition(line) {
             return true;
         }
         // Without indentation, a volume's `Name:` is told from the next object's by what follows it.

@@ -5,6 +5,7 @@ use super::sheet::Sheet;
 use crate::base::{Kind, ObjectRef};
 use crate::objects::Form;
 use crate::read::text::draft::{Draft, controlled_by};
+use crate::read::text::lines::Line;
 use crate::read::text::paste::Paste;
 use crate::read::text::values::{first_word, is_name, labelled};
 
@@ -49,6 +50,19 @@ pub fn fill(sheet: &Sheet<'_>, draft: &mut Draft, id: Option<&ObjectRef>, paste:
         draft.set(path, Draft::new(template.line()).with("metadata", metadata).with("spec", pod::spec(&template)));
     }
     replica_sets(sheet, draft, id, paste);
+}
+
+/// Whether these lines start in the middle of a Deployment's `describe`, and go on to a ReplicaSet that names it.
+pub fn starts_part(lines: &[Line<'_>]) -> bool {
+    const LONGEST_TEMPLATE: usize = 200;
+    let is_first = matches!(lines[0].field(), Some(("Replicas", counts)) if labelled(counts, "updated").is_some());
+    let mut rest = lines[1..].iter().take(LONGEST_TEMPLATE).take_while(|line| line.key() != Some("Replicas"));
+    is_first && rest.any(|line| line.key() == Some("NewReplicaSet"))
+}
+
+pub fn named_by_replica_set(sheet: &Sheet<'_>) -> Option<ObjectRef> {
+    let (name, _hash) = first_word(sheet.value("NewReplicaSet")?).0.rsplit_once('-')?;
+    is_name(name).then(|| ObjectRef::new(Kind::Deployment, None, name))
 }
 
 /// `web-5d9 (1/2 replicas created), web-7c4 (0/0 replicas created)`

@@ -99,8 +99,11 @@ fn attribute(rows: Vec<Row>, described: Option<&ObjectRef>, paste: &mut Paste<'_
     let told = rows.iter().filter(|row| row.kind.is_none() && row.name.is_none()).filter_map(subject::in_message);
     // The events of a `describe` have one subject; those of `get` may have any.
     let of_block = told.unique().exactly_one().ok().filter(|_| paste.command.verb != Verb::Get);
+    let of_keda = subject::kind_of_keda(&rows);
     for row in rows {
-        let kind = row.kind.clone().or_else(|| subject::kind_by_emitter(&row));
+        let by_emitter =
+            subject::kind_by_emitter(&row).map(|kind| if kind == Kind::ScaledObject { of_keda.clone() } else { kind });
+        let kind = row.kind.clone().or(by_emitter);
         let fits = |id: &ObjectRef| kind.as_ref().is_none_or(|kind| *kind == id.kind);
         let subject = match (&row.kind, &row.name) {
             (Some(kind), Some(name)) => Some(ObjectRef::new(kind.clone(), None, name)),

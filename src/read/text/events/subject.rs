@@ -32,6 +32,12 @@ pub fn scaled_by_keda(row: &Row) -> Option<ObjectRef> {
     (row.reason.starts_with("KEDAScaleTarget") && from == "from").then(|| ObjectRef::from_path(target_kind(kind), path))
 }
 
+/// KEDA reports a failing trigger alike for both of its kinds, so only the other rows can tell them apart.
+pub fn kind_of_keda(rows: &[Row]) -> Kind {
+    let is_of_job = |row: &Row| row.reason.starts_with("ScaledJob") || row.reason.starts_with("KEDAJob");
+    if rows.iter().any(is_of_job) { Kind::new("ScaledJob") } else { Kind::ScaledObject }
+}
+
 /// The kind that an emitter reports on, if there is only one.
 pub fn kind_by_emitter(row: &Row) -> Option<Kind> {
     Some(match row.emitter.as_deref()? {

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use crate::read::text::lines::Line;
-use crate::read::text::values::{between_gaps, first_word, is_count, is_name, leading_time, shown, typed_name};
+use crate::read::text::values::{
+    between_gaps, first_word, is_count, is_name, is_name_or_mask, leading_time, shown, typed_name,
+};
 
 const TWO_WORD_TITLES: [&str; 11] = [
     "NOMINATED NODE",
@@ -102,7 +104,7 @@ impl<'a> Header<'a> {
         let (name, rest) = first_word(line.text);
         let is_cell = |word: &str| is_count(word) || word.contains('/');
         !line.follows_blank
-            && fits("NAME", name)
+            && (is_name(name) || typed_name(name).is_some())
             && rest.split_whitespace().take(self.titles.len()).take(2).any(is_cell)
     }
 }
@@ -135,8 +137,8 @@ pub fn fraction(cell: &str) -> Option<(&str, &str)> {
 fn fits(title: &str, cell: &str) -> bool {
     let is_blank = shown(cell).is_none();
     match title {
-        "NAME" => is_name(cell) || typed_name(cell).is_some(),
-        "NAMESPACE" => is_name(cell) || cell.is_empty(),
+        "NAME" => is_name_or_mask(cell) || typed_name(cell).is_some(),
+        "NAMESPACE" => is_name_or_mask(cell) || cell.is_empty(),
         "POD" => is_name(cell),
         "AGE" => leading_time(cell).is_some(),
         "REFERENCE" => cell.contains('/'),

@@ -30,7 +30,7 @@ pub fn read(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
     for line in rest {
         match header.row(line) {
             Some(row) => rows.push(row),
-            None if line.is_ellipsis() => {}
+            None if line.is_ellipsis() || line.is_ruler() => {}
             None if kind.is_some() && header.is_damaged_row(line) => {
                 paste.skip(line.number, "a table row that is cut short or does not fit its header");
             }

@@ -1,0 +1,106 @@
+//! Undoes what terminals, chats and web pages add to text, and keeps every line's number.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
+use super::command::Command;
+use super::lines::Line;
+
+/// A line of the paste without its decoration. It may be blank.
+#[derive(Clone, Debug)]
+pub struct Cleaned {
+    pub number: u32,
+    pub text: String,
+    /// How much white space was taken off its end.
+    pub padding: usize,
+}
+
+impl Cleaned {
+    pub fn line(&self) -> Line<'_> {
+        Line { number: self.number, whole: &self.text, text: self.text.trim_start(), follows_blank: false }
+    }
+}
+
+pub fn clean(text: &str) -> Vec<Cleaned> {
+    let mut is_in_table = false;
+    let cleaned = (1..=u32::MAX).zip(text.lines()).map(|(number, line)| {
+        let plain = plain(line.trim_end_matches('\r'));
+        let line = without_markdown(without_frame(plain.trim_end()));
+        let cells = line.trim_start().strip_prefix('|').and_then(|row| row.strip_suffix('|'));
+        is_in_table = cells.is_some_and(|cells| is_in_table || cells.trim_start().starts_with("NAME"));
+        let text = match cells.filter(|_| is_in_table) {
+            Some(cells) => cells.split('|').map(|cell| cell.trim_matches([' ', ':'])).join("   ").trim_end().to_owned(),
+            None => line.to_owned(),
+        };
+        Cleaned { number, text, padding: plain.len() - plain.trim_end().len() }
+    });
+    cleaned.collect()
+}
+
+fn plain(line: &str) -> Cow<'_, str> {
+    const ESCAPES: [(&str, &str); 4] = [
+        ("&lt;unknown&gt;", "<unknown>"),
+        ("&lt;none&gt;", "<none>"),
+        (r"\<unknown\>", "<unknown>"),
+        (r"\<none\>", "<none>"),
+    ];
+    let mut line = Cow::Borrowed(line);
+    if line.contains('\x1b') {
+        // The stripper drops tabs along with escapes.
+        line = line.split('\t').map(strip_ansi_escapes::strip_str).collect::<Vec<_>>().join("\t").into();
+    }
+    if !line.is_ascii() {
+        let visible = line.chars().filter(|c| !matches!(c, '\u{200b}' | '\u{feff}'));
+        line = visible.map(|c| if c.is_whitespace() && c != '\t' { ' ' } else { c }).collect();
+    }
+    for (escaped, word) in ESCAPES {
+        if line.contains(escaped) {
+            line = line.replace(escaped, word).into();
+        }
+    }
+    // Bold type. A longer run of stars masks a name.
+    if line.contains("**") && line.matches("**").count().is_multiple_of(2) && !line.contains("***") {
+        line = line.replace("**", "").into();
+    }
+    line
+}
+
+/// Takes off the sides of the box that k9s draws.
+fn without_frame(line: &str) -> &str {
+    line.strip_prefix('│').and_then(|line| line.strip_suffix('│')).map_or(line, str::trim_end)
+}
+
+/// Takes off quote marks and code fences. A fence on a line of its own leaves it blank.
+fn without_markdown(mut line: &str) -> &str {
+    while let Some(quoted) = line.strip_prefix('>').filter(|_| Command::parse(line).is_none()) {
+        line = quoted.strip_prefix(' ').unwrap_or(quoted);
+    }
+    if let Some(code) = ["```", "~~~"].iter().find_map(|fence| line.trim_start().strip_prefix(fence)) {
+        let code = code.trim_start_matches(['`', '~']);
+        line = if code.trim().contains(char::is_whitespace) { code } else { "" };
+    }
+    for tag in ["<pre>", "<code>"] {
+        line = line.strip_prefix(tag).unwrap_or(line);
+    }
+    line = line.trim_end_matches("```").trim_end_matches("</pre>").trim_end_matches("</code>");
+    // Single backticks go round several lines too.
+    let inline = line.trim_matches('`');
+    let is_code = !inline.contains('`') && inline.len() < line.len() && Command::parse(line).is_none();
+    if is_code { inline } else { line }.trim_end()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::read::text::lines::{join, split};
+
+    #[test]
+    fn decoration_goes_and_numbers_stay() {
+        let cleaned =
+            clean("```console\r\n> > \x1b[1mName:\x1b[0m\u{a0}\tweb\r\n>\r\n>   x\r\n> kubectl get hpa\r\n```");
+        let lines: Vec<_> = split(&cleaned).iter().map(|line| (line.number, line.whole)).collect();
+        assert_eq!(lines, [(2, "Name: \tweb"), (4, "  x"), (5, "> kubectl get hpa")]);
+        assert_eq!(join(&split(&cleaned)[..2]), "Name: \tweb\n\n  x\n");
+    }
+}

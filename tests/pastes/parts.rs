@@ -1,0 +1,82 @@
+//! Output of which the author kept only a part, or masked the names.
+
+use kubectl_whyscale::base::Known;
+use kubectl_whyscale::objects::Workload;
+use kubectl_whyscale::objects::hpa::Hpa;
+
+use crate::common::{finding, report};
+use crate::{names, object, read};
+
+const HEADER: &str = "NAME   REFERENCE        TARGETS    MINPODS   MAXPODS   REPLICAS   AGE";
+
+#[test]
+fn an_hpas_describe_may_start_at_its_bounds() {
+    let seen = read("Min replicas:  36\nMax replicas:  45\nDeployment pods:  37 current / 37 desired").seen;
+    let hpa = object::<Hpa>(&seen, "");
+    assert_eq!((hpa.minimum(), hpa.maximum(), hpa.current_replicas), (Some(36), Some(45), Some(37)));
+}
+
+#[test]
+fn a_deployments_tail_is_named_by_its_replica_set() {
+    let counts = "Replicas:  0 desired | 0 updated | 0 total | 0 available | 0 unavailable";
+    let seen = read(&format!("{counts}\nNewReplicaSet:  my-web-76846cd9f5 (0/0 replicas created)")).seen;
+    assert_eq!(object::<Workload>(&seen, "my-web").replicas, Known::Is(0));
+    assert!(read(counts).seen.is_empty());
+}
+
+#[test]
+fn a_status_in_yaml_is_an_hpas_only_with_its_conditions() {
+    let status =
+        |name| format!("status:\n  conditions:\n  - status: \"True\"\n    type: {name}\n  currentReplicas: 4\n");
+    let seen =
+        read(&format!("{HEADER}\nweb  Deployment/web  9%/50%  1  10  3  16m\n\n{}", status("ScalingLimited"))).seen;
+    let hpa = object::<Hpa>(&seen, "web");
+    assert_eq!((hpa.maximum(), hpa.current_replicas), (Some(10), Some(4)));
+    assert!(read(&status("Available")).seen.is_empty());
+}
+
+#[test]
+fn a_masked_name_is_a_name() {
+    for name in ["REDACTED", "<my-app>", "web-***"] {
+        let row = format!("{HEADER}\n{name}  Deployment/{name}  9%/50%  1  10  3  16m");
+        let described = format!("Name:  {name}\nReference:  Deployment/{name}\nMin replicas:  1");
+        for text in [row, described] {
+            assert_eq!(names(&read(&text).seen), [format!("hpa {name}")], "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_reading_that_is_marked_up_is_never_taken_for_a_missing_one() {
+    let readings = |cell: &str| {
+        let report = report("hpa/web", format!("{HEADER}\nweb  Deployment/web  {cell}  1  10  10  16m"));
+        report["findings"].as_array().unwrap().iter().map(|found| found["rule"].to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(readings("**250%/50%**"), readings("250%/50%"));
+    assert_eq!(readings("~250%/50%"), Vec::<String>::new());
+}
+
+#[test]
+fn a_describe_on_one_line_is_refused_by_name() {
+    let seen = read("Name: web Namespace: shop Labels: <none> Annotations: <none> Min replicas: 1").seen;
+    assert!(seen.skipped[0].reason.contains("line breaks"), "{seen:?}");
+}
+
+#[test]
+fn a_scaled_jobs_events_are_not_a_scaled_objects() {
+    let failed = "Warning  KEDAScalerFailed  10s  keda-operator  connection refused";
+    let kind = |text: &str| read(text).seen.events[0].subject.kind.to_string();
+    assert_eq!(kind(failed), "ScaledObject");
+    assert_eq!(kind(&format!("{failed}\nNormal  ScaledJobReady  3m  keda-operator  ScaledJob is ready")), "ScaledJob");
+}
+
+#[test]
+fn a_piece_without_a_name_is_answered_alone_or_as_what_was_asked() {
+    const RULE: &str = "hpa-missing-request";
+    let row = "Warning FailedGetResourceMetric 2m (x20 over 10m) horizontal-pod-autoscaler missing request for cpu";
+    let subject = |args, text: &str| finding(&report(args, text), RULE).map(|found| found["subject"]["name"].clone());
+    assert_eq!(subject("scan", row).unwrap(), "NAME");
+    assert_eq!(subject("hpa/web", row).unwrap(), "web");
+    let two = "a  Deployment/a  9%/50%  1  10  3  16m\nb  Deployment/b  9%/50%  1  10  3  16m";
+    assert_eq!(subject("scan", &format!("{HEADER}\n{two}\n\n{row}")), None);
+}

@@ -246,10 +246,12 @@ impl<'a> CustomResource<'a> {
                 "labelSelectorPath": ".status.selector",
             })
         });
+        // A group under k8s.io is refused without it.
+        let approval = json!({"api-approved.kubernetes.io": "unapproved, for tests"});
         let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
         json!({
             "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-            "metadata": {"name": format!("{plural}.{group}")},
+            "metadata": {"name": format!("{plural}.{group}"), "annotations": approval},
             "spec": {
                 "group": group, "scope": "Namespaced",
                 "names": {"kind": self.kind, "plural": plural, "shortNames": self.short_name.as_slice()},

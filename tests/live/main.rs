@@ -2,6 +2,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../workloads/evidence.rs"]
+#[allow(dead_code, reason = "these tests use a part")]
+mod evidence;
 mod lab;
 
 mod completion;

@@ -1,14 +1,23 @@
-//! Scheduled scalers, KEDA and Argo CD on a real control plane. The tests make the requests that their controllers would.
+//! Scheduled scalers, KEDA, Argo CD and owners on a real control plane.
+//!
+//! The tests make the requests that their controllers would.
 
 use serde_json::{Value, json};
 
 use crate::common::finding;
-use crate::lab::{CustomResource, Lab};
+use crate::evidence::{With, lines, scale};
+use crate::lab::{CustomResource, Lab, User};
 
 const KEDA: CustomResource<'_> = CustomResource::new("keda.sh/v1alpha1", "ScaledObject");
 const ARGO: CustomResource<'_> = CustomResource::new("argoproj.io/v1alpha1", "Application");
 const CRON: CustomResource<'_> =
     CustomResource::new("autoscaling.alibabacloud.com/v1beta1", "CronHorizontalPodAutoscaler").short_name("cronhpa");
+const ROLLOUT: CustomResource<'_> = CustomResource::new("argoproj.io/v1alpha1", "Rollout").scaled_by("replicas");
+const CACHE: CustomResource<'_> = CustomResource::new("example.com/v1", "Cache");
+const STRANGER: CustomResource<'_> = CustomResource::new("example.com/v1", "CronScaler");
+
+const OWNED: &str = "replicas-owned-elsewhere";
+const OWN_CRON_HPA: &str = "cronhorizontalpodautoscaler/it";
 
 const CRON_HPA: &str = "
 apiVersion: autoscaling.alibabacloud.com/v1beta1
@@ -21,17 +30,40 @@ spec:
 
 #[test]
 #[ignore = "needs a lab"]
-fn a_cron_hpa_is_discovered_and_its_fight_ends_with_the_suggested_patch() {
+fn each_suggested_command_runs_and_does_what_it_says() {
     // A definition is cluster-wide, and other tests count requests.
     let lab = Lab::start("");
-    let shop = lab.namespace("cron");
-    shop.deploy("web", 2);
-    shop.kubectl("autoscale deploy/web --min=2 --max=3");
-    let uninstalled = shop.whyscale("deploy/web -o json");
+    let plain = lab.namespace("plain");
+    plain.deploy("web", 0);
+    let uninstalled = plain.whyscale("deploy/web -o json");
     assert_eq!(uninstalled.status, Some(0));
     assert!(!uninstalled.stdout.to_lowercase().contains("cronh"), "{uninstalled:?}");
 
-    shop.define(&CRON);
+    for resource in [KEDA, CRON, ARGO, ROLLOUT, CACHE, STRANGER] {
+        plain.define(&resource);
+    }
+    let scenes: [fn(&User<'_>); 9] = [
+        cron_fight,
+        cron_jobs,
+        cron_bounds,
+        keda,
+        keda_fallback,
+        argo_cd,
+        downscaler_and_rollout,
+        operator,
+        proportional,
+    ];
+    std::thread::scope(|scope| {
+        for scene in scenes {
+            let shop = lab.namespace("fixes");
+            scope.spawn(move || scene(&shop));
+        }
+    });
+}
+
+fn cron_fight(shop: &User<'_>) {
+    shop.deploy("web", 2);
+    shop.kubectl("autoscale deploy/web --min=2 --max=3");
     shop.apply(CRON_HPA);
     shop.kubectl("scale deploy/web --replicas=4");
     let message = "cron hpa job up executed successfully. current replicas:2, desired replicas:4.";
@@ -51,97 +83,207 @@ fn a_cron_hpa_is_discovered_and_its_fight_ends_with_the_suggested_patch() {
     assert!(finding(&report, "cronhpa-rewrites-hpa-bounds").is_some(), "{report:#}");
 }
 
-#[test]
-#[ignore = "needs a lab"]
-fn each_suggested_edit_is_accepted_and_changes_what_it_says() {
-    let lab = Lab::start("");
-    let shop = lab.namespace("fixes");
-    for resource in [KEDA, CRON, ARGO] {
-        shop.define(&resource);
-    }
+fn keda(shop: &User<'_>) {
     shop.deploy("web", 0);
-
-    let web = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
-    let queue =
-        json!({"scaleTargetRef": web, "triggers": [{"type": "kafka", "metadata": {"activationLagThreshold": "50"}}]});
-    let mut idling = queue.clone();
-    (idling["idleReplicaCount"], idling["minReplicaCount"]) = (0.into(), 2.into());
-    let inactive = json!({"conditions": [{"type": "Active", "status": "False"}]});
-    let jobs = |target: &Value, schedule: &str| {
-        let up = json!({"name": "up", "schedule": schedule, "targetSize": 4, "runOnce": true});
-        json!({"scaleTargetRef": target, "jobs": [up, {"name": "down", "schedule": "0 0 20 * * *", "targetSize": 0}]})
+    let inactive =
+        || scaled_object("web").with(json!({"status": {"conditions": [{"type": "Active", "status": "False"}]}}));
+    let fixed = |object: Value, rule, place| {
+        create(shop, KEDA, "it", object);
+        follow(shop, "scaledobject/it", rule, place);
+        remove(shop, "scaledobject/it")
     };
-    let ran = json!({"conditions": [{"name": "up", "state": "Succeed", "lastProbeTime": "2020-01-01T00:00:00Z"}]});
-    let misnamed = json!({"apiVersion": "v1", "kind": "Deployment", "name": "web"});
-    let ignoring =
-        json!({"ignoreDifferences": [{"group": "apps", "kind": "Deployment", "jsonPointers": ["/spec/replicas"]}]});
-    let (none, paused) = (json!({}), json!({"autoscaling.keda.sh/paused-replicas": "0"}));
+    let threshold = "/spec/triggers/0/metadata/activationLagThreshold";
+    assert_eq!(fixed(inactive(), "keda-inactive", 0).pointer(threshold), Some(&json!("0")));
+    assert_eq!(fixed(inactive(), "keda-inactive", 1)["spec"]["minReplicaCount"], 1);
+    let idling = inactive().with(json!({"spec": {"idleReplicaCount": 0, "minReplicaCount": 2}}));
+    assert_eq!(fixed(idling, "keda-inactive", 1)["spec"].get("idleReplicaCount"), None);
+    let paused = inactive().with(json!({"metadata": {"annotations": {"autoscaling.keda.sh/paused-replicas": "0"}}}));
+    assert_eq!(fixed(paused, "keda-paused", 0)["metadata"].get("annotations"), None);
 
-    for (CustomResource { api_version, kind, .. }, annotations, spec, status, rule, fix, field, expected) in [
-        (
-            KEDA,
-            &none,
-            queue.clone(),
-            &inactive,
-            "keda-inactive",
-            0,
-            "/spec/triggers/0/metadata/activationLagThreshold",
-            json!("0"),
-        ),
-        (KEDA, &none, queue.clone(), &inactive, "keda-inactive", 1, "/spec/minReplicaCount", json!(1)),
-        (KEDA, &none, idling, &inactive, "keda-inactive", 1, "/spec/idleReplicaCount", Value::Null),
-        (
-            KEDA,
-            &paused,
-            queue,
-            &inactive,
-            "keda-paused",
-            0,
-            "/metadata/annotations/autoscaling.keda.sh~1paused-replicas",
-            Value::Null,
-        ),
-        (
-            CRON,
-            &none,
-            jobs(&web, "30 8 * * *"),
-            &none,
-            "cronhpa-schedule-invalid",
-            0,
-            "/spec/jobs/0/schedule",
-            json!("0 30 8 * * *"),
-        ),
-        (CRON, &none, jobs(&web, "0 0 8 * * *"), &ran, "cronhpa-job-spent", 0, "/spec/jobs/0/runOnce", json!(false)),
-        (
-            CRON,
-            &none,
-            jobs(&misnamed, "0 0 8 * * *"),
-            &none,
-            "cronhpa-target-not-found",
-            0,
-            "/spec/scaleTargetRef",
-            web.clone(),
-        ),
-        (
-            ARGO,
-            &none,
-            ignoring,
-            &none,
-            "gitops-ignore-ineffective",
-            0,
-            "/spec/syncPolicy/syncOptions/0",
-            json!("RespectIgnoreDifferences=true"),
-        ),
-    ] {
-        let metadata = json!({"name": "it", "annotations": annotations});
-        shop.apply(
-            &json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec, "status": status})
-                .to_string(),
-        );
-        let object = format!("{}/it", kind.to_lowercase());
-        let report = shop.report(&object);
-        let command = finding(&report, rule).and_then(|found| found["fixes"][fix]["command"].as_str());
-        assert_eq!(shop.paste(command.unwrap_or_else(|| panic!("{rule}: {report:#}"))).status, Some(0), "{rule}");
-        assert_eq!(shop.get(&object).pointer(field).unwrap_or(&Value::Null), &expected, "{rule}");
-        shop.kubectl(&format!("delete {object}"));
+    create(shop, KEDA, "lost", scaled_object("wbe"));
+    assert!(follow(shop, "scaledobject/lost", "hpa-target-not-found", 0).contains("deployment.apps/web"));
+}
+
+fn keda_fallback(shop: &User<'_>) {
+    shop.deploy("web", 3);
+    let failing = json!({
+        "spec": {"fallback": {"failureThreshold": 3, "replicas": 1}},
+        "status": {"conditions": [{"type": "Fallback", "status": "True", "reason": "FallbackExists"}]},
+    });
+    create(shop, KEDA, "it", scaled_object("web").with(failing));
+    shop.kubectl("scale deploy/web --replicas=1");
+    shop.wait_for_pods("deploy/web", 1);
+    assert!(follow(shop, "deploy/web", "keda-fallback", 0).contains("FallbackExists"));
+    follow(shop, "deploy/web", "keda-fallback", 1);
+    assert_eq!(shop.get("scaledobject/it")["spec"]["fallback"], json!({"failureThreshold": 3, "replicas": 3}));
+}
+
+fn cron_jobs(shop: &User<'_>) {
+    shop.deploy("web", 0);
+    let hours = |target: Value, schedule: &str| {
+        let up = json!({"name": "up", "schedule": schedule, "targetSize": 4, "runOnce": true});
+        json!({"spec": {"scaleTargetRef": target, "jobs": [up, {"name": "down", "schedule": "0 0 20 * * *", "targetSize": 0}]}})
+    };
+    let sound = || hours(deployment("web"), "0 0 8 * * *");
+    let fixed = |object: Value, rule| {
+        create(shop, CRON, "it", object);
+        follow(shop, OWN_CRON_HPA, rule, 0);
+        remove(shop, OWN_CRON_HPA)["spec"].take()
+    };
+    let five_fields = hours(deployment("web"), "30 8 * * *");
+    assert_eq!(fixed(five_fields, "cronhpa-schedule-invalid")["jobs"][0]["schedule"], "0 30 8 * * *");
+    let holiday = sound().with(json!({"spec": {"excludeDates": ["0 0 0 25 12 *"]}}));
+    assert_eq!(fixed(holiday, "cronhpa-schedule-invalid")["excludeDates"], json!(["* * * 25 12 *"]));
+    assert_eq!(fixed(sound().with(ran("Succeed", "")), "cronhpa-job-spent")["jobs"][0]["runOnce"], false);
+    for slip in [json!({"apiVersion": "v1"}), json!({"kind": "StatefulSet"})] {
+        let misaimed = hours(deployment("web").with(slip), "0 0 8 * * *");
+        assert_eq!(fixed(misaimed, "cronhpa-target-not-found")["scaleTargetRef"], deployment("web"));
     }
+    create(shop, CRON, "lost", hours(deployment("wbe"), "0 0 8 * * *"));
+    let lost = "cronhorizontalpodautoscaler/lost";
+    assert!(follow(shop, lost, "cronhpa-target-not-found", 0).contains("deployment.apps/web"));
+    create(shop, STRANGER, "other", sound());
+    assert!(follow(shop, "cronscaler/other", "cronhpa-unknown-vendor", 0).contains("0 0 20 * * *"));
+
+    // The controller's zone comes from a Secret, so only the last run shows it.
+    create(shop, CRON, "it", sound().with(ran("Failed", "denied")));
+    let system = shop.lab.user("admin", "kube-system");
+    system.kubectl("create deployment kubernetes-cronhpa-controller --image=app");
+    let zone = json!([{"name": "TZ", "valueFrom": {"secretKeyRef": {"name": "zone", "key": "name"}}}]);
+    let env = json!([{"op": "add", "path": "/spec/template/spec/containers/0/env", "value": zone}]);
+    system.kubectl(&format!("patch deploy/kubernetes-cronhpa-controller --type=json -p '{env}'"));
+    system.kubectl("rollout status deploy/kubernetes-cronhpa-controller");
+    for pod in system.kubectl("get pods -o jsonpath={.items[*].metadata.name}").split(' ') {
+        system.set_pod_log(pod, "the webhook denied it\n");
+    }
+    assert!(follow(shop, OWN_CRON_HPA, "cronhpa-job-failed", 1).contains("the webhook denied it"));
+    assert!(follow(shop, OWN_CRON_HPA, "cronhpa-time-zone", 0).contains("TZ from secret zone"));
+}
+
+fn cron_bounds(shop: &User<'_>) {
+    shop.deploy("web", 3);
+    let bounds = |min, max| json!({"spec": {"minReplicas": min, "maxReplicas": max}});
+    let hpa = json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "web"}});
+    shop.apply(&hpa.with(bounds(1, 3)).with(json!({"spec": {"scaleTargetRef": deployment("web")}})).to_string());
+    let bounds_now = || ["minReplicas", "maxReplicas"].map(|key| shop.get("hpa/web")["spec"][key].as_i64().unwrap());
+    let after_job = |size: i32, detail: &str| {
+        let target = json!({"apiVersion": "autoscaling/v1", "kind": "HorizontalPodAutoscaler", "name": "web"});
+        let spec =
+            json!({"scaleTargetRef": target, "jobs": [{"name": "up", "schedule": "0 0 8 * * *", "targetSize": size}]});
+        json!({"spec": spec}).with(ran("Succeed", &format!("cron hpa job up executed successfully. {detail}")))
+    };
+
+    create(
+        shop,
+        CRON,
+        "it",
+        after_job(2, "Skip scale replicas because HPA web current replicas:3 >= desired replicas:2."),
+    );
+    follow(shop, OWN_CRON_HPA, "cronhpa-scale-skipped", 0);
+    assert_eq!(bounds_now(), [2, 3]);
+    remove(shop, OWN_CRON_HPA);
+
+    create(shop, CRON, "it", after_job(4, "current replicas:3, desired replicas:4."));
+    shop.kubectl(&format!("patch hpa/web --field-manager=kubernetes-cronhpa-controller -p '{}'", bounds(4, 4)));
+    follow(shop, OWN_CRON_HPA, "cronhpa-rewrites-hpa-bounds", 0);
+    assert_eq!(bounds_now(), [1, 3]);
+}
+
+fn argo_cd(shop: &User<'_>) {
+    let entry = json!({"kind": "Deployment", "jsonPointers": ["/spec/replicas"]});
+    create(shop, ARGO, "it", json!({"spec": {"ignoreDifferences": [entry]}}));
+    for _group_then_option in 0..2 {
+        follow(shop, "application/it", "gitops-ignore-ineffective", 0);
+    }
+    assert_eq!(finding(&shop.report("application/it"), "gitops-ignore-ineffective"), None);
+}
+
+fn downscaler_and_rollout(shop: &User<'_>) {
+    shop.deploy("web", 0);
+    shop.kubectl("annotate deploy/web downscaler/uptime=never downscaler/exclude=false");
+    follow(shop, "deploy/web", OWNED, 0);
+    assert_eq!(finding(&shop.report("deploy/web"), OWNED), None);
+
+    shop.kubectl("autoscale deploy/web --max=3");
+    let borrowed = deployment("web").with(json!({"scaleDown": "onsuccess"}));
+    create(shop, ROLLOUT, "next", json!({"spec": {"replicas": 2, "workloadRef": borrowed}}));
+    follow(shop, "deploy/web", OWNED, 0);
+    let target = &shop.get("hpa/web")["spec"]["scaleTargetRef"];
+    assert_eq!(*target, json!({"apiVersion": ROLLOUT.api_version, "kind": "Rollout", "name": "next"}));
+    assert_eq!(finding(&shop.report("deploy/web"), OWNED).unwrap()["severity"], "info");
+}
+
+fn operator(shop: &User<'_>) {
+    shop.deploy("web", 2);
+    create(shop, CACHE, "main", json!({"spec": {"replicas": 2}}));
+    let uid = &shop.get("cache/main")["metadata"]["uid"];
+    let owner =
+        json!({"apiVersion": CACHE.api_version, "kind": "Cache", "name": "main", "uid": uid, "controller": true});
+    shop.kubectl(&format!("patch deploy/web -p '{}'", json!({"metadata": {"ownerReferences": [owner]}})));
+    follow_in_editor(shop, "deploy/web", "s/replicas: 2/replicas: 1/");
+    assert_eq!(shop.get("cache/main")["spec"]["replicas"], 1);
+
+    // Only the audit log shows what someone wanted before the operator undid it.
+    let undo = scale(61, "system:serviceaccount:ops:cache", 1).with(json!({"userAgent": "manager/v0"}));
+    let log = lines(&[scale(0, "ci", 1), scale(60, "alice", 3), undo]).replace("shop", &shop.namespace);
+    let path = shop.lab.folder.join("operator.log");
+    std::fs::write(&path, log).unwrap();
+    follow(shop, &format!("deploy/web --live -f {}", path.display()), OWNED, 0);
+    assert_eq!(shop.get("cache/main")["spec"]["replicas"], 3);
+}
+
+fn proportional(shop: &User<'_>) {
+    shop.deploy("web", 1);
+    shop.kubectl("create configmap sizes --from-literal=linear=few");
+    shop.kubectl("create deployment sizer --image=cluster-proportional-autoscaler -- /a --target=deployment/web --configmap=sizes");
+    follow_in_editor(shop, "explain deploy", "s/few/many/");
+    assert_eq!(shop.get("configmap/sizes")["data"]["linear"], "many");
+}
+
+fn deployment(name: &str) -> Value {
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": name})
+}
+
+fn scaled_object(target: &str) -> Value {
+    let trigger = json!({"type": "kafka", "metadata": {"activationLagThreshold": "50"}});
+    json!({"spec": {"scaleTargetRef": deployment(target), "triggers": [trigger]}})
+}
+
+/// The status of job `up`, after a run at 08:00 in Shanghai.
+fn ran(state: &str, message: &str) -> Value {
+    json!({"status": {"conditions": [{"name": "up", "state": state, "message": message, "lastProbeTime": "2020-01-01T00:00:00Z"}]}})
+}
+
+fn create(shop: &User<'_>, resource: CustomResource<'_>, name: &str, body: Value) {
+    let identity = json!({"apiVersion": resource.api_version, "kind": resource.kind, "metadata": {"name": name}});
+    shop.pipe("create -f -", &body.with(identity).to_string());
+}
+
+/// Returns the object as it last was.
+fn remove(shop: &User<'_>, object: &str) -> Value {
+    let last = shop.get(object);
+    shop.kubectl(&format!("delete {object} --wait=false"));
+    last
+}
+
+#[track_caller]
+fn suggested(shop: &User<'_>, subject: &str, rule: &str, place: usize) -> String {
+    let report = shop.report(subject);
+    let command = finding(&report, rule).and_then(|found| found["fixes"][place]["command"].as_str());
+    command.unwrap_or_else(|| panic!("no command for {rule}: {report:#}")).to_owned()
+}
+
+/// Pastes the command of a rule's fix, and returns what that prints.
+#[track_caller]
+fn follow(shop: &User<'_>, subject: &str, rule: &str, place: usize) -> String {
+    let run = shop.paste(&suggested(shop, subject, rule, place));
+    assert_eq!(run.status, Some(0), "{rule}: {run:?}");
+    run.stdout
+}
+
+/// Pastes an owner's `kubectl edit`, with `sed` at the keyboard.
+#[track_caller]
+fn follow_in_editor(shop: &User<'_>, subject: &str, keys: &str) {
+    let run = shop.paste(&format!("KUBE_EDITOR=\"sed -i.old '{keys}'\" {}", suggested(shop, subject, OWNED, 0)));
+    assert_eq!(run.status, Some(0), "{run:?}");
 }

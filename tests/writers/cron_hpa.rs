@@ -352,3 +352,41 @@ fn with_nothing_else_to_say_a_workload_shows_its_jobs() {
         "CronHPA hours scales shop/web with 2 jobs."
     );
 }
+
+#[test]
+fn only_alibabas_job_is_known_to_raise_the_maximum() {
+    for (group, schedule, bounds, target) in [
+        ("autoscaling.alibabacloud.com", "0 0 18 * * *", "warning confirmed true", ""),
+        ("cce.baidubce.com", "0 0 18 * * *", "warning possible true", ""),
+        ("autoscaling.cce.io", "0 18 * * *", "warning possible true", ""),
+        ("extensions.tkestack.io", "0 18 * * *", "", "error likely true"),
+    ] {
+        let own = json!({"apiVersion": format!("{group}/v1"), "spec": {"jobs": [job("up", schedule, 16)]}});
+        let report = lint(&[cron_hpa(HPA, 16).with(own), hpa()]);
+        assert_eq!(graded(&report, "cronhpa-rewrites-hpa-bounds"), bounds, "{group}");
+        assert_eq!(graded(&report, "cronhpa-target-not-found"), target, "{group}");
+    }
+}
+
+#[test]
+fn another_vendors_write_to_an_hpa_is_told_without_alibabas_rules() {
+    let bounds = |name, schedule, min, max| json!({"name": name, "schedule": schedule, "minSize": min, "maxSize": max});
+    let tencent = json!({
+        "apiVersion": "autoscaling.cloud.tencent.com/v1", "kind": "HorizontalPodCronscaler",
+        "metadata": {"name": "hours", "namespace": "shop"},
+        "spec": {
+            "scaleTarget": {"kind": HPA, "name": "web"},
+            "crons": [bounds("day", "0 0 10 * * *", 6, 20), bounds("night", "0 0 22 * * *", 1, 10)],
+        },
+    });
+    let entry =
+        json!({"manager": "tke-hpc-controller", "time": time(0), "fieldsV1": {"f:spec": {"f:minReplicas": {}}}});
+    let moved = running_hpa(6, 20, 6).with(json!({"metadata": {"managedFields": [entry]}}));
+    let shown = screen("deploy/web", &[tencent, moved.with(last_applied(&json!({"maxReplicas": 10}))), deployment(6)]);
+    assert_has(
+        &shown,
+        "Job day of HorizontalPodCronscaler hours raised minReplicas from 1 to 6, which holds shop/web at 6.",
+    );
+    assert_has(&shown, "The minimum stays until job night runs.");
+    assert!(!shown.contains("maximum stays"), "{shown}");
+}

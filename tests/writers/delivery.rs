@@ -58,6 +58,44 @@ fn ignoring_a_difference_stops_no_sync_without_the_option() {
 }
 
 #[test]
+fn an_entry_without_its_group_hides_nothing() {
+    let respecting = json!({"syncPolicy": {"syncOptions": ["RespectIgnoreDifferences=true"]}});
+    let report =
+        lint(&[application(ignoring(json!({"group": null})).with(respecting)), manifest(deployment(2)), hpa()]);
+    assert_eq!(graded(&report, INEFFECTIVE), "warning likely true");
+    assert_eq!(fixes(&report, INEFFECTIVE), "Add group: apps to the entry.");
+}
+
+#[test]
+fn settings_that_were_not_seen_may_leave_a_pinned_count_alone() {
+    let pinned = |others: &[Value]| {
+        let workload = tracked(4).with(last_applied(&json!({"replicas": 2})));
+        graded(&explain(&[&[workload, hpa()], others].concat()), "replicas-pinned-with-autoscaler")
+    };
+    let respecting = json!({"syncPolicy": {"syncOptions": ["RespectIgnoreDifferences=true"]}});
+    assert_eq!(pinned(&[application(json!({}))]), "warning confirmed true");
+    assert_eq!(pinned(&[application(respecting)]), "warning possible true");
+    assert_eq!(pinned(&[]), "warning likely true");
+}
+
+#[test]
+fn self_heal_restores_the_manifests_count_soon_after_an_hpa() {
+    let last = |spec, second, back_to| {
+        let rescale = event(0, "HorizontalPodAutoscaler", "web", "SuccessfulRescale", "New size: 4; reason: x");
+        let workload = tracked(back_to).with(last_applied(&json!({"replicas": 2})));
+        let records =
+            [application(spec), workload, hpa(), rescale, resize(0, OLD, 2, 4), resize(second, OLD, 4, back_to)];
+        last_change(&explain(&records))["cause"].clone()
+    };
+    let healing = || json!({"syncPolicy": {"automated": {"selfHeal": true}}});
+    assert_eq!(last(healing(), 30, 2), "gitops");
+    assert_eq!(last(healing(), 900, 2), "unknown");
+    assert_eq!(last(healing(), 30, 3), "unknown");
+    assert_eq!(last(healing().with(ignoring(json!({}))), 30, 2), "unknown");
+    assert_eq!(last(json!({}), 30, 2), "unknown");
+}
+
+#[test]
 fn the_fix_keeps_the_other_sync_options() {
     let running =
         application(ignoring(json!({})).with(json!({"syncPolicy": {"syncOptions": ["CreateNamespace=true"]}})));
@@ -94,7 +132,7 @@ fn a_fix_that_would_be_undone_says_where_to_make_it() {
     let healing = application(json!({"syncPolicy": {"automated": {"selfHeal": true}}}));
     assert_has(
         undo(&[healing.clone(), tracked(0)]),
-        "within seconds: make the change in web in git.example.com/a.git.",
+        "within seconds, unless argocd-cm ignores replicas: make the change in web in git.example.com/a.git.",
     );
     assert_has(
         undo(&[deployment(0).with(marked("annotations", "meta.helm.sh/release-name", "web"))]),

@@ -258,3 +258,45 @@ fn cpu_alone_never_goes_to_zero() {
     let report = ask("so/queue", &[with_trigger(&json!({"type": "cpu"}))]);
     assert_has(report["verdict"].as_str().unwrap(), "between 1 and 100");
 }
+
+#[test]
+fn a_fallback_is_not_said_to_hold_another_count() {
+    let at = |count| {
+        let settings = json!({"spec": {"fallback": {"failureThreshold": 3, "replicas": 4}}});
+        explain(&[running(&["Ready", "Fallback"]).with(settings), deployment(count)])
+    };
+    assert_has(at(9)["verdict"].as_str().unwrap(), "asks for its fallback count of 4; shop/web is at 9.");
+    assert_eq!(graded(&at(0), "keda-fallback"), "");
+}
+
+#[test]
+fn a_scaled_object_without_a_status_is_not_said_to_scale() {
+    let verdict = |patch| {
+        let applied = scaled_object().with(json!({"metadata": {"uid": "q"}})).with(patch);
+        ask("so/queue", &[applied])["verdict"].as_str().unwrap().to_owned()
+    };
+    assert_has(verdict(json!({})), "KEDA has written no status");
+    assert_has(verdict(json!({"metadata": {"labels": {"scaledobject.keda.sh/name": "queue"}}})), "scales shop/web");
+}
+
+#[test]
+fn the_first_keda_named_its_target_by_another_key() {
+    let target = json!({"spec": {"scaleTargetRef": {"name": null, "deploymentName": "web"}}});
+    assert_has(ask("so/queue", &[scaled_object().with(target)])["verdict"].as_str().unwrap(), "scales shop/web");
+}
+
+#[test]
+fn a_scaled_job_has_no_count_and_its_errors_are_its_own() {
+    let job = scaled_object().with(json!({"kind": "ScaledJob", "spec": {"scaleTargetRef": null}}));
+    assert_has(
+        ask("scaledjob/queue", std::slice::from_ref(&job))["verdict"].as_str().unwrap(),
+        "it has no replica count",
+    );
+    let error = event(0, "ScaledJob", "queue", "KEDAScalerFailed", "connection refused");
+    let records = [job, error, running(&["Ready", "Active"]), deployment(2)];
+    assert_eq!(
+        ask("scaledjob/queue", &records)["verdict"],
+        "ScaledJob queue cannot read a trigger, so it may start no Jobs."
+    );
+    assert_eq!(graded(&explain(&records), "keda-trigger-failing"), "");
+}

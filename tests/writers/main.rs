@@ -9,6 +9,7 @@ mod evidence;
 mod cron;
 mod cron_hpa;
 mod delivery;
+mod downscalers;
 mod keda;
 mod table;
 

@@ -4,12 +4,14 @@
 //! So the fields are checked here, in that library's terms, and `croner` then searches the calendar.
 
 mod dialect;
+mod downscaler;
 mod field;
 mod job;
 mod schedule;
 mod window;
 
 pub use dialect::{Dialect, Refusal};
+pub use downscaler::{next_uptime, sleep_schedule};
 pub use job::{Bounds, excludes, excluding_entry, next_run, run_on_hpa};
 pub use schedule::{Schedule, offsets_that_fit};
 pub use window::{Window, WindowError};

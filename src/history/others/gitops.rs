@@ -8,8 +8,8 @@ use crate::base::{Confidence, Kind, Known, Moment, ObjectRef, Origin};
 use crate::evidence::{Evidence, Family};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};
-use crate::objects::writers::{Application, WriterMessage};
-use crate::objects::{Meta, Object};
+use crate::objects::Object;
+use crate::objects::writers::{Application, FluxResource, WriterMessage};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Managed<'a> {
@@ -19,14 +19,7 @@ pub struct Managed<'a> {
 
 pub fn application_of<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Option<Managed<'a>> {
     let metas = evidence.objects_named(id).map(Object::meta).collect_vec();
-    let tracked = metas.iter().find_map(|meta| {
-        let tracking = meta.annotations.get("argocd.argoproj.io/tracking-id").and_then(|id| id.split(':').next());
-        let name = tracking
-            .or(meta.labels.get("argocd.argoproj.io/instance"))
-            .or(meta.labels.get("app.kubernetes.io/instance"))?;
-        // An Application outside Argo CD's own namespace is written `NAMESPACE_NAME`.
-        name.rsplit('_').next()
-    });
+    let tracked = metas.iter().find_map(|meta| Application::named_by(meta));
     let managed = |application: &'a Application| {
         let is_named = tracked == Some(&application.meta.id.name);
         let is_here = application.destination.as_deref().zip(id.namespace()).is_none_or(|(there, here)| there == here);
@@ -45,16 +38,6 @@ pub fn application_of<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Option<Mana
         [only] => Some(*only),
         several => several.iter().find(is_namesake).copied(),
     }
-}
-
-/// The HelmRelease or Kustomization that an object's labels name.
-pub fn flux_resource_of(object: &Meta) -> Option<(ObjectRef, &'static Writer)> {
-    [("helm", "HelmRelease", &writers::FLUX_HELM), ("kustomize", "Kustomization", &writers::FLUX)].into_iter().find_map(
-        |(group, kind, writer)| {
-            let label = |key| object.labels.get(&format!("{group}.toolkit.fluxcd.io/{key}"));
-            Some((ObjectRef::new(Kind::new(kind), label("namespace"), label("name")?), writer))
-        },
-    )
 }
 
 /// The count that a deploy restores, from a manifest or from the last one applied.
@@ -83,9 +66,8 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
     let application = application_of(family.evidence, &family.root).map(|managed| managed.application);
     let pinned = manifest_count(family);
     let is_autoscaled = family.ids().any(|id| matches!(id.kind, Kind::Hpa | Kind::ScaledObject));
-    for sync in
-        application.into_iter().flat_map(|application| argo_syncs(family, application)).chain(flux_syncs(family))
-    {
+    let of_argo = application.into_iter().flat_map(|application| argo_syncs(family, application));
+    for sync in of_argo.chain(flux_syncs(family)) {
         let Some(change) = made_by(&sync, changes, pinned.value(), is_autoscaled) else { continue };
         if change.cause == Cause::Unknown && !pinned.is_absent() {
             infer(change, sync.writer, Some(sync.by), sync.origin);
@@ -94,12 +76,35 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
             change.why = change.why.take().or(sync.why.map(str::to_owned));
         }
     }
-    let flux = family.workloads().find_map(|workload| flux_resource_of(&workload.meta));
-    let sources =
-        application.map(|application| (application.meta.id.clone(), &writers::ARGO_CD)).into_iter().chain(flux);
-    for (source, writer) in sources {
+    if let Some((application, pinned)) = application.zip(pinned.value()) {
+        infer_self_heals(application, pinned, changes);
+    }
+    let flux = family.workloads().find_map(|workload| FluxResource::named_by(&workload.meta));
+    let flux = flux.and_then(|id| Some((flux_writers().find(|(kind, _)| *kind == id.kind)?.1, id)));
+    for (writer, source) in
+        application.map(|application| (&writers::ARGO_CD, application.meta.id.clone())).into_iter().chain(flux)
+    {
         for change in changes.iter_mut().filter(|change| change.writer == Some(writer)) {
             change.actor.via.get_or_insert_with(|| source.clone());
+        }
+    }
+}
+
+/// Where no sync is on record: the manifest's count came back soon after an autoscaler had left it.
+fn infer_self_heals(application: &Application, pinned: i32, changes: &mut [Change]) {
+    const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(5);
+    if application.heals_itself.value() != Some(true) {
+        return;
+    }
+    for place in 1..changes.len() {
+        let (drift, change) = (&changes[place - 1], &changes[place]);
+        let is_soon =
+            drift.time.zip(change.time).is_some_and(|(a, b)| a.basis == b.basis && a.is_near(b, LONGEST_BACKOFF));
+        let is_restored = drift.cause.is_autoscaler() && change.cause == Cause::Unknown && change.to == Some(pinned);
+        if is_soon && is_restored && application.ignoring(&change.subject).is_none() {
+            let (change, meta) = (&mut changes[place], &application.meta);
+            infer(change, &writers::ARGO_CD, Some(&meta.id), &meta.cite("spec.syncPolicy.automated.selfHeal"));
+            change.why = Some("self-heal".to_owned());
         }
     }
 }
@@ -142,7 +147,7 @@ fn made_by<'c>(
 }
 
 fn argo_syncs<'a>(family: &Family<'a>, application: &'a Application) -> Vec<Sync<'a>> {
-    if application.respects_ignored() && application.ignoring(&family.root).is_some() {
+    if application.leaves_alone(&family.root) {
         return Vec::new();
     }
     let by = &application.meta.id;
@@ -159,12 +164,14 @@ fn argo_syncs<'a>(family: &Family<'a>, application: &'a Application) -> Vec<Sync
     last.chain(started.map(|(event, _)| sync(event.last, event.last, &event.origin, None))).flatten().collect()
 }
 
+fn flux_writers() -> impl Iterator<Item = (Kind, &'static Writer)> {
+    [(Kind::new("Kustomization"), &writers::FLUX), (Kind::new("HelmRelease"), &writers::FLUX_HELM)].into_iter()
+}
+
 fn flux_syncs<'a>(family: &Family<'a>) -> Vec<Sync<'a>> {
     let evidence = family.evidence;
-    let kinds = [("Kustomization", &writers::FLUX), ("HelmRelease", &writers::FLUX_HELM)];
-    let resources = kinds
-        .into_iter()
-        .flat_map(|(kind, writer)| ids_of_kind(evidence, &Kind::new(kind)).iter().map(move |id| (id, writer)));
+    let resources =
+        flux_writers().flat_map(|(kind, writer)| ids_of_kind(evidence, &kind).iter().map(move |id| (id, writer)));
     let syncs = resources.flat_map(|(by, writer)| {
         let events = messages(evidence.events_of(by));
         let of_ours = events

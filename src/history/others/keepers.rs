@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::{infer, is_by_a_stranger};
+use super::{Downscaling, downscaler, infer, is_by_a_stranger};
 use crate::base::{Kind, ObjectRef, Origin, Text};
 use crate::evidence::{Evidence, Family};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};
 use crate::objects::writers::{Canary, Program, Role, SleepInfo};
-use crate::objects::{Meta, Object, Workload};
+use crate::objects::{Meta, Workload};
 
 #[derive(Clone, Debug)]
 pub struct Keeper<'a> {
@@ -30,11 +30,7 @@ pub enum Keeping<'a> {
     Rollout,
     /// Flagger serves from a copy, and runs the workload only during a release.
     Canary,
-    /// `parked_from` is the count that it will restore, while it holds the workload down.
-    Downscaler {
-        schedule: Option<String>,
-        parked_from: Option<i32>,
-    },
+    Downscaler(Downscaling),
     Sleep(&'a SleepInfo),
     /// OpenShift's `oc idle`.
     Idled,
@@ -50,16 +46,14 @@ impl Keeper<'_> {
         match &self.keeping {
             Keeping::Owner { count: owned } => *owned == Some(count),
             Keeping::Rollout | Keeping::Canary | Keeping::Idled | Keeping::Knative => count == 0,
-            Keeping::Downscaler { parked_from, .. } => parked_from.is_some_and(|from| count < from),
+            Keeping::Downscaler(downscaling) => downscaling.parked_from.is_some_and(|from| count < from),
             Keeping::Sleep(_) | Keeping::Proportional { .. } => false,
         }
     }
 
     pub fn made(&self, change: &Change) -> bool {
         match self.keeping {
-            Keeping::Downscaler { .. } => {
-                change.cause == Cause::Downscaler && change.writer != Some(&writers::KUBE_GREEN)
-            }
+            Keeping::Downscaler(_) => change.cause == Cause::Downscaler && change.writer != Some(&writers::KUBE_GREEN),
             _ => change.writer == Some(self.writer) || (self.via.is_some() && change.actor.via == self.via),
         }
     }
@@ -67,11 +61,10 @@ impl Keeper<'_> {
     /// The schedule that it follows, in its own notation.
     pub fn schedule(&self) -> Option<String> {
         match &self.keeping {
-            Keeping::Downscaler { schedule, .. } => schedule.clone(),
+            Keeping::Downscaler(downscaling) => downscaling.schedule.as_ref().map(ToString::to_string),
             Keeping::Sleep(sleep) => {
                 let wakes = sleep.wake_at.as_ref().map_or("never wakes".to_owned(), |time| format!("wakes at {time}"));
-                let zone = sleep.zone.as_deref().unwrap_or("UTC");
-                Some(format!("sleeps at {} {zone} on weekdays {}, {wakes}", sleep.sleep_at, sleep.weekdays))
+                Some(format!("sleeps at {} {} on weekdays {}, {wakes}", sleep.sleep_at, sleep.zone(), sleep.weekdays))
             }
             _ => None,
         }
@@ -98,7 +91,7 @@ pub fn keepers<'a>(family: &Family<'a>) -> Vec<Keeper<'a>> {
             .map(|rollout| through(&writers::ROLLOUTS, &rollout.meta, "spec.workloadRef.scaleDown", Keeping::Rollout)),
         canary.map(|canary| through(&writers::FLAGGER, &canary.meta, "spec.targetRef.name", Keeping::Canary)),
         marked(&writers::UNIDLING, Keeping::Idled),
-        meta.and_then(|meta| downscaler(evidence, meta)),
+        meta.and_then(|meta| downscaler::keeper(evidence, meta)),
         marked(&writers::KNATIVE, Keeping::Knative).or_else(|| owner(evidence, meta?)),
         proportional(evidence, root),
         sleep.map(|sleep| through(&writers::KUBE_GREEN, &sleep.meta, "spec.sleepAt", Keeping::Sleep(sleep))),
@@ -152,51 +145,6 @@ fn proportional<'a>(evidence: &Evidence, workload: &ObjectRef) -> Option<Keeper<
     })
 }
 
-/// Its schedule is on the workload, on the Namespace, or only in the downscaler's own flags.
-fn downscaler<'a>(evidence: &Evidence, workload: &Meta) -> Option<Keeper<'a>> {
-    const PARKED_FROM: &str = "downscaler/original-replicas";
-    const SCHEDULES: [&str; 6] =
-        ["force-downtime", "force-uptime", "downscale-period", "upscale-period", "uptime", "downtime"];
-    let namespace = workload.id.namespace().map(|name| ObjectRef::new(Kind::Namespace, None, name));
-    let namespace = namespace.iter().flat_map(|id| evidence.objects_named(id)).map(Object::meta);
-    let holders = std::iter::once(workload).chain(namespace).collect_vec();
-    let cite = |holder: &Meta, key: &str| holder.cite(&format!("metadata.annotations.{key}"));
-
-    let parked_from = workload.annotations.get(PARKED_FROM).and_then(|count| count.parse().ok());
-    if parked_from.is_none()
-        && holders.iter().any(|holder| holder.annotations.get("downscaler/exclude") == Some("true"))
-    {
-        return None;
-    }
-    let annotated = holders.iter().find_map(|holder| {
-        let set =
-            holder.annotations.iter().filter_map(|(key, value)| Some((key, key.strip_prefix("downscaler/")?, value)));
-        let set = set.filter(|(_, name, value)| SCHEDULES.contains(name) && *value != "false").collect_vec();
-        let schedule = set.iter().map(|(_, name, value)| format!("{name} {value}")).join(", ");
-        let (key, _, value) = set.first()?;
-        Some((
-            schedule,
-            Some(holder.id.clone()).filter(|id| *id != workload.id),
-            cite(holder, key).saying(&format!("{key}: {value}")),
-        ))
-    });
-    let flagged = || {
-        evidence.all::<Program>().find_map(|program| match &program.role {
-            Role::Downscaler { schedule: Some(schedule) } => {
-                Some((schedule.clone(), Some(program.meta.id.clone()), program.origin.clone()))
-            }
-            _ => None,
-        })
-    };
-    // Its flags may also leave this namespace out, so they count only for a workload that it has touched.
-    let (schedule, via, origin) = match annotated.or_else(|| parked_from.and_then(|_| flagged())) {
-        Some((schedule, via, origin)) => (Some(schedule), via, origin),
-        None => (None, None, parked_from.map(|_: i32| cite(workload, PARKED_FROM))?),
-    };
-    let writer = writers::GO_DOWNSCALER.mark_on(workload).map_or(&writers::DOWNSCALER, |_| &writers::GO_DOWNSCALER);
-    Some(Keeper { writer, via, keeping: Keeping::Downscaler { schedule, parked_from }, origin })
-}
-
 pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
     let is_observed = family.workload().is_some_and(|workload| !workload.meta.is_manifest());
     let count = changes.len();
@@ -204,30 +152,40 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
     let reversals = std::iter::once(false).chain(reversals).collect_vec();
     for keeper in keepers(family) {
         for (place, change) in changes.iter_mut().enumerate() {
+            // The objects show how things stand now, which says nothing of earlier changes.
             let is_its_state = is_observed && place + 1 == count && change.to.is_some_and(|to| keeper.accounts_for(to));
-            let is_its_program = match keeper.keeping {
-                Keeping::Downscaler { .. } => change.actor.tool.as_ref().is_some_and(|tool| tool.starts_with("pykube")),
-                Keeping::Owner { count: None } => reversals[place],
-                Keeping::Owner { count } => count == change.to,
-                _ => is_its_state,
-            };
-            // Whoever ran `oc idle` took it to 0, and anyone may scale a workload to its owner's count.
-            let is_proof = is_its_state && !matches!(keeper.keeping, Keeping::Idled | Keeping::Owner { .. });
-            if is_by_a_stranger(change) && is_its_program {
-                name_stranger(change, &keeper);
-            } else if change.cause == Cause::Unknown && is_proof {
-                infer(change, keeper.writer, None, &keeper.origin);
-            }
+            claim(&keeper, change, is_its_state, reversals[place]);
             if keeper.made(change) {
-                change.actor.via = change.actor.via.take().or_else(|| keeper.via.clone());
-                change.why = change.why.take().or_else(|| why(&keeper));
-            }
-            if let (Keeping::Downscaler { parked_from, .. }, true) =
-                (&keeper.keeping, is_its_state && keeper.made(change))
-            {
-                change.from = change.from.or(*parked_from);
+                add_detail(&keeper, change, is_its_state);
             }
         }
+    }
+}
+
+/// Names the keeper as the writer, where no record names a known program.
+fn claim(keeper: &Keeper<'_>, change: &mut Change, is_its_state: bool, is_reversal: bool) {
+    let is_its_program = match keeper.keeping {
+        Keeping::Downscaler(_) => change.actor.tool.as_ref().is_some_and(|tool| tool.starts_with("pykube")),
+        Keeping::Owner { count: None } => is_reversal,
+        Keeping::Owner { count } => count == change.to,
+        _ => is_its_state,
+    };
+    // Whoever ran `oc idle` took it to 0, and anyone may scale a workload to its owner's count.
+    let is_proof = is_its_state && !matches!(keeper.keeping, Keeping::Idled | Keeping::Owner { .. });
+    if is_by_a_stranger(change) && is_its_program {
+        name_stranger(change, keeper);
+    } else if change.cause == Cause::Unknown && is_proof {
+        infer(change, keeper.writer, None, &keeper.origin);
+    }
+}
+
+fn add_detail(keeper: &Keeper<'_>, change: &mut Change, is_its_state: bool) {
+    change.actor.via = change.actor.via.take().or_else(|| keeper.via.clone());
+    change.why = change.why.take().or_else(|| why(keeper));
+    if let Keeping::Downscaler(downscaling) = &keeper.keeping
+        && is_its_state
+    {
+        change.from = change.from.or(downscaling.parked_from);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Scheduled scalers, KEDA, GitOps tools and the programs that keep a count: their own accounts of their changes, and
 //! what their objects add to changes that they did not report.
 
+mod downscaler;
 mod gitops;
 mod keda;
 mod keepers;
@@ -10,7 +11,8 @@ mod suspects;
 mod timed;
 mod zone;
 
-pub use gitops::{Managed, application_of, flux_resource_of, manifest_count};
+pub use downscaler::{Downscaling, EXCLUDE};
+pub use gitops::{Managed, application_of, manifest_count};
 pub use keepers::{Keeper, Keeping, keepers};
 pub use suspects::{Suspect, suspects};
 pub use zone::{Zone, ZoneSource};

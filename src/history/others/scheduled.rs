@@ -43,8 +43,7 @@ impl<'a> Schedules<'a> {
 
     pub fn sighting(&self, event: &Event, job: Option<&str>, from: Option<i32>, to: i32) -> Sighting {
         let scaler = self.scalers.iter().find(|scaler| scaler.meta.id == event.subject);
-        let vendor =
-            scaler.map_or(if job.is_some() { Vendor::Alibaba } else { Vendor::TkeStack }, |scaler| scaler.vendor);
+        let vendor = scaler.map_or(Vendor::by_events(&event.subject.kind, job.is_some()), |scaler| scaler.vendor);
         let timed =
             self.jobs.iter().find(|timed| timed.scaler.meta.id == event.subject && job == Some(&timed.job.name));
         Sighting {

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Keeping, application_of, flux_resource_of, keepers, manifest_count, scheduled, scripts};
+use super::{Keeping, application_of, keepers, manifest_count, scheduled, scripts};
 use crate::base::{Confidence, ObjectRef, Origin};
 use crate::evidence::Family;
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};
-use crate::objects::writers::{CronHpa, Role, ScaleCommand, ScaledObject};
+use crate::objects::writers::{CronHpa, FluxResource, Role, ScaleCommand, ScaledObject};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Suspect {
@@ -82,7 +82,7 @@ fn deploying(family: &Family<'_>, change: &Change) -> Vec<Suspect> {
     let may_deploy = manifest_count(family).or_default_to(1).is_none_or(|count| change.to == Some(count));
     let Some(workload) = family.workload() else { return Vec::new() };
     let application = application_of(family.evidence, &family.root).map(|managed| &managed.application.meta);
-    let flux = flux_resource_of(&workload.meta).map(|(id, _)| id);
+    let flux = FluxResource::named_by(&workload.meta);
     let listed = application.map(|application| (&writers::ARGO_CD, application.origin.clone()));
     let marked = writers::marked_on(&workload.meta).chain(listed).filter_map(|(writer, origin)| {
         let (via, because) = match writer.cause {

@@ -1,11 +1,10 @@
 //! Changes that came at the moment when a program says that it acted, or was due to.
 
 use jiff::SignedDuration;
-use jiff::tz::TimeZone;
 
 use super::{Keeping, infer, keepers, messages};
 use crate::base::Moment;
-use crate::controllers::cron::Dialect;
+use crate::controllers::cron::sleep_schedule;
 use crate::evidence::Family;
 use crate::history::{Cause, Change, writers};
 use crate::objects::writers::{CronHpa, JobOutcome, SleepInfo, WriterMessage};
@@ -54,8 +53,6 @@ fn was_due(sleep: &SleepInfo, change: &Change) -> Option<bool> {
     } else {
         sleep.wake_at.as_ref().filter(|_| change.from == Some(0))?
     };
-    let (hour, minute) = clock_time.split_once(':')?;
-    let schedule = Dialect::MinutesFirst.parse(&format!("{minute} {hour} * * {}", sleep.weekdays)).ok()?;
-    let (time, zone) = (change.time?, TimeZone::get(sleep.zone.as_deref().unwrap_or("UTC")).ok()?);
+    let (time, (schedule, zone)) = (change.time?, sleep_schedule(sleep, clock_time)?);
     Some(schedule.fired_by(time.shifted(time.slack).timestamp()?, DELAY + time.slack, &zone))
 }

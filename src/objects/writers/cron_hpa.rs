@@ -1,7 +1,7 @@
 //! Scheduled scalers. Several vendors share the kinds' names, so only the API group tells them apart.
 
 use super::JobOutcome;
-use crate::base::{Moment, ObjectRef, Origin, Text};
+use crate::base::{Kind, Moment, ObjectRef, Origin, Text};
 use crate::objects::{Meta, Target, impl_object};
 
 #[derive(Clone, Debug)]
@@ -37,6 +37,16 @@ impl Vendor {
             "autoscaling.cloud.tencent.com" => Self::Tencent,
             "extensions.tkestack.io" => Self::TkeStack,
             _ => Self::Unknown,
+        }
+    }
+
+    /// Where only its events were seen. Those of a CronHPA name their job, except TKEStack's.
+    pub fn by_events(kind: &Kind, names_job: bool) -> Self {
+        match kind {
+            Kind::CronHpa if names_job => Self::Baidu,
+            Kind::CronHpa => Self::TkeStack,
+            Kind::HorizontalPodCronscaler => Self::Tencent,
+            _ => Self::Alibaba,
         }
     }
 
@@ -93,6 +103,11 @@ pub struct JobStatus {
 }
 
 impl Job {
+    /// The count that it is meant to ensure.
+    pub fn floor(&self) -> Option<i32> {
+        self.size.or(self.min)
+    }
+
     /// Its last run, and when that ended.
     pub fn last_run(&self) -> Option<(&JobOutcome, &JobStatus)> {
         let status = self.status.as_ref()?;

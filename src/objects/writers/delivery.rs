@@ -24,17 +24,27 @@ impl_object!(Application);
 impl Application {
     pub const RESPECT_IGNORED: &str = "RespectIgnoreDifferences=true";
 
+    /// The Application that an object's tracking ID or labels name. Helm charts set one of those labels too.
+    pub fn named_by(object: &Meta) -> Option<&str> {
+        let labels = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"];
+        let label = || labels.iter().find_map(|key| object.labels.get(key));
+        // `[NAMESPACE_]APPLICATION:…`, of which a label holds the part before the colon.
+        object.annotations.get("argocd.argoproj.io/tracking-id").or_else(label)?.split(':').next()?.rsplit('_').next()
+    }
+
     /// Whether a sync, too, leaves alone what `ignoreDifferences` hides.
     pub fn respects_ignored(&self) -> bool {
         self.sync_options.iter().any(|option| option == Self::RESPECT_IGNORED)
     }
 
+    /// The entry that hides this workload's count. One in `argocd-cm` may do so too.
     pub fn ignoring(&self, workload: &ObjectRef) -> Option<&IgnoredReplicas> {
-        self.ignored.iter().find(|rule| {
-            rule.kind.as_ref().is_none_or(|kind| *kind == workload.kind)
-                && rule.name.as_ref().is_none_or(|name| *name == workload.name)
-                && rule.namespace.as_deref().zip(workload.namespace()).is_none_or(|(wanted, found)| wanted == found)
-        })
+        self.ignored.iter().find(|rule| !rule.lacks_group && rule.names(workload))
+    }
+
+    /// Whether no sync writes this workload's count.
+    pub fn leaves_alone(&self, workload: &ObjectRef) -> bool {
+        self.respects_ignored() && self.ignoring(workload).is_some()
     }
 }
 
@@ -44,7 +54,19 @@ pub struct IgnoredReplicas {
     pub kind: Option<Kind>,
     pub name: Option<Text>,
     pub namespace: Option<Text>,
+    /// Argo CD matches the group too, and reads a missing one as the core group. The entry then hides nothing.
+    pub lacks_group: bool,
+    /// Its place in `ignoreDifferences`.
+    pub index: usize,
     pub origin: Origin,
+}
+
+impl IgnoredReplicas {
+    pub fn names(&self, workload: &ObjectRef) -> bool {
+        self.kind.as_ref().is_none_or(|kind| *kind == workload.kind)
+            && self.name.as_ref().is_none_or(|name| *name == workload.name)
+            && self.namespace.as_deref().zip(workload.namespace()).is_none_or(|(wanted, found)| wanted == found)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +89,16 @@ pub struct FluxResource {
     pub corrects_drift: bool,
 }
 impl_object!(FluxResource);
+
+impl FluxResource {
+    /// The HelmRelease, or else the Kustomization, that an object's labels name.
+    pub fn named_by(object: &Meta) -> Option<ObjectRef> {
+        [("helm", "HelmRelease"), ("kustomize", "Kustomization")].into_iter().find_map(|(group, kind)| {
+            let label = |key| object.labels.get(&format!("{group}.toolkit.fluxcd.io/{key}"));
+            Some(ObjectRef::new(Kind::new(kind), label("namespace"), label("name")?))
+        })
+    }
+}
 
 /// Flagger's.
 #[derive(Clone, Debug)]
@@ -94,6 +126,10 @@ pub struct SleepInfo {
 impl_object!(SleepInfo);
 
 impl SleepInfo {
+    pub fn zone(&self) -> &str {
+        self.zone.as_deref().unwrap_or("UTC")
+    }
+
     pub fn covers(&self, workload: &Meta) -> bool {
         let selects = |selectors: &[Selector]| selectors.iter().any(|selector| selector.matches(&workload.labels));
         matches!(workload.id.kind, Kind::Deployment | Kind::StatefulSet)

@@ -16,6 +16,8 @@ pub struct ScaledObject {
     /// The pause annotations that are in force, the strongest first.
     pub pauses: Vec<Pause>,
     pub conditions: Vec<Condition>,
+    /// Whether it is in a cluster, and KEDA has written no status.
+    pub is_unattended: bool,
     /// The HPA that KEDA makes for it, or takes over.
     pub hpa: ObjectRef,
     pub last_active: Option<Moment>,
@@ -25,6 +27,9 @@ pub struct ScaledObject {
 impl_object!(ScaledObject, target);
 
 impl ScaledObject {
+    /// KEDA puts it on the ScaledObject and on its HPA.
+    pub const NAME_LABEL: &str = "scaledobject.keda.sh/name";
+
     pub fn condition(&self, name: &str) -> Option<&Condition> {
         Condition::named(&self.conditions, name)
     }
@@ -123,6 +128,10 @@ impl Pause {
 pub fn scaled_object_of(hpa: &Meta) -> Option<ObjectRef> {
     let owner = hpa.controller.get().filter(|owner| owner.kind == Kind::ScaledObject).map(|owner| owner.name.as_str());
     let named = || hpa.id.name.strip_prefix("keda-hpa-").filter(|_| hpa.controller.is_unknown());
-    let name = owner.or_else(|| hpa.labels.get("scaledobject.keda.sh/name")).or_else(named)?;
+    let name = owner.or_else(|| hpa.labels.get(ScaledObject::NAME_LABEL)).or_else(named)?;
     Some(hpa.id.sibling(Kind::ScaledObject, name))
+}
+
+pub fn is_scaled_job(kind: &Kind) -> bool {
+    kind.as_str().eq_ignore_ascii_case("ScaledJob")
 }

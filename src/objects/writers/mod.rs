@@ -2,12 +2,14 @@
 
 mod cron_hpa;
 mod delivery;
+mod downscaler;
 mod keda;
 mod message;
 mod program;
 
 pub use cron_hpa::{CronHpa, Exclusion, Job, JobStatus, Vendor};
 pub use delivery::{Application, Canary, FluxResource, IgnoredReplicas, SleepInfo, Sync};
-pub use keda::{CronWindow, Fallback, Pause, ScaledObject, Trigger, scaled_object_of};
+pub use downscaler::{DownscalerSchedule, Hours};
+pub use keda::{CronWindow, Fallback, Pause, ScaledObject, Trigger, is_scaled_job, scaled_object_of};
 pub use message::{Failure, JobOutcome, KedaMessage, KedaStep, Scaler, WriterMessage};
 pub use program::{Program, Role, ScaleCommand};

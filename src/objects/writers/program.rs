@@ -1,5 +1,6 @@
 //! Workloads that are themselves writers of replicas, as their command lines and environments show.
 
+use super::DownscalerSchedule;
 use crate::base::{Known, Moment, ObjectRef, Origin, Text};
 use crate::objects::{Meta, impl_object};
 
@@ -18,7 +19,7 @@ pub enum Role {
     /// A scheduled scaler's controller, with its `TZ`.
     CronController { zone: Known<Text> },
     /// With the schedule in its flags, for workloads that have none of their own.
-    Downscaler { schedule: Option<String> },
+    Downscaler(DownscalerSchedule),
     /// cluster-proportional-autoscaler.
     Proportional { target: ObjectRef, config_map: Option<Text> },
     /// A CronJob that runs `kubectl scale` or patches `replicas`.

@@ -75,7 +75,9 @@ fn keda_message(line: &LogLine<'_>) -> Option<KedaMessage> {
         .into_iter()
         .any(says)
     {
-        let trigger = line.field("scaler").or(line.field("trigger")).map(Text::from);
+        let trigger = line.field("scaler").or(line.field("trigger"));
+        // Newer versions name the Go type, as in `rabbitMQScaler`.
+        let trigger = trigger.map(|name| name.trim_end_matches("Scaler").to_ascii_lowercase().into());
         Some(KedaMessage::TriggerFailed { trigger, error: error()? })
     } else if says("scaletargetref specification") || says("failed to ensure hpa") {
         Some(KedaMessage::CheckFailed { error: error()? })

@@ -1,12 +1,12 @@
 use serde_json::json;
 
-use super::patch;
+use super::{patch, set};
 use crate::base::{Confidence, Known, Text};
 use crate::history::others::{Managed, application_of, manifest_count};
-use crate::history::writers;
+use crate::history::{Change, writers};
 use crate::objects::Workload;
 use crate::objects::writers::{Application, IgnoredReplicas};
-use crate::report::{Block, Finding, Mode, changes, rule};
+use crate::report::{Block, Finding, Fix, Mode, changes, rule};
 use crate::rules::{Case, Diagnosis, workload};
 
 rule! {
@@ -15,7 +15,8 @@ rule! {
     /// ## Why
     ///
     /// `ignoreDifferences` decides only whether an Application counts as out of sync. When anything else starts a
-    /// sync, such as a new image, Argo CD applies the whole manifest, and its `replicas` with it.
+    /// sync, such as a new image, Argo CD applies the whole manifest, and its `replicas` with it. An entry for
+    /// a Deployment that lacks `group: apps` matches nothing at all.
     ///
     /// ## Example
     ///
@@ -37,23 +38,40 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     if let Some(application) = case.evidence.get::<Application>(root) {
         return out.findings.extend(on_its_own(case, application));
     }
-    let managed = root.kind.is_scalable().then(|| application_of(case.evidence, root)).flatten();
-    if let Some(source) = managed.and_then(|managed| managed.application.source.as_ref()) {
-        let is_about_git =
-            |finding: &&mut Finding| [&workload::REPLICA_FIGHT, &workload::REPLICAS_RESET].contains(&finding.rule);
-        let has_written = case.history.rescales().any(|change| change.writer == Some(&writers::ARGO_CD));
-        for finding in out.findings.iter_mut().filter(is_about_git).filter(|_| has_written) {
+    let reset = case.history.rescales().rfind(|change| change.writer == Some(&writers::ARGO_CD));
+    let Some(managed) = root.kind.is_scalable().then(|| application_of(case.evidence, root)).flatten() else {
+        if reset.is_none() && case.family.workloads().any(|workload| writers::ARGO_CD.mark_on(&workload.meta).is_some())
+        {
+            doubt_pin(out, Confidence::Likely, "Its Application, which was not seen, may leave replicas alone.");
+        }
+        return;
+    };
+    let application = managed.application;
+    if let Some(source) = application.source.as_ref().filter(|_| reset.is_some()) {
+        let about_git = [&workload::REPLICA_FIGHT, &workload::REPLICAS_RESET];
+        for finding in out.findings.iter_mut().filter(|finding| about_git.contains(&finding.rule)) {
             finding.detail.push(Block::Note { label: "In Git", text: source.clone() });
         }
     }
-    let Some((managed, rule)) = managed.and_then(|managed| Some((managed, managed.application.ignoring(root)?))) else {
-        return;
-    };
-    if managed.application.respects_ignored() {
+    if application.leaves_alone(root) {
         // The manifest's number is then used only to create the workload.
         out.findings.retain(|finding| *finding.rule != workload::REPLICAS_PINNED);
-    } else {
-        out.findings.extend(for_workload(case, managed, rule));
+    } else if let Some(rule) = application.ignoring(root).or(application.ignored.iter().find(|rule| rule.names(root))) {
+        out.findings.extend(for_workload(case, managed, rule, reset));
+    } else if application.respects_ignored() && reset.is_none() {
+        doubt_pin(
+            out,
+            Confidence::Possible,
+            "Argo CD leaves it alone if argocd-cm, which is not read, ignores replicas.",
+        );
+    }
+}
+
+/// Settings that were not seen may keep Argo CD from applying the manifest's count.
+fn doubt_pin(out: &mut Diagnosis, confidence: Confidence, why: &str) {
+    for pinned in out.findings.iter_mut().filter(|finding| *finding.rule == workload::REPLICAS_PINNED) {
+        pinned.confidence = pinned.confidence.min(confidence);
+        pinned.detail.push(Block::Text(why.to_owned()));
     }
 }
 
@@ -61,9 +79,9 @@ fn for_workload(
     case: &Case<'_>,
     Managed { application, confidence }: Managed<'_>,
     rule: &IgnoredReplicas,
+    reset: Option<&Change>,
 ) -> Option<Finding> {
     let root = &case.family.root;
-    let reset = case.history.rescales().rfind(|change| change.writer == Some(&writers::ARGO_CD));
     let (count, certainty) = match (manifest_count(&case.family), reset) {
         (Known::Absent, _) => return None,
         (Known::Is(count), _) => (Some(count), confidence),
@@ -71,10 +89,12 @@ fn for_workload(
         (Known::Unknown, None) => (None, Confidence::Possible),
     };
     let to = count.map_or("the manifest's count".to_owned(), |count| count.to_string());
-    let summary = format!(
-        "Every sync of {} still resets {root} to {to}: ignoreDifferences only hides it.",
-        changes::named(&application.meta.id)
-    );
+    let why = if rule.lacks_group {
+        "its ignoreDifferences entry lacks group: apps"
+    } else {
+        "ignoreDifferences only hides it"
+    };
+    let summary = format!("Every sync of {} still resets {root} to {to}: {why}.", changes::named(&application.meta.id));
     let last = reset.and_then(|reset| Some(format!("The last time was {}.", changes::when(reset, case.clock)?)));
     let finding = ineffective(application, rule, summary)
         .at_most(certainty)
@@ -91,9 +111,9 @@ fn for_workload(
 
 /// Its manifests were not seen, and may leave `replicas` out.
 fn on_its_own(case: &Case<'_>, application: &Application) -> Option<Finding> {
-    let rule = application.ignored.first().filter(|_| !application.respects_ignored())?;
+    let rule = application.ignored.iter().find(|rule| rule.lacks_group || !application.respects_ignored())?;
     let is_managed = |workload: &Workload| {
-        application.ignoring(&workload.meta.id).is_some()
+        rule.names(&workload.meta.id)
             && application_of(case.evidence, &workload.meta.id)
                 .is_some_and(|managed| managed.application.meta.id == application.meta.id)
     };
@@ -104,19 +124,32 @@ fn on_its_own(case: &Case<'_>, application: &Application) -> Option<Finding> {
         return None;
     }
     let name = changes::named(&application.meta.id);
-    let summary = format!("{name} hides differences in replicas, but a sync still applies any that a manifest sets.");
+    let summary = if rule.lacks_group {
+        format!("{name} hides no difference in replicas: its ignoreDifferences entry lacks group: apps.")
+    } else {
+        format!("{name} hides differences in replicas, but a sync still applies any that a manifest sets.")
+    };
     Some(ineffective(application, rule, summary).at_most(Confidence::Likely))
 }
 
 fn ineffective(application: &Application, rule: &IgnoredReplicas, summary: String) -> Finding {
-    let others = application
-        .sync_options
-        .iter()
-        .map(Text::as_str)
-        .filter(|option| !option.starts_with("RespectIgnoreDifferences"));
-    let options: Vec<_> = others.chain([Application::RESPECT_IGNORED]).collect();
+    let label = if rule.lacks_group {
+        "without its group, this matches nothing"
+    } else {
+        "this hides the difference, and does not stop a sync"
+    };
+    let add_group = rule.lacks_group.then(|| {
+        let group = (format!("spec.ignoreDifferences.{}.group", rule.index), "apps");
+        set(Fix::new("Add group: apps to the entry."), &application.meta, &[group])
+    });
+    let add_option = (!application.respects_ignored()).then(|| respect_ignored(application));
+    let finding = IGNORE_INEFFECTIVE.finding(&application.meta.id, summary).label(label).cite(rule.origin.clone());
+    finding.fixes(add_group.into_iter().chain(add_option))
+}
+
+fn respect_ignored(application: &Application) -> Fix {
+    let others = application.sync_options.iter().filter(|option| !option.starts_with("RespectIgnoreDifferences"));
+    let options: Vec<_> = others.map(Text::as_str).chain([Application::RESPECT_IGNORED]).collect();
     let add = format!("Add {} to spec.syncPolicy.syncOptions.", Application::RESPECT_IGNORED);
-    let fix = patch(add, &application.meta, &json!({"spec": {"syncPolicy": {"syncOptions": options}}}));
-    let finding = IGNORE_INEFFECTIVE.finding(&application.meta.id, summary);
-    finding.label("this hides the difference, and does not stop a sync").cite(rule.origin.clone()).fix(fix)
+    patch(add, &application.meta, &json!({"spec": {"syncPolicy": {"syncOptions": options}}}))
 }

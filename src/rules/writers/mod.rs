@@ -48,9 +48,14 @@ fn patch(summary: impl Into<String>, object: &Meta, patch: &Value) -> Fix {
     if object.is_manifest() { fix } else { fix.patch(&object.id, patch) }
 }
 
-/// A JSON patch of the value at each path, since a merge patch would replace the whole list that holds it.
-fn replace<T: Serialize>(fix: Fix, object: &Meta, values: &[(String, T)]) -> Fix {
-    let operation = |(path, value): &(String, T)| json!({"op": "replace", "path": format!("/{}", path.replace('.', "/")), "value": value});
+/// A JSON patch of the field at each path, since a merge patch would replace the whole list that holds it.
+fn set<T: Serialize>(fix: Fix, object: &Meta, values: &[(String, T)]) -> Fix {
+    let operation = |(path, value): &(String, T)| {
+        let path = format!("/{}", path.replace('.', "/"));
+        // `add` overwrites a field of an object, but would lengthen a list.
+        let op = if path.ends_with(|c: char| c.is_ascii_digit()) { "replace" } else { "add" };
+        json!({"op": op, "path": path, "value": value})
+    };
     let operations = values.iter().map(operation).collect::<Value>().to_string();
     if object.is_manifest() { fix } else { fix.edit(&object.id, "patch", &["--type=json", "-p", &operations]) }
 }

@@ -1,9 +1,11 @@
 use itertools::Itertools;
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::{patch, text};
-use crate::base::{Confidence, Kind, ObjectRef, words};
-use crate::history::others::{Keeper, Keeping, keepers};
+use crate::base::{Confidence, Kind, Moment, ObjectRef, time, words};
+use crate::controllers::cron::{next_uptime, sleep_schedule};
+use crate::history::others::{Downscaling, EXCLUDE, Keeper, Keeping, keepers};
 use crate::history::{Cause, Change};
 use crate::objects::Object;
 use crate::report::{Finding, Fix, Mode, Severity, changes, rule};
@@ -43,27 +45,27 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
         return None;
     }
     let is_proven = !undone.is_empty() || (is_holding && !is_contested(&keeper, autoscaler));
-    let when = last.and_then(|last| Some(format!("It last set the count {}.", changes::when(last, case.clock)?)));
-    let mut finding =
-        OWNED_ELSEWHERE
-            .finding(root, summary(root, &keeper, count.filter(|_| is_holding)))
-            .severity(if is_conflict { Severity::Warning } else { Severity::Info })
-            .at_most(match keeper.keeping {
-                _ if is_proven => Confidence::Confirmed,
-                Keeping::Owner { count: None } => Confidence::Possible,
-                _ => Confidence::Likely,
-            })
-            .related(keeper.via.iter().chain(autoscaler))
-            .fact("owner", keeper.writer.tool)
-            .label("the count is set elsewhere")
-            .show(text(undoing(case, &undone).or(when)))
-            .show(text(autoscaler.map(|id| {
-                format!("{} still targets {}, where it has no say.", changes::named(id), changes::named(root))
-            })))
-            .cite(keeper.origin.clone())
-            .cite_all(last.and_then(|last| last.evidence.first()))
-            .fix(fix(case, &keeper, autoscaler, undone.last().and_then(|change| change.to)));
-    if let (Keeping::Downscaler { .. }, Some(holder)) = (&keeper.keeping, &keeper.via) {
+    let confidence = match keeper.keeping {
+        _ if is_proven => Confidence::Confirmed,
+        Keeping::Owner { count: None } => Confidence::Possible,
+        _ => Confidence::Likely,
+    };
+    let displaced = autoscaler
+        .map(|id| format!("{} still targets {}, where it has no say.", changes::named(id), changes::named(root)));
+    let mut finding = OWNED_ELSEWHERE
+        .finding(root, summary(root, &keeper, count.filter(|_| is_holding)))
+        .severity(if is_conflict { Severity::Warning } else { Severity::Info })
+        .at_most(confidence)
+        .related(keeper.via.iter().chain(autoscaler))
+        .fact("owner", keeper.writer.tool)
+        .label("the count is set elsewhere")
+        .show(text(count.filter(|_| is_holding).and_then(|count| comeback(case, &keeper, count))))
+        .show(text(undoing(case, &undone)))
+        .show(text(displaced))
+        .cite(keeper.origin.clone())
+        .cite_all(last.and_then(|last| last.evidence.first()))
+        .fix(fix(case, &keeper, autoscaler, undone.last().and_then(|change| change.to)));
+    if let (Keeping::Downscaler(_), Some(holder)) = (&keeper.keeping, &keeper.via) {
         finding = finding.note("Schedule", format!("set on {}", changes::named(holder)));
     }
     if !undone.is_empty() {
@@ -118,15 +120,47 @@ fn summary(root: &ObjectRef, keeper: &Keeper<'_>, held_at: Option<i32>) -> Strin
         }
         Keeping::Rollout => format!("{via} runs the pods of {root}, and takes the Deployment to 0 on purpose."),
         Keeping::Canary => format!("{via} keeps {root} at 0 between releases, while {}-primary serves.", root.name),
-        Keeping::Downscaler { .. } | Keeping::Sleep(_) if held_at.is_some() => {
+        Keeping::Downscaler(_) | Keeping::Sleep(_) if held_at.is_some() => {
             format!("{program} holds {root}{at} on a schedule{schedule}.")
         }
-        Keeping::Downscaler { .. } | Keeping::Sleep(_) => format!("{program} scales {root} on a schedule{schedule}."),
+        Keeping::Downscaler(_) | Keeping::Sleep(_) => format!("{program} scales {root} on a schedule{schedule}."),
         Keeping::Idled => format!("{root} was idled with oc idle, and the next request to its Service wakes it."),
         Keeping::Knative => format!("Knative scales {root} with its traffic, down to 0 when there is none."),
         Keeping::Proportional { .. } => {
             format!("{program} sets the count of {root} from the number of nodes and cores.")
         }
+    }
+}
+
+/// When a workload that is parked at this count runs again.
+fn comeback(case: &Case<'_>, keeper: &Keeper<'_>, count: i32) -> Option<String> {
+    let clock = case.clock;
+    let at = |time: Timestamp| {
+        let wait = clock.is_now_exact.then(|| format!(", in {}", time::span(time.duration_since(clock.now))));
+        format!("at {}{}", clock.time(time), wait.unwrap_or_default())
+    };
+    match &keeper.keeping {
+        Keeping::Downscaler(downscaling) if keeper.accounts_for(count) && !downscaling.may_be_excluded => {
+            let (up, count) = (next_uptime(downscaling.schedule.as_ref()?, clock.now)?, downscaling.parked_from?);
+            if up > clock.now {
+                return Some(format!("By that schedule it goes back to {count} {}.", at(up)));
+            }
+            // Where the evidence merely ends in the uptime, it may have been saved in the next downtime.
+            clock
+                .is_now_exact
+                .then(|| format!("By that schedule it should be at {count} now: read the downscaler's log."))
+        }
+        Keeping::Sleep(sleep) if count == 0 => {
+            let (schedule, zone) = sleep_schedule(sleep, sleep.wake_at.as_ref()?)?;
+            let slept = case.history.changes.last()?.time.and_then(Moment::timestamp).unwrap_or(clock.now);
+            let wake = schedule.next_after(slept, &zone)?;
+            Some(if wake > clock.now {
+                format!("It wakes {}, unless it is edited before then.", at(wake))
+            } else {
+                format!("It was due to wake at {}. kube-green skips what was edited in its sleep.", clock.time(wake))
+            })
+        }
+        _ => None,
     }
 }
 
@@ -161,15 +195,13 @@ fn fix(case: &Case<'_>, keeper: &Keeper<'_>, autoscaler: Option<&ObjectRef>, wan
                 None => fix.edit(owner, "edit", &[]),
             }
         }
-        (Keeping::Downscaler { parked_from, .. }, ..) => {
+        (Keeping::Downscaler(Downscaling { parked_from, .. }), ..) => {
             let restores =
                 parked_from.map_or("It ".to_owned(), |count| format!("It goes back to {count} within a minute, and "));
-            let exclude = Fix::new("Exclude it from the schedule.").edit(
-                root,
-                "annotate",
-                &["--overwrite", "downscaler/exclude=true"],
-            );
-            exclude.caution(format!("{restores}stays up until the annotation is removed.")).labelled("To keep it up")
+            Fix::new("Exclude it from the schedule.")
+                .labelled("To keep it up")
+                .edit(root, "annotate", &["--overwrite", &format!("{EXCLUDE}=true")])
+                .caution(format!("{restores}stays up until the annotation is removed."))
         }
         (Keeping::Proportional { config_map: Some(name) }, ..) => {
             advice.edit(&root.sibling(Kind::ConfigMap, name), "edit", &[])

@@ -3,11 +3,11 @@
 use serde_json::{Map, Value, json};
 
 use crate::base::{Kind, ObjectRef};
-use crate::history::others::{application_of, flux_resource_of, keepers, manifest_count};
+use crate::history::others::{application_of, keepers, manifest_count};
 use crate::history::{Cause, writers};
 use crate::objects::Object;
 use crate::objects::hpa::Hpa;
-use crate::objects::writers::{FluxResource, ScaledObject, scaled_object_of};
+use crate::objects::writers::{Application, CronHpa, FluxResource, ScaledObject, scaled_object_of};
 use crate::report::{Fix, changes};
 use crate::rules::{Case, Diagnosis};
 
@@ -17,7 +17,8 @@ pub fn warn_of_undone_fixes(case: &Case<'_>, out: &mut Diagnosis) {
     for fix in out.findings.iter_mut().flat_map(|finding| &mut finding.fixes).chain(in_answer) {
         move_to_scaled_object(case, fix);
         let Some(edited) = &fix.edits else { continue };
-        if let Some(warning) = by_keeper(case, fix, edited).or_else(|| by_deployer(case, fix, edited)) {
+        let by_others = || by_job(case, fix, edited).or_else(|| by_deployer(case, fix, edited));
+        if let Some(warning) = by_keeper(case, fix, edited).or_else(by_others) {
             *fix = fix.clone().caution(warning);
         }
     }
@@ -70,32 +71,30 @@ fn is_left_at_zero_by_keda(case: &Case<'_>) -> bool {
     }
 }
 
+/// The rules about a scheduled scaler give their own, more exact caution.
+fn by_job(case: &Case<'_>, fix: &Fix, edited: &ObjectRef) -> Option<String> {
+    fix.patch.as_ref().filter(|_| fix.caution.is_none())?.pointer("/spec/minReplicas")?;
+    let scaler =
+        case.family.all::<CronHpa>().find(|scaler| case.evidence.parent_of(&scaler.meta.id) == Some(edited))?;
+    Some(format!("The jobs of {} set minReplicas too: change their sizes as well.", changes::named(&scaler.meta.id)))
+}
+
 fn by_deployer(case: &Case<'_>, fix: &Fix, edited: &ObjectRef) -> Option<String> {
     let meta = case.evidence.objects_named(edited).map(Object::meta).find(|meta| !meta.is_manifest())?;
     let application = application_of(case.evidence, edited).map(|managed| managed.application);
     let is_left_alone = manifest_count(&case.family).is_absent()
-        || application
-            .is_some_and(|application| application.respects_ignored() && application.ignoring(edited).is_some());
+        || application.is_some_and(|application| application.leaves_alone(edited));
     let marked = writers::marked_on(meta).map(|(writer, _)| writer).find(|writer| writer.cause.is_deploy());
     let writer = application.map(|_| &writers::ARGO_CD).or(marked)?;
     if (sets_count(fix) && is_left_alone) || writer.advice.is_some_and(|advice| already_says(fix, advice)) {
         return None;
     }
-    let flux = flux_resource_of(meta).map(|(id, _)| id);
-    let settings = flux.as_ref().and_then(|id| case.evidence.get::<FluxResource>(id));
-    let (when, place) = match (application, &flux) {
-        (Some(application), _) => {
-            let when =
-                if application.heals_itself.value() == Some(true) { "within seconds" } else { "at its next sync" };
-            (when.to_owned(), application.source.clone().unwrap_or_else(|| "Git".to_owned()))
-        }
-        (_, Some(flux)) => {
-            let interval = settings
-                .filter(|flux| flux.corrects_drift && !flux.is_suspended)
-                .and_then(|flux| flux.interval.as_ref());
-            let when = interval.map_or("when it next applies".to_owned(), |interval| format!("within {interval}"));
-            (when, format!("the source of {}", changes::named(flux)))
-        }
+    let (when, place) = match (application, FluxResource::named_by(meta)) {
+        (Some(application), _) => (
+            next_sync(application, fix, edited).to_owned(),
+            application.source.clone().unwrap_or_else(|| "Git".to_owned()),
+        ),
+        (_, Some(flux)) => (next_reconciliation(case, &flux), format!("the source of {}", changes::named(&flux))),
         _ if *writer == writers::ADDON_MANAGER => {
             ("within a minute".to_owned(), "the provider's add-on settings".to_owned())
         }
@@ -103,6 +102,22 @@ fn by_deployer(case: &Case<'_>, fix: &Fix, edited: &ObjectRef) -> Option<String>
         _ => ("at its next deploy".to_owned(), "its manifests".to_owned()),
     };
     Some(format!("{} restores whatever it sets here {when}: make the change in {place}.", writer.name))
+}
+
+fn next_sync(application: &Application, fix: &Fix, edited: &ObjectRef) -> &'static str {
+    let is_hidden = sets_count(fix) && application.ignoring(edited).is_some();
+    match (application.heals_itself.value() == Some(true) && !is_hidden, sets_count(fix)) {
+        (true, true) => "within seconds, unless argocd-cm ignores replicas",
+        (true, false) => "within seconds",
+        (false, true) if application.respects_ignored() => "at its next sync, unless argocd-cm ignores replicas",
+        (false, _) => "at its next sync",
+    }
+}
+
+fn next_reconciliation(case: &Case<'_>, flux: &ObjectRef) -> String {
+    let correcting = case.evidence.get::<FluxResource>(flux).filter(|flux| flux.corrects_drift && !flux.is_suspended);
+    let interval = correcting.and_then(|flux| flux.interval.as_ref());
+    interval.map_or("when it next applies".to_owned(), |interval| format!("within {interval}"))
 }
 
 fn sets_count(fix: &Fix) -> bool {

@@ -45,13 +45,16 @@ fn ignored_replicas(rule: Cursor<'_>, index: usize, application: &Meta) -> Optio
         Some(format!("spec.ignoreDifferences.{index}.{key}.{place}"))
     })?;
     let kind = rule.at("kind").text().filter(|kind| *kind != "*").map(Kind::new);
-    // Argo CD matches the group too, and reads a missing one as the core group.
     let is_in_apps = matches!(kind, Some(Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet));
-    if is_in_apps && !matches!(rule.at("group").text(), Some("apps" | "*")) {
-        return None;
-    }
-    let (name, namespace) = (text(rule.at("name")), text(rule.at("namespace")));
-    Some(IgnoredReplicas { kind, name, namespace, origin: application.cite(&path) })
+    let group = rule.at("group").known(Cursor::text);
+    Some(IgnoredReplicas {
+        kind,
+        name: text(rule.at("name")),
+        namespace: text(rule.at("namespace")),
+        lacks_group: is_in_apps && !matches!(group, Known::Is("apps" | "*") | Known::Unknown),
+        index,
+        origin: application.cite(&path),
+    })
 }
 
 fn resource(entry: Cursor<'_>) -> Option<ObjectRef> {

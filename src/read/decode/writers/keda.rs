@@ -1,10 +1,12 @@
 //! ScaledObjects.
 
+use itertools::Itertools;
+
 use super::listed;
 use crate::base::tree::Cursor;
-use crate::base::{Kind, Text};
-use crate::objects::Meta;
+use crate::base::{Kind, Known, Text};
 use crate::objects::writers::{CronWindow, Fallback, Pause, ScaledObject, Trigger};
+use crate::objects::{Meta, Target};
 use crate::read::decode::meta::{condition, target, text};
 use crate::read::messages::writers::target_kind;
 
@@ -14,8 +16,20 @@ pub fn decode(meta: Meta, document: Cursor<'_>) -> ScaledObject {
     let hpa = text(status.at("hpaName").or(spec.path("advanced.horizontalPodAutoscalerConfig.name")));
     let fallback = spec.at("fallback");
     let annotations = [Pause::AT_COUNT, Pause::WHOLE, Pause::SCALE_IN, Pause::SCALE_OUT];
+    let reference = spec.at("scaleTargetRef");
+    let of_keda_1 = || {
+        Some(Target {
+            api_version: Known::Unknown,
+            kind: Kind::Deployment,
+            name: text(reference.at("deploymentName"))?,
+        })
+    };
+    let conditions = listed(status.at("conditions")).filter_map(condition).collect_vec();
+    // People cut the status from a paste, but not the label that KEDA adds.
+    let is_labelled = meta.labels.get(ScaledObject::NAME_LABEL).is_some();
+    let shows_conditions = if status.exists() { status.at("conditions").exists() } else { document.is_whole() };
     ScaledObject {
-        target: target(spec.at("scaleTargetRef"), Some(kind)),
+        target: target(reference, Some(kind)).or_else(of_keda_1),
         min: spec.at("minReplicaCount").known(Cursor::parse),
         max: spec.at("maxReplicaCount").known(Cursor::parse),
         idle: spec.at("idleReplicaCount").known(Cursor::parse),
@@ -27,7 +41,8 @@ pub fn decode(meta: Meta, document: Cursor<'_>) -> ScaledObject {
         }),
         triggers: listed(spec.at("triggers")).enumerate().filter_map(trigger).collect(),
         pauses: annotations.into_iter().filter_map(|annotation| pause(annotation, &meta, document)).collect(),
-        conditions: listed(status.at("conditions")).filter_map(condition).collect(),
+        is_unattended: !meta.is_manifest() && !is_labelled && shows_conditions && conditions.is_empty(),
+        conditions,
         hpa: meta.id.sibling(Kind::Hpa, &hpa.unwrap_or_else(|| format!("keda-hpa-{}", meta.id.name).into())),
         last_active: status.at("lastActiveTime").moment(),
         failures: status.at("health").entries().filter_map(|(_, health)| health.at("numberOfFailures").parse()).max(),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::base::tree::Cursor;
 use crate::base::{Kind, Known, ObjectRef, Origin, Text};
 use crate::objects::Meta;
-use crate::objects::writers::{Program, Role, ScaleCommand};
+use crate::objects::writers::{DownscalerSchedule, Hours, Program, Role, ScaleCommand};
 use crate::read::decode::meta::text;
 
 pub fn decode(meta: &Meta, document: Cursor<'_>) -> Option<Program> {
@@ -26,37 +26,50 @@ pub fn decode(meta: &Meta, document: Cursor<'_>) -> Option<Program> {
 fn controller(meta: &Meta, container: Cursor<'_>) -> Option<(Role, Origin)> {
     let image = container.at("image").text().unwrap_or_default();
     let is = |name: &str| image.contains(name) || meta.id.name.ends_with(name);
-    let cite = |place: Cursor<'_>, excerpt: &str| Origin::new(&meta.origin.source, place.line(), excerpt);
     if is("cronhpa-controller") || is("cron-hpa-controller") {
-        let Some(variable) = variable(container, "TZ") else {
-            let is_unset = container.is_whole() && !container.at("envFrom").exists();
-            let zone = if is_unset { Known::Absent } else { Known::Unknown };
-            return Some((Role::CronController { zone }, meta.origin.clone()));
-        };
-        let zone = text(variable.at("value"));
-        let origin = cite(variable.at("value"), &format!("TZ={}", zone.as_deref().unwrap_or("?")));
-        Some((Role::CronController { zone: zone.map_or(Known::Unknown, Known::Is) }, origin))
+        Some(cron_controller(meta, container))
     } else if is("kube-downscaler") || is("gokubedownscaler") {
-        let settings = [("uptime", "DEFAULT_UPTIME"), ("downtime", "DEFAULT_DOWNTIME")].map(|(setting, name)| {
-            let value = flag(&words(container), &format!("--default-{setting}"));
-            Some(format!("{setting} {}", value.or_else(|| variable(container, name)?.at("value").text())?))
-        });
-        let schedule = Some(settings.iter().flatten().join(", ")).filter(|schedule| !schedule.is_empty());
-        Some((Role::Downscaler { schedule }, meta.origin.clone()))
+        Some((downscaler(container), meta.origin.clone()))
     } else if is("cluster-proportional-autoscaler") {
-        let words = words(container);
-        let target = flag(&words, "--target")?;
-        let (kind, name) = target.split_once('/')?;
-        let namespace = flag(&words, "--namespace").or(meta.id.namespace());
-        let origin = cite(container.at("command").or(container.at("args")), &format!("--target={target}"));
-        let config_map = flag(&words, "--configmap").map(Text::from);
-        Some((
-            Role::Proportional { target: ObjectRef::new(Kind::from_word(kind), namespace, name), config_map },
-            origin,
-        ))
+        proportional(meta, container)
     } else {
         None
     }
+}
+
+fn cron_controller(meta: &Meta, container: Cursor<'_>) -> (Role, Origin) {
+    let Some(value) = variable(container, "TZ").map(|variable| variable.at("value")) else {
+        let is_unset = container.is_whole() && !container.at("envFrom").exists();
+        let zone = if is_unset { Known::Absent } else { Known::Unknown };
+        return (Role::CronController { zone }, meta.origin.clone());
+    };
+    let origin = Origin::new(&meta.origin.source, value.line(), &format!("TZ={}", value.text().unwrap_or("?")));
+    (Role::CronController { zone: text(value).map_or(Known::Unknown, Known::Is) }, origin)
+}
+
+fn downscaler(container: Cursor<'_>) -> Role {
+    const SETTINGS: [(Hours, &str, &str); 2] = [
+        (Hours::Uptime, "--default-uptime", "DEFAULT_UPTIME"),
+        (Hours::Downtime, "--default-downtime", "DEFAULT_DOWNTIME"),
+    ];
+    let words = words(container);
+    let settings = SETTINGS.into_iter().filter_map(|(hours, option, name)| {
+        let value = flag(&words, option).or_else(|| variable(container, name)?.at("value").text())?;
+        Some((hours, value.into()))
+    });
+    Role::Downscaler(DownscalerSchedule(settings.collect()))
+}
+
+fn proportional(meta: &Meta, container: Cursor<'_>) -> Option<(Role, Origin)> {
+    let words = words(container);
+    let target = flag(&words, "--target")?;
+    let (kind, name) = target.split_once('/')?;
+    let role = Role::Proportional {
+        target: ObjectRef::new(Kind::from_word(kind), flag(&words, "--namespace").or(meta.id.namespace()), name),
+        config_map: flag(&words, "--configmap").map(Text::from),
+    };
+    let line = container.at("command").or(container.at("args")).line();
+    Some((role, Origin::new(&meta.origin.source, line, &format!("--target={target}"))))
 }
 
 fn script(meta: &Meta, document: Cursor<'_>) -> Option<(Role, Origin)> {

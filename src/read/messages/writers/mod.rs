@@ -7,7 +7,7 @@ pub use cron_hpa::job_outcome;
 use super::Said;
 use crate::base::{Kind, ObjectRef};
 use crate::objects::Message;
-use crate::objects::writers::{KedaMessage, KedaStep, Scaler, WriterMessage};
+use crate::objects::writers::{KedaMessage, KedaStep, Scaler, WriterMessage, is_scaled_job};
 
 pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
     let message = match (&said.subject.kind, said.reason) {
@@ -15,6 +15,7 @@ pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
             cron_hpa::parse(reason, text)?
         }
         (Kind::ScaledObject, reason) => WriterMessage::Keda(keda(reason, text)?),
+        (kind, reason) if is_scaled_job(kind) => WriterMessage::Keda(keda(reason, text)?),
         (kind, reason @ ("ScaleDown" | "ScaleUp")) if kind.is_scalable() && text.ends_with("replicas") => {
             WriterMessage::Downscaler { is_down: reason == "ScaleDown" }
         }
@@ -44,7 +45,7 @@ fn keda(reason: &str, text: &str) -> Option<KedaMessage> {
             KedaMessage::TriggerFailed { trigger: None, error: text.into() }
         }
         "ScaledObjectCheckFailed" if is_about_target(text) => KedaMessage::TargetMissing,
-        "ScaledObjectCheckFailed" => KedaMessage::CheckFailed { error: text.into() },
+        "ScaledObjectCheckFailed" | "ScaledJobCheckFailed" => KedaMessage::CheckFailed { error: text.into() },
         "KEDAScaleTargetActivationFailed" | "KEDAScaleTargetDeactivationFailed" => {
             KedaMessage::WriteFailed { error: text.into() }
         }

@@ -5,9 +5,9 @@ use super::{SCALE_SKIPPED, Scaler, cancelled};
 use crate::base::{Confidence, Kind, Moment, Origin, words};
 use crate::history::{Cause, writers};
 use crate::objects::hpa::Hpa;
-use crate::objects::writers::{Job, JobOutcome};
+use crate::objects::writers::JobOutcome;
 use crate::objects::{Outcome, Part};
-use crate::report::{Finding, Fix, Mode, Severity, changes, rule};
+use crate::report::{Finding, Mode, Severity, changes, rule};
 use crate::rules::writers::{patch, text};
 use crate::rules::{Case, hpa, manifest};
 
@@ -18,7 +18,8 @@ rule! {
     ///
     /// That is how a job that targets an HPA works: it sets `minReplicas` to its size. A size above `maxReplicas`
     /// raises that too, for good, and leaves the two equal until a job with a smaller size runs. Applying the HPA's
-    /// manifest again resets both.
+    /// manifest again resets both. That is Alibaba's controller; of other vendors, only what a job was seen to write
+    /// is reported.
     ///
     /// ## Example
     ///
@@ -42,14 +43,10 @@ struct Rewrite {
     origin: Origin,
 }
 
-pub fn check(scaler: &Scaler<'_>) -> Vec<Finding> {
+pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     let case = scaler.case;
-    if case.evidence.parent_of(scaler.id).is_none_or(|target| target.kind != Kind::Hpa) {
-        return Vec::new();
-    }
-    let past = (case.mode != Mode::Lint).then(|| audited(case).or_else(|| from_objects(scaler))).flatten();
-    let past = cancelled::check(scaler).or_else(|| past.map(|rewrite| rewritten(scaler, &rewrite)));
-    past.into_iter().chain(out_of_bounds(scaler)).collect()
+    case.evidence.parent_of(scaler.id).filter(|target| target.kind == Kind::Hpa && case.mode != Mode::Lint)?;
+    cancelled::check(scaler).or_else(|| Some(rewritten(scaler, &audited(case).or_else(|| from_objects(scaler))?)))
 }
 
 /// Where the CronHPA itself was not seen.
@@ -127,108 +124,82 @@ fn moves(rewrite: &Rewrite) -> String {
 }
 
 fn rewritten(scaler: &Scaler<'_>, rewrite: &Rewrite) -> Finding {
-    let (case, (_, min)) = (scaler.case, rewrite.min);
-    let (root, hpa) = (&case.family.root, scaler.hpa());
-    let job = scaler.jobs().filter(|job| job.size == Some(min)).exactly_one().ok().map(|job| job.name.as_str());
-    let lowering = scaler
-        .jobs()
-        .filter(|job| job.size.is_some_and(|size| size < min))
-        .map(|job| format!("job {}", job.name))
-        .collect_vec();
-    let is_lowest = lowering.is_empty() && (scaler.jobs().count() > 1 || rewrite.min.0 > Some(min));
+    let (case, (old_min, min)) = (scaler.case, rewrite.min);
+    let lowering = scaler.jobs().filter(|job| job.floor().is_some_and(|floor| floor < min)).collect_vec();
+    let is_lowest = lowering.is_empty() && (scaler.jobs().count() > 1 || old_min > Some(min));
     let is_holding = !is_lowest && case.history.current.as_ref().is_none_or(|now| now.count == min);
-    let followed = case.history.changes.last().filter(|last| {
-        last.cause == Cause::Hpa
-            && last.time.zip(rewrite.time).is_some_and(|(change, job)| change.shifted(change.slack).at >= job.at)
-    });
-    let holds = match followed.and_then(|last| last.to) {
-        _ if is_holding => format!(", which holds {root} at {min}"),
-        Some(to) => format!(", and the HPA has since taken {root} to {to}"),
-        None => String::new(),
-    };
-    let until = match lowering.as_slice() {
-        _ if is_lowest => "A job never scales down through an HPA: the HPA does, when its metrics allow.".to_owned(),
-        [] => "No job lowers the minimum again.".to_owned(),
-        jobs => format!("The minimum stays until {} runs.", jobs.iter().format(" or ")),
-    };
-    let summary = match rewrite.max.filter(|(_, new)| *new != min) {
+    // Only Alibaba's is known never to lower the maximum again.
+    let lasting_max = rewrite.max.filter(|_| scaler.is_alibaba());
+    let (summary, when) = match lasting_max.filter(|(_, new)| *new != min) {
         // The maximum is an earlier job's doing.
         Some((old, new)) => {
-            let raiser = scaler.jobs().find(|job| job.size == Some(new)).map(|job| job.name.as_str());
-            format!(
-                "{} raised maxReplicas from {old} to {new} for good; minReplicas is now {min}.",
-                scaler.job_name(raiser)
-            )
+            let raiser = name_of_job_for(scaler, new);
+            (format!("{raiser} raised maxReplicas from {old} to {new} for good; minReplicas is now {min}."), None)
         }
-        None => format!("{} {}{holds}.", scaler.job_name(job), moves(rewrite)),
+        None => {
+            let effect = if is_holding {
+                Some(format!(", which holds {} at {min}", case.family.root))
+            } else {
+                aftermath(case, rewrite)
+            };
+            let summary = format!("{} {}{}.", name_of_job_for(scaler, min), moves(rewrite), effect.unwrap_or_default());
+            (summary, scaler.that_was(rewrite.time))
+        }
     };
+    let until = match lowering.as_slice() {
+        [_, ..] => {
+            Some(format!("The minimum stays until job {} runs.", lowering.iter().map(|job| &job.name).format(" or ")))
+        }
+        [] if !scaler.is_alibaba() => None,
+        [] if is_lowest => {
+            Some("A job never scales down through an HPA: the HPA does, when its metrics allow.".to_owned())
+        }
+        // Without the object, its other jobs are unknown.
+        [] => scaler.object.map(|_| "No job lowers the minimum again.".to_owned()),
+    };
+    let hpa = scaler.hpa();
     let mut finding = REWRITES_BOUNDS
         .finding(scaler.id, summary)
         .at_most(rewrite.confidence)
         .active(hpa.and_then(Hpa::minimum).map(|now| now == min))
-        .related(hpa.map(|hpa| &hpa.meta.id).into_iter().chain([root]))
+        .related(hpa.map(|hpa| &hpa.meta.id).into_iter().chain([&case.family.root]))
         .fact("min", min)
-        .say(
-            scaler
-                .that_was(rewrite.time.filter(|_| rewrite.max.is_none_or(|(_, new)| new == min)))
-                .into_iter()
-                .chain([until])
-                .join(" "),
-        )
+        .show(text(when.into_iter().chain(until).reduce(|when, until| format!("{when} {until}"))))
         .cite(rewrite.origin.clone())
         .explains(&hpa::BOUNDS_CHANGED);
     if is_holding {
-        finding = finding.explains(&hpa::AT_MIN_REPLICAS).explains(&manifest::MIN_EQUALS_MAX);
+        finding =
+            finding.explains(&hpa::AT_MIN_REPLICAS).explains(&hpa::HOLDING_STEADY).explains(&manifest::MIN_EQUALS_MAX);
     }
     if scaler.runs.last().is_some_and(|run| matches!(run.outcome, JobOutcome::Skipped { size, .. } if *size == min)) {
         finding = finding.explains(&SCALE_SKIPPED);
     }
-    let Some(((old, new), hpa)) = rewrite.max.zip(hpa) else { return finding };
-    let floor = rewrite.min.0.unwrap_or(if min < old { min } else { 1 }).min(old);
-    let restored = json!({"spec": {"minReplicas": floor, "maxReplicas": old}});
-    let restore = patch("Restore the HPA's bounds.", &hpa.meta, &restored).labelled("To undo");
-    finding
-        .severity(Severity::Warning)
-        .fact("max", new)
-        .say(format!("The maximum stays at {new} whatever job runs next."))
-        .fix(
-            restore.caution(format!(
-                "This scales it down to {old} or fewer, and the job raises both again at its next run."
-            )),
-        )
+    match lasting_max.zip(hpa) {
+        Some((max, hpa)) => with_raised_max(finding, rewrite, max, hpa),
+        None => finding,
+    }
 }
 
-fn out_of_bounds(scaler: &Scaler<'_>) -> Option<Finding> {
-    let (object, hpa) = (scaler.object?, scaler.case.evidence.parent_of(scaler.id)?);
-    let max = scaler.hpa().and_then(Hpa::maximum);
-    let failed = |job: &&Job| matches!(job.last_run(), Some((JobOutcome::Failed { .. }, _)));
-    let sizes = scaler.jobs().filter(|job| !failed(job)).filter_map(|job| Some((job, job.size?)));
-    let (job, size) =
-        sizes.filter(|(_, size)| *size == 0 || max.is_some_and(|max| *size > max)).max_by_key(|(_, size)| *size)?;
-    let (name, hpa_name) = (scaler.job_name(Some(&job.name)), changes::named(hpa));
-    let finding = match max.filter(|_| size > 0) {
-        Some(max) => REWRITES_BOUNDS
-            .finding(
-                scaler.id,
-                format!("{name} will raise the maxReplicas of {hpa_name} from {max} to {size}, for good."),
-            )
-            .say(format!(
-                "It sets minReplicas to {size} too, so the HPA has nothing to decide until a smaller job runs."
-            ))
-            .label(format!("above the HPA's maxReplicas of {max}"))
-            .fix(Fix::new(format!("Lower the size to {max}, or raise maxReplicas above {size} yourself."))),
-        None => REWRITES_BOUNDS
-            .finding(scaler.id, format!("{name} will fail: it sets the minReplicas of {hpa_name} to 0."))
-            .at_most(Confidence::Likely)
-            .label("refused, unless the cluster has HPAScaleToZero")
-            .fix(Fix::new("Give the job a size of 1, or aim a second CronHPA at the workload to stop and start it.")),
-    };
-    let finding =
-        finding.severity(Severity::Warning).at_most(scaler.certainty()).related([hpa]).fact("job", job.name.as_str());
-    let finding = finding.cite(object.meta.cite(&format!("{}.{}", job.path, job.size_key)));
-    Some(if scaler.case.mode == Mode::Explain && !scaler.case.asked.contains(scaler.id) {
-        finding.aside()
-    } else {
-        finding
-    })
+fn name_of_job_for(scaler: &Scaler<'_>, count: i32) -> String {
+    let job = scaler.jobs().filter(|job| job.floor() == Some(count)).exactly_one().ok();
+    scaler.job_name(job.map(|job| job.name.as_str()))
+}
+
+/// `, and the HPA has since taken shop/web to 3`
+fn aftermath(case: &Case<'_>, rewrite: &Rewrite) -> Option<String> {
+    let last = case.history.changes.last().filter(|last| last.cause == Cause::Hpa)?;
+    let (change, job, to) = (last.time?, rewrite.time?, last.to?);
+    (change.shifted(change.slack).at >= job.at)
+        .then(|| format!(", and the HPA has since taken {} to {to}", case.family.root))
+}
+
+fn with_raised_max(finding: Finding, rewrite: &Rewrite, (old, new): (i32, i32), hpa: &Hpa) -> Finding {
+    let (old_min, min) = rewrite.min;
+    let floor = old_min.unwrap_or(if min < old { min } else { 1 }).min(old);
+    let restore =
+        patch("Restore the HPA's bounds.", &hpa.meta, &json!({"spec": {"minReplicas": floor, "maxReplicas": old}}))
+            .labelled("To undo")
+            .caution(format!("This scales it down to {old} or fewer, and the job raises both again at its next run."));
+    let finding = finding.severity(Severity::Warning).fact("max", new);
+    finding.say(format!("The maximum stays at {new} whatever job runs next.")).fix(restore)
 }

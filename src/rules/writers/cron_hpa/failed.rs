@@ -1,8 +1,8 @@
 use itertools::Itertools;
 
-use super::{Run, Scaler, target};
+use super::{Run, Scaler, oversized, target};
 use crate::base::{Kind, shell};
-use crate::objects::writers::{Failure, JobOutcome, Vendor};
+use crate::objects::writers::{Failure, JobOutcome};
 use crate::report::{Finding, Fix, changes, rule};
 use crate::rules::writers::text;
 
@@ -43,10 +43,9 @@ fn failure(scaler: &Scaler<'_>, run: &Run<'_>, later: &[Run<'_>]) -> Option<Find
     let to = size.map(|size| format!(" to {size}")).unwrap_or_default();
     let is_hpa = target.as_ref().is_some_and(|(kind, _)| *kind == Kind::Hpa);
     let (why, advice) = match failure {
-        Failure::Other if is_hpa && *size == Some(0) => (
-            ": an HPA's minReplicas cannot be 0",
-            "Give the job a size of 1, or aim a second CronHPA at the workload to stop and start it.",
-        ),
+        Failure::Other if is_hpa && *size == Some(0) => {
+            (": an HPA's minReplicas cannot be 0", oversized::STOP_IT_DIRECTLY)
+        }
         Failure::WorkloadUnread => (": it cannot read the HPA's own target", "Correct the HPA's scaleTargetRef."),
         Failure::TargetUnread => (
             ": it could not read the target, which exists now",
@@ -57,7 +56,7 @@ fn failure(scaler: &Scaler<'_>, run: &Run<'_>, later: &[Run<'_>]) -> Option<Find
     let named = target.as_ref().filter(|_| scaler.case.family.root == *scaler.id);
     let workload =
         named.map_or_else(|| scaler.workload(), |(kind, name)| changes::named(&scaler.id.sibling(kind.clone(), name)));
-    let controller = scaler.object.map_or(Vendor::Alibaba, |object| object.vendor).controller();
+    let controller = scaler.vendor().controller();
     let log =
         controller.map(|name| shell::kubectl(Some("kube-system"), ["logs", &format!("deploy/{name}"), "--tail=200"]));
     let finding = JOB_FAILED

@@ -159,7 +159,11 @@ fn aim_at(rival: &ObjectRef, object: &CronHpa, scaler: &Scaler<'_>) -> Fix {
                 &object.meta,
                 &json!({"spec": {"scaleTargetRef": target}}),
             )
-            .caution("A job then moves the HPA's minReplicas, and only the HPA scales down.");
+            .caution(if scaler.is_alibaba() {
+                "A job then moves the HPA's minReplicas, and only the HPA scales down."
+            } else {
+                "A job then moves the HPA's bounds: see the vendor's manual for how."
+            });
             let spent = scaler.jobs().find(|job| job.runs_once && job.last_run().is_some());
             spent.map(|job| format!("The run-once job {} will run again.", job.name)).into_iter().fold(fix, Fix::caution)
         }

@@ -5,6 +5,7 @@ mod cancelled;
 mod exclusions;
 mod failed;
 mod fight;
+mod oversized;
 mod schedule;
 mod skipped;
 mod spent;
@@ -39,6 +40,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
         out.findings.extend(schedule::check(scaler));
         out.findings.extend(fight::check(scaler));
         out.findings.extend(bounds::check(scaler));
+        out.findings.extend(oversized::check(scaler));
         out.findings.extend(spent::check(scaler));
         out.findings.extend(skipped::check(scaler));
         out.findings.extend(time_zone::check(scaler));
@@ -148,9 +150,13 @@ impl<'a> Scaler<'a> {
         self.dialect()?.parse(&job.schedule).ok()
     }
 
-    /// Runs without an object are in Alibaba's words.
+    fn vendor(&self) -> Vendor {
+        let by_events = || Vendor::by_events(&self.id.kind, self.runs.iter().any(|run| run.job.is_some()));
+        self.object.map_or_else(by_events, |object| object.vendor)
+    }
+
     fn is_alibaba(&self) -> bool {
-        self.object.is_none_or(|object| object.vendor == Vendor::Alibaba)
+        self.vendor() == Vendor::Alibaba
     }
 
     /// Only Alibaba's controller is known from its source; the others, from their manuals.

@@ -5,7 +5,7 @@ use crate::base::{Text, shell, words};
 use crate::controllers::cron::{Dialect, Refusal, Schedule};
 use crate::objects::writers::{CronHpa, Job, JobOutcome};
 use crate::report::{Block, Finding, Fix, Mode, Replacement, Severity, rule};
-use crate::rules::writers::replace;
+use crate::rules::writers::set;
 
 rule! {
     /// A schedule that is refused, or does not mean what it seems to.
@@ -146,7 +146,8 @@ impl Check<'_> {
         let name = self.scaler.job_name(Some(&job.name));
         let finding = self
             .finding(job, format!("{name} never runs: its schedule \"{}\" is refused, as {refusal}.", job.schedule));
-        let finding = finding.label(refusal.to_string()).cite_all(job.status.as_ref().map(|status| &status.origin));
+        let finding =
+            finding.label("the controller refuses this").cite_all(job.status.as_ref().map(|status| &status.origin));
         let Some(repaired) = self.dialect.repaired(&job.schedule) else {
             let seconds = if self.dialect == Dialect::SecondsFirst { "second, " } else { "" };
             return finding.fix(Fix::new(format!(
@@ -197,7 +198,7 @@ pub fn rewrite(object: &CronHpa, repairs: &[(String, String)]) -> Fix {
         return Fix::new("Write six fields: second, minute, hour, day of month, month and day of week.");
     }
     let fix = Fix::new(format!("Write {}.", words::list(repairs.iter().map(|(_, new)| format!("\"{new}\"")))));
-    replace(fix, &object.meta, repairs)
+    set(fix, &object.meta, repairs)
 }
 
 fn schedule_path(job: &Job) -> String {

@@ -3,7 +3,7 @@ use crate::history::Cause;
 use crate::objects::writers::Job;
 use crate::report::{Finding, Fix, Mode, rule};
 use crate::rules::workload;
-use crate::rules::writers::{replace, text};
+use crate::rules::writers::{set, text};
 
 rule! {
     /// The only jobs that scale up have run once and are spent, while one that scales down keeps running.
@@ -54,7 +54,7 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
         .fact("job", spent.name.as_str())
         .show(text(status.time.map(|time| format!("It ran {}.", case.clock.when(time)))))
         .cite(object.meta.cite(&path))
-        .fix(replace(Fix::new("If it should repeat, set runOnce: false."), &object.meta, &[(path, false)]));
+        .fix(set(Fix::new("If it should repeat, set runOnce: false."), &object.meta, &[(path, false)]));
     let may_be_its_doing =
         case.history.changes.last().is_none_or(|last| matches!(last.cause, Cause::CronHpa | Cause::Unknown));
     Some(if low == 0 && may_be_its_doing { finding.explains(&workload::SCALED_TO_ZERO) } else { finding })

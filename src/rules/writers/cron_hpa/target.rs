@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::{Run, Scaler};
 use crate::base::{Confidence, Kind, ObjectRef, shell};
-use crate::objects::writers::{CronHpa, Failure, JobOutcome};
+use crate::objects::writers::{CronHpa, Failure, JobOutcome, Vendor};
 use crate::report::{Finding, Fix, changes, rule};
 use crate::rules::writers::{patch, text};
 
@@ -28,6 +28,7 @@ rule! {
 
 pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     without_group(scaler)
+        .or_else(|| beyond_its_reach(scaler))
         .or_else(|| from_failure(scaler))
         .or_else(|| from_objects(scaler))
         .or_else(|| corrected(scaler))
@@ -62,6 +63,18 @@ fn without_group(scaler: &Scaler<'_>) -> Option<Finding> {
     };
     let finding = TARGET_NOT_FOUND.finding(scaler.id, summary).label("this needs a group, as in apps/v1");
     Some(finding.cite(object.meta.cite("spec.scaleTargetRef.apiVersion")).fix(fix))
+}
+
+/// TKEStack's controller only writes a `/scale`, and an HPA has none.
+fn beyond_its_reach(scaler: &Scaler<'_>) -> Option<Finding> {
+    let object = scaler.object.filter(|object| object.vendor == Vendor::TkeStack)?;
+    let hpa = scaler.target().filter(|target| target.kind == Kind::Hpa)?;
+    let summary =
+        format!("{} targets {}, but its controller can scale only workloads.", scaler.name(), changes::named(&hpa));
+    let finding =
+        TARGET_NOT_FOUND.finding(scaler.id, summary).at_most(Confidence::Likely).label("an HPA has no /scale");
+    let fix = Fix::new("Aim it at the workload and delete the HPA, or delete it and keep the HPA.");
+    Some(finding.related([&hpa]).cite(object.meta.cite("spec.scaleTargetRef.kind")).fix(fix))
 }
 
 fn from_failure(scaler: &Scaler<'_>) -> Option<Finding> {
@@ -102,7 +115,7 @@ fn from_objects(scaler: &Scaler<'_>) -> Option<Finding> {
 /// Its event outlives the mistake by an hour.
 fn corrected(scaler: &Scaler<'_>) -> Option<Finding> {
     let (run, missed) = scaler.runs.iter().rev().find_map(|run| Some((run, missed_by(scaler, run)?)))?;
-    let summary = format!("{} once failed to find {}. That is over.", scaler.name(), changes::named(&missed));
+    let summary = format!("{} once failed to find {}.", scaler.name(), changes::named(&missed));
     let finding = TARGET_NOT_FOUND.finding(scaler.id, summary).show(text(scaler.that_was(run.time)));
     Some(
         finding.active(false).cite(run.origin.clone()).fix(Fix::new("There is nothing to do: the failure is history.")),

@@ -7,7 +7,7 @@ use super::Scaler;
 use crate::base::{Kind, words};
 use crate::controllers::cron::{Bounds, Schedule, excluding_entry, next_run, run_on_hpa};
 use crate::history::others::{Zone, ZoneSource};
-use crate::objects::writers::{CronHpa, Job, JobOutcome};
+use crate::objects::writers::{CronHpa, Job, JobOutcome, Vendor};
 use crate::report::{Block, Statement, changes};
 
 pub fn of(scaler: &Scaler<'_>) -> Option<Statement> {
@@ -103,6 +103,9 @@ impl<'a> Forecast<'a> {
                     self.bounds = Some(Bounds { replicas: after.min, ..after });
                 }
                 moved.map(|(name, old, new)| format!("{name} {old} → {new}")).collect_vec()
+            }
+            (Some(_), None) if self.is_aimed_at_hpa && self.object.vendor == Vendor::TkeStack => {
+                vec!["nothing".to_owned()]
             }
             (Some(size), None) if self.is_aimed_at_hpa => vec![format!("the HPA's bounds for {size}")],
             (Some(size), None) => vec![words::count(size, "replica")],

@@ -4,7 +4,7 @@ use super::Keda;
 use crate::base::{Confidence, time};
 use crate::objects::writers::{KedaMessage, KedaStep, ScaledObject};
 use crate::report::{Finding, Fix, changes, rule};
-use crate::rules::writers::{patch, replace, text};
+use crate::rules::writers::{patch, set, text};
 use crate::rules::{hpa, workload};
 
 rule! {
@@ -72,8 +72,11 @@ fn from_events(keda: &Keda<'_>) -> Option<Finding> {
 }
 
 fn resting_at(keda: &Keda<'_>, count: i32) -> Finding {
-    let summary =
-        format!("KEDA holds {} at {count}, because no trigger of {} is active.", keda.workload(), keda.name());
+    let summary = if keda.case.family.root == *keda.id {
+        format!("No trigger of {} is active, so KEDA holds its target at {count}.", keda.name())
+    } else {
+        format!("KEDA holds {} at {count}, because no trigger of {} is active.", keda.workload(), keda.name())
+    };
     if keda.stopped_by_another().is_some() {
         let summary = format!("KEDA will start {} again once a trigger of {} is active.", keda.workload(), keda.name());
         return INACTIVE.finding(keda.id, summary).fact("replicas", count).explains(&hpa::DISABLED_AT_ZERO).aside();
@@ -97,7 +100,7 @@ fn fixes(keda: &Keda<'_>) -> Vec<Fix> {
             object.triggers.iter().filter_map(|trigger| Some((&trigger.path, trigger.activation.as_ref()?)));
         let (path, (key, _)) = thresholds.find(|(_, (_, value))| value != "0")?;
         let fix = Fix::new(format!("Wake it for any work, with {key} at 0.")).labelled("To wake sooner");
-        Some(replace(fix, &object.meta, &[(format!("{path}.metadata.{key}"), "0".to_owned())]))
+        Some(set(fix, &object.meta, &[(format!("{path}.metadata.{key}"), "0".to_owned())]))
     });
     lower.into_iter().chain([keep.labelled("To keep a pod")]).collect()
 }

@@ -1,12 +1,15 @@
 //! KEDA's ScaledObjects. Fixes go to the ScaledObject, since KEDA reverts any edit of its HPA.
 
 mod failing;
+mod fallback;
 mod inactive;
 mod paused;
+mod scaled_job;
 mod spec;
 mod unseen;
 
-pub use failing::{FALLBACK, TRIGGER_FAILING};
+pub use failing::TRIGGER_FAILING;
+pub use fallback::FALLBACK;
 pub use inactive::INACTIVE;
 pub use paused::PAUSED;
 
@@ -17,11 +20,14 @@ use crate::controllers::cron::Window;
 use crate::history::others::messages;
 use crate::history::{Cause, Change};
 use crate::objects::Event;
-use crate::objects::writers::{KedaMessage, ScaledObject, Trigger, WriterMessage};
+use crate::objects::writers::{KedaMessage, ScaledObject, Trigger, WriterMessage, is_scaled_job};
 use crate::report::{Block, Mode, Statement, changes};
 use crate::rules::{Case, Diagnosis, hpa};
 
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
+    if is_scaled_job(&case.family.root.kind) {
+        return scaled_job::check(case, out);
+    }
     unseen::check(case, out);
     for id in case.family.ids_of(Kind::ScaledObject) {
         let keda = Keda::of(case, id);
@@ -70,7 +76,7 @@ impl<'a> Keda<'a> {
     /// `shop/web`, or words for it where nothing names it.
     fn workload(&self) -> String {
         let root = &self.case.family.root;
-        if root == self.id { format!("the target of {}", self.name()) } else { root.to_string() }
+        if root == self.id { "its target".to_owned() } else { root.to_string() }
     }
 
     fn count(&self) -> Option<i32> {
@@ -103,6 +109,12 @@ impl<'a> Keda<'a> {
         let summary = match self.held_by_window() {
             Some(count) => {
                 format!("{} keeps {} at {count} or more while its cron window is open.", self.name(), self.workload())
+            }
+            None if object.is_unattended => {
+                format!(
+                    "KEDA has written no status on {}: its operator may be down, or not watch this namespace.",
+                    self.name()
+                )
             }
             None => format!("{} scales {}{}.", self.name(), self.workload(), range.unwrap_or_default()),
         };

@@ -4,7 +4,7 @@ use super::{Keda, TRIGGER_FAILING};
 use crate::base::{Kind, shell};
 use crate::controllers::admission;
 use crate::controllers::cron::Window;
-use crate::objects::hpa::Hpa;
+use crate::objects::hpa::{Hpa, MetricId, SourceType};
 use crate::objects::writers::{KedaMessage, ScaledObject, Trigger, scaled_object_of};
 use crate::report::{Finding, Fix, changes};
 use crate::rules::{hpa, manifest};
@@ -79,7 +79,7 @@ fn bounds(keda: &Keda<'_>, object: &ScaledObject) -> Option<Finding> {
     let finding = manifest::HPA_SPEC_INVALID.finding(keda.id, format!("KEDA refuses {}: {problem}.", keda.name()));
     Some(
         finding
-            .label(problem)
+            .label("KEDA refuses this")
             .cite(object.meta.cite(&format!("spec.{field}")))
             .fix(Fix::new(fix))
             .explains(&TRIGGER_FAILING),
@@ -118,8 +118,9 @@ fn missing_request(keda: &Keda<'_>, trigger: &Trigger) -> Option<Finding> {
         .filter(|container| trigger.container.as_ref().is_none_or(|name| *name == container.name));
     let container =
         counted.find(|container| !is_set_for_pod && admission::request(container, resource, &ranges).is_absent())?;
+    let measure = MetricId::new(SourceType::Resource, resource);
     let summary = format!(
-        "{} cannot autoscale, because container {} has no {resource} request.",
+        "{} cannot autoscale, because container {} has no {measure} request.",
         workload.meta.id, container.name
     );
     let finding = hpa::MISSING_REQUEST
@@ -127,12 +128,12 @@ fn missing_request(keda: &Keda<'_>, trigger: &Trigger) -> Option<Finding> {
         .related([&workload.meta.id])
         .fact("container", container.name.as_str())
         .fact("resource", resource)
-        .label(format!("{} measures {resource} against this container's request", keda.name()))
+        .label(format!("{} measures {measure} against this container's request", keda.name()))
         .cite(workload.meta.cite(&format!("{}.resources", spec.path_of(container))))
         .cite_all(&keda.object.map(|object| object.meta.cite(&format!("{}.type", trigger.path))));
     Some(
         finding
-            .fix(Fix::new(format!("Give container {} a {resource} request.", container.name)))
+            .fix(Fix::new(format!("Give container {} a {measure} request.", container.name)))
             .explains(&TRIGGER_FAILING),
     )
 }
@@ -142,7 +143,7 @@ fn refused_window(keda: &Keda<'_>, object: &ScaledObject, trigger: &Trigger) -> 
     let key = error.key();
     let finding = TRIGGER_FAILING
         .finding(keda.id, format!("KEDA refuses the {key} of a cron trigger in {}: {error}.", keda.name()))
-        .label(error.to_string())
+        .label("KEDA refuses this")
         .cite(object.meta.cite(&format!("{}.metadata.{key}", trigger.path)))
         .fix(Fix::new(
             "Give the trigger a timezone, a start and an end of five fields each, and desiredReplicas above 0.",

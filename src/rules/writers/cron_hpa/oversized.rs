@@ -1,0 +1,47 @@
+//! A job whose size the HPA that it targets cannot hold: above the maximum, or 0.
+
+use super::{REWRITES_BOUNDS, Scaler};
+use crate::base::{Confidence, Kind};
+use crate::objects::hpa::Hpa;
+use crate::objects::writers::{Job, JobOutcome, Vendor};
+use crate::report::{Finding, Fix, Mode, Severity, changes};
+
+pub const STOP_IT_DIRECTLY: &str =
+    "Give the job a size of 1, or aim a second CronHPA at the workload to stop and start it.";
+
+pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
+    let object = scaler.object.filter(|object| object.vendor != Vendor::TkeStack)?;
+    let hpa = scaler.case.evidence.parent_of(scaler.id).filter(|target| target.kind == Kind::Hpa)?;
+    let max = scaler.hpa().and_then(Hpa::maximum);
+    let failed = |job: &&Job| matches!(job.last_run(), Some((JobOutcome::Failed { .. }, _)));
+    let sizes = scaler.jobs().filter(|job| !failed(job)).filter_map(|job| Some((job, job.size?)));
+    let (job, size) =
+        sizes.filter(|(_, size)| *size == 0 || max.is_some_and(|max| *size > max)).max_by_key(|(_, size)| *size)?;
+
+    let (name, hpa_name) = (scaler.job_name(Some(&job.name)), changes::named(hpa));
+    let finding = |summary| REWRITES_BOUNDS.finding(scaler.id, summary);
+    let finding = match max.filter(|_| size > 0) {
+        _ if !scaler.is_alibaba() => {
+            finding(format!("{name} asks for {size}, which is outside the bounds of {hpa_name}."))
+                .at_most(Confidence::Possible)
+                .label("what this vendor's job then does is not known")
+                .fix(Fix::new("See in the vendor's manual whether the job moves the bounds for good, or fails."))
+        }
+        Some(max) => {
+            finding(format!("{name} will raise the maxReplicas of {hpa_name} from {max} to {size}, for good."))
+                .say(format!(
+                    "It sets minReplicas to {size} too, so the HPA has nothing to decide until a smaller job runs."
+                ))
+                .label(format!("above the HPA's maxReplicas of {max}"))
+                .fix(Fix::new(format!("Lower the size to {max}, or raise maxReplicas above {size} yourself.")))
+        }
+        None => finding(format!("{name} will fail: it sets the minReplicas of {hpa_name} to 0."))
+            .at_most(Confidence::Likely)
+            .label("refused, unless the cluster has HPAScaleToZero")
+            .fix(Fix::new(STOP_IT_DIRECTLY)),
+    };
+    let finding = finding.severity(Severity::Warning).related([hpa]).fact("job", job.name.as_str());
+    let finding = finding.cite(object.meta.cite(&format!("{}.{}", job.path, job.size_key)));
+    let is_unasked = scaler.case.mode == Mode::Explain && !scaler.case.asked.contains(scaler.id);
+    Some(if is_unasked { finding.aside() } else { finding })
+}

@@ -124,7 +124,7 @@ fn quote_and_silence(report: &mut Report, input: &Input) {
             report.findings.push(finding);
         }
     }
-    report.findings.extend(by_file.remove(&None).unwrap_or_default());
+    report.findings.extend(by_file.into_values().flatten());
 }
 
 /// A symptom can fail a build, so it gives way only to a cause that is still there to fail it too: one in its family,

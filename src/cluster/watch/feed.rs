@@ -14,9 +14,9 @@ use tokio::sync::mpsc::Sender;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Update;
-use super::scale::Count;
 use crate::base::{Kind, words};
 use crate::cluster::api::root_cause;
+use crate::cluster::scale::Count;
 use crate::cluster::{Api, Failure, Resource};
 use crate::read::saved::Seen;
 

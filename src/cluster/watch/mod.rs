@@ -1,7 +1,6 @@
 //! What a watch follows, and the updates that it yields.
 
 mod feed;
-mod scale;
 
 use std::convert::Infallible;
 
@@ -11,7 +10,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use tokio::sync::mpsc::Sender;
 
-pub use scale::definition_name;
+pub use super::scale::definition_name;
 
 use self::feed::Feed;
 use super::plan::{self, Outcomes, Plan};

@@ -25,12 +25,13 @@ fn is_nameless(id: &ObjectRef) -> bool {
     id.name.is_empty()
 }
 
-/// The one object of a kind, however often it was seen, with its namespace if any sighting has that.
+/// The one object of a kind, however often it was seen, with its namespace if any sighting has that. A lone pod is
+/// no match: it is seldom the only one that there is.
 pub fn only_object<'a>(ids: impl Iterator<Item = &'a ObjectRef> + Clone, kind: &Kind) -> Option<&'a ObjectRef> {
     let named = ids.filter(|id| id.kind == *kind && !is_nameless(id));
     let is_one =
         named.clone().map(|id| &id.name).all_equal() && named.clone().filter_map(ObjectRef::namespace).all_equal();
-    named.max_by_key(|id| id.namespace.is_some()).filter(|_| is_one)
+    named.max_by_key(|id| id.namespace.is_some()).filter(|_| is_one && *kind != Kind::Pod)
 }
 
 pub fn adopt(seen: &mut Collector) {

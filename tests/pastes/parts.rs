@@ -80,3 +80,12 @@ fn a_piece_without_a_name_is_answered_alone_or_as_what_was_asked() {
     let two = "a  Deployment/a  9%/50%  1  10  3  16m\nb  Deployment/b  9%/50%  1  10  3  16m";
     assert_eq!(subject("scan", &format!("{HEADER}\n{two}\n\n{row}")), None);
 }
+
+#[test]
+fn a_pending_pods_events_are_answered_and_join_no_other_pod() {
+    const RULE: &str = "scale-up-group-at-max";
+    let row =
+        "Normal  NotTriggerScaleUp  2m  cluster-autoscaler  pod didn't trigger scale-up: 1 max node group size reached";
+    assert!(finding(&report("scan", row), RULE).is_some());
+    assert_eq!(finding(&report("scan", format!("web-0  0/1  Pending  0  5m\n\n{row}")), RULE), None);
+}

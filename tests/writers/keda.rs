@@ -300,3 +300,19 @@ fn a_scaled_job_has_no_count_and_its_errors_are_its_own() {
     );
     assert_eq!(graded(&explain(&records), "keda-trigger-failing"), "");
 }
+
+#[test]
+fn a_scaled_object_that_only_events_show_joins_its_hpas_workload() {
+    let own = hpa().with(json!({"metadata": {"name": "keda-hpa-queue", "uid": "h"}}));
+    assert_eq!(graded(&explain(&[own, deployment(2), failed(0)]), "keda-trigger-failing"), "error confirmed null");
+    assert_eq!(graded(&explain(&[deployment(2), failed(0)]), "keda-trigger-failing"), "");
+}
+
+#[test]
+fn a_table_of_events_finds_its_namespace_through_an_owner() {
+    let owner = json!([{"kind": "ScaledObject", "name": "queue", "controller": true}]);
+    let own = hpa().with(json!({"metadata": {"name": "keda-hpa-queue", "uid": "h", "ownerReferences": owner}}));
+    let row = "32m  Warning  KEDAScalerFailed  scaledobject/queue  connection refused";
+    let report = crate::common::report("deploy/web", format!("{own}\n\n{row}\n"));
+    assert_eq!(crate::common::finding(&report, "keda-trigger-failing").unwrap()["subject"]["namespace"], "shop");
+}

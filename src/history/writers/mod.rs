@@ -80,10 +80,9 @@ pub fn of_write(write: &Write) -> Option<&'static Writer> {
 
 /// The program behind an entry of managedFields.
 pub fn of_field_owner(owner: &FieldOwner) -> Option<&'static Writer> {
-    let is_scale = owner.subresource.as_deref() == Some("scale");
     match owner.manager.as_str() {
-        CONTROLLER_MANAGER => is_scale.then_some(&HPA),
-        name if kubectl::is_manager(name) => Some(kubectl::of_manager(name, is_scale, owner.is_apply)),
+        CONTROLLER_MANAGER => owner.is_scale().then_some(&HPA),
+        name if kubectl::is_manager(name) => Some(kubectl::of_manager(name, owner.is_scale(), owner.is_apply)),
         name => of_program(name),
     }
 }

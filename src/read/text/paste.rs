@@ -8,7 +8,7 @@ use super::events::Row;
 use super::lines::{self, Line};
 use super::{Foreign, Format, Item, Tap};
 use crate::base::{Kind, ObjectRef, SourceName};
-use crate::evidence::{Collector, NAMELESS, Skipped, only_object};
+use crate::evidence::{Collector, Skipped, only_object};
 use crate::objects::Form;
 use crate::read::decode::{self, Provenance};
 
@@ -80,10 +80,6 @@ impl<'a> Paste<'a> {
 
     pub fn skip(&mut self, line: u32, reason: &str) {
         self.out.skip(Skipped::new(self.source, Some(line.into()), reason));
-    }
-
-    pub fn skip_nameless(&mut self, line: u32) {
-        self.skip(line, NAMELESS);
     }
 
     pub fn finish(mut self) {

@@ -14,6 +14,7 @@ use super::command::Verb;
 use super::lines::Line;
 use super::paste::Paste;
 use crate::base::{Kind, ObjectRef, Source};
+use crate::evidence::NAMELESS;
 use crate::objects::Carrier;
 use crate::read::messages::Said;
 
@@ -121,8 +122,8 @@ fn attribute(rows: Vec<Row>, described: Option<&ObjectRef>, paste: &mut Paste<'_
                 let id = ObjectRef::new(id.kind.clone(), namespace, &id.name);
                 row.record(id, paste);
             }
-            (None, Some(kind)) if kind != Kind::Pod => paste.add_stray_event(kind, row),
-            (None, _) => paste.skip_nameless(row.line),
+            (None, Some(kind)) => paste.add_stray_event(kind, row),
+            (None, None) => paste.skip(row.line, NAMELESS),
         }
     }
 }

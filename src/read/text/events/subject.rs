@@ -52,6 +52,8 @@ pub fn kind_by_emitter(row: &Row) -> Option<Kind> {
         "keda-operator" => Kind::ScaledObject,
         "rollouts-controller" => Kind::Rollout,
         "default-scheduler" => Kind::Pod,
+        "cluster-autoscaler" if matches!(row.reason.as_str(), "TriggeredScaleUp" | "NotTriggerScaleUp") => Kind::Pod,
+        "karpenter" if matches!(row.reason.as_str(), "FailedScheduling" | "Nominated") => Kind::Pod,
         _ => return None,
     })
 }

@@ -130,21 +130,14 @@ fn rewritten(scaler: &Scaler<'_>, rewrite: &Rewrite) -> Finding {
     let is_holding = !is_lowest && case.history.current.as_ref().is_none_or(|now| now.count == min);
     // Only Alibaba's is known never to lower the maximum again.
     let lasting_max = rewrite.max.filter(|_| scaler.is_alibaba());
-    let (summary, when) = match lasting_max.filter(|(_, new)| *new != min) {
-        // The maximum is an earlier job's doing.
-        Some((old, new)) => {
-            let raiser = name_of_job_for(scaler, new);
-            (format!("{raiser} raised maxReplicas from {old} to {new} for good; minReplicas is now {min}."), None)
-        }
-        None => {
-            let effect = if is_holding {
-                Some(format!(", which holds {} at {min}", case.family.root))
-            } else {
-                aftermath(case, rewrite)
-            };
-            let summary = format!("{} {}{}.", name_of_job_for(scaler, min), moves(rewrite), effect.unwrap_or_default());
-            (summary, scaler.that_was(rewrite.time))
-        }
+    // A maximum other than this job's size is an earlier job's doing.
+    let (summary, when) = if let Some((old, new)) = lasting_max.filter(|(_, new)| *new != min) {
+        let raiser = name_of_job_for(scaler, new);
+        (format!("{raiser} raised maxReplicas from {old} to {new} for good; minReplicas is now {min}."), None)
+    } else {
+        let holds = is_holding.then(|| format!(", which holds {} at {min}", case.family.root));
+        let effect = holds.or_else(|| aftermath(case, rewrite)).unwrap_or_default();
+        (format!("{} {}{effect}.", name_of_job_for(scaler, min), moves(rewrite)), scaler.that_was(rewrite.time))
     };
     let until = match lowering.as_slice() {
         [_, ..] => {

@@ -132,7 +132,8 @@ fn with_last_round(finding: Finding, case: &Case<'_>) -> Finding {
     let later = job
         .time
         .zip(undo.time)
-        .map(|(job, undo)| format!(", {} later", time::span(undo.age(job.at).max(job.age(undo.at)))));
+        .filter(|(job, undo)| job.basis == undo.basis)
+        .map(|(job, undo)| format!(", {} later", time::span(job.age(undo.at))));
     let story =
         told(job).zip(undo.to).map(|(job, to)| format!("{job} The HPA took it to {to}{}.", later.unwrap_or_default()));
     finding.show(text(story)).cite_all([job, undo].iter().filter_map(|change| change.evidence.first()))

@@ -49,8 +49,9 @@ pub fn check(keda: &Keda<'_>, error: Option<&Error<'_>>) -> Option<Finding> {
         (Some(count), _) => format!("{name} {problem}, so {workload} runs on its fallback count of {count}."),
         (None, _) => format!("{name} {problem}, so {workload} runs on its fallback count."),
     };
-    let fall = keda.case.history.changes.last().filter(|last| count.is_some() && last.to == count && last.from > count);
-    let before = fall.and_then(|fall| fall.from);
+    let step_down =
+        keda.case.history.changes.last().filter(|last| count.is_some() && last.to == count && last.from > count);
+    let before = step_down.and_then(|change| change.from);
     let raise = keda.object.zip(before).map(|(object, before)| {
         let raised = json!({"spec": {"fallback": {"replicas": before}}});
         patch(format!("Go back to {before} pods meanwhile."), &object.meta, &raised).labelled("Meanwhile")

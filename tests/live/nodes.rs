@@ -1,6 +1,7 @@
 //! Nodes that stay and pods that get none, on a real control plane.
 
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 use crate::common::finding;
 use crate::lab::{CustomResource, Lab, User, eventually, wait_for};
@@ -43,6 +44,23 @@ fn found(admin: &User<'_>, question: &str, rule: &str) -> Value {
 fn mend(admin: &User<'_>, question: &str, rule: &str, place: usize) {
     paste_fix(admin, &found(admin, question, rule), place);
     eventually(&format!("the end of {rule}"), || finding(&admin.report(question), rule).is_none());
+}
+
+/// A file with this one line of an autoscaler's log.
+fn log_with(message: &str) -> NamedTempFile {
+    let log = NamedTempFile::new().unwrap();
+    std::fs::write(&log, format!("I0509 10:00:00.000001       1 a.go:1] {message}\n")).unwrap();
+    log
+}
+
+/// Asks with only a line of a log, and runs what the gap for this source suggests.
+#[track_caller]
+fn follow_gap(admin: &User<'_>, question: &str, message: &str, source: &str) {
+    let log = log_with(message);
+    let of_source = |list: &Value| list.as_array().unwrap().iter().find(|entry| entry["source"] == source).cloned();
+    let gap = of_source(&admin.report(&format!("{question} -f {}", log.path().display()))["gaps"]).unwrap();
+    let report = admin.paste(&format!("{} -o json", gap["howToGet"].as_str().unwrap())).json();
+    assert!(of_source(&report["coverage"]).is_some(), "{report}");
 }
 
 /// A Deployment of one pod, with this pod spec and these annotations.
@@ -127,7 +145,18 @@ fn the_other_fixes_of_a_node_work(admin: &User<'_>, node: &str) {
             .then(|| assert!(paste_fix(admin, &held, 0).contains("second")))
     });
     admin.kubectl("delete pdb second");
-    admin.kubectl("delete pdb first");
+    admin.kubectl(
+        r#"patch deploy/cached -p '{"spec":{"template":{"spec":{"nodeName":null,"nodeSelector":{"a":"b"}}}}}'"#,
+    );
+    admin.kubectl("scale deploy/cached --replicas=4");
+    wait_for("the unready replicas", || {
+        let held = found(admin, &question, "node-pod-pdb");
+        held["fixes"][0]["summary"]
+            .as_str()
+            .unwrap()
+            .contains("not ready")
+            .then(|| assert!(paste_fix(admin, &held, 0).contains("cached")))
+    });
 }
 
 #[test]
@@ -139,6 +168,7 @@ fn a_pending_pod_is_tried_on_its_group() {
     admin.kubectl("run waiting --image=app");
     let fires = |rule| found(&admin, "pod/waiting", rule);
     fires("autoscaler-unhealthy");
+    assert!(admin.report("pod/waiting")["verdict"].as_str().unwrap().contains("waits for a node"));
     assert!(finding(&admin.report("nodes"), "node-not-autoscaled").is_some());
     autoscale(&admin, 0);
     fires("scale-up-group-at-max");
@@ -148,6 +178,7 @@ fn a_pending_pod_is_tried_on_its_group() {
     let claim = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "missing"}}]);
     admin.kubectl(&format!("run stateful --image=app --overrides='{}'", json!({"spec": {"volumes": claim}})));
     paste_fix(&admin, &found(&admin, "pod/stateful", "scale-up-no-group-fits"), 0);
+    follow_gap(&admin, "pod/p", "Pod a/p is unschedulable", "autoscaler-status");
 
     the_autoscalers_own_fixes_work(&admin);
     karpenters_fixes_work(&admin);
@@ -163,6 +194,17 @@ fn the_autoscalers_own_fixes_work(admin: &User<'_>) {
     admin.wait_for_pods("deploy/autoscaler", 0);
     mend(admin, "deploy/autoscaler", "autoscaler-unhealthy", 0);
     mend(admin, "deploy/autoscaler", "autoscaler-undersized", 0);
+
+    let system = admin.lab.user("admin", "kube-system");
+    system.deploy("cluster-autoscaler", 1);
+    let pod = system.kubectl("get pods -l app=cluster-autoscaler -o jsonpath={.items[0].metadata.name}");
+    system.set_pod_log(&pod, "I0509 10:00:01.000001       1 a.go:1] Skipping n - no node group config\n");
+    follow_gap(
+        admin,
+        "scan",
+        "Scale-down calculation: ignoring 1 nodes unremovable in the last 5m0s",
+        "autoscaler-log",
+    );
 }
 
 fn karpenters_fixes_work(admin: &User<'_>) {
@@ -221,14 +263,13 @@ fn a_scan_finds_a_count_under_another_name_or_says_that_it_cannot() {
 #[ignore = "needs a lab"]
 fn the_commands_that_look_further_run() {
     let admin = Lab::common().namespace("look");
-    let log = tempfile::NamedTempFile::new().unwrap();
     for (question, rule, line) in [
         ("node/n", "node-pod-no-place", "node n is not suitable for removal: can reschedule only 0 out of 1 pods"),
         ("node/n", "node-pod-pdb", "node n cannot be removed: not enough pod disruption budget to move default/a"),
         ("scan", "scale-up-backoff", "Node group a is not ready for scaleup - backoff"),
         ("scan", "scale-up-backoff", "Node group a is not ready for scaleup - unhealthy"),
     ] {
-        std::fs::write(&log, format!("I0509 10:00:00.000001       1 a.go:1] {line}\n")).unwrap();
+        let log = log_with(line);
         paste_fix(&admin, &found(&admin, &format!("{question} -f {}", log.path().display()), rule), 0);
     }
 }

@@ -36,6 +36,18 @@ fn a_full_group_is_likely_the_cause_only_if_the_others_are_not_meant_for_the_pod
 }
 
 #[test]
+fn a_full_group_is_doubted_if_the_scheduler_finds_no_node_suitable() {
+    let full = refused(&format!("1 max node group size reached, 2 {SELECTOR}"));
+    let with = |nodes: &str| {
+        told(&[(2, "FailedScheduling", &format!("0/4 nodes are available: {nodes}.")), (1, "NotTriggerScaleUp", &full)])
+    };
+    let doubted = with(&format!("4 {SELECTOR}"));
+    assert_says(&doubted, "would not fit on a new node of any group that has nodes now");
+    assert_eq!(finding(&doubted, "scale-up-group-at-max").unwrap()["confidence"], "possible");
+    assert_eq!(rules(&with(&format!("3 {SELECTOR}, 1 Insufficient cpu"))), ["scale-up-group-at-max"]);
+}
+
+#[test]
 fn without_a_status_the_nodes_show_whether_a_skipped_group_fits() {
     let wanting = |pool: &str| {
         let cluster = Cluster::new().without_status().with(node("big", "large")).with(pod("p", None, "1"));

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Need, Round, field};
 use crate::cluster::request::Part;
 use crate::objects::Meta;
-use crate::objects::writers::Vendor;
+use crate::objects::writers::{Application, Vendor};
 
 /// Flux labels what it deploys with `GROUP/name` and `GROUP/namespace`.
 const FLUX: [(&str, &str, &str); 2] = [
@@ -48,7 +48,7 @@ impl Round<'_> {
         const APPLICATIONS: &str = "argoproj.io/applications";
         let query = self.plan.query;
         let by_name = |name| if query.name.is_some() { field("metadata.name", name) } else { Part::All };
-        if let Some(application) = argo_application(meta) {
+        if let Some(application) = Application::named_by(meta) {
             let everywhere = self.want_served(APPLICATIONS, None, by_name(application), Need::Optional);
             if everywhere.is_some_and(|outcome| outcome.failure.is_some()) {
                 self.want_served(APPLICATIONS, Some("argocd"), by_name(application), Need::Optional);
@@ -63,12 +63,4 @@ impl Round<'_> {
             self.want_served("events", home, field("involvedObject.kind", kind), Need::Optional);
         }
     }
-}
-
-/// A tracking ID starts `[NAMESPACE_]APPLICATION:`, and the labels hold the same without the colon.
-fn argo_application(meta: &Meta) -> Option<&str> {
-    let label =
-        || ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"].iter().find_map(|key| meta.labels.get(key));
-    let mark = meta.annotations.get("argocd.argoproj.io/tracking-id").or_else(label)?;
-    mark.split(':').next()?.rsplit('_').next()
 }

@@ -11,7 +11,7 @@ use super::scene::Scene;
 use super::testimony::{GroupState, Remark};
 use crate::base::time::span;
 use crate::base::{Confidence, Origin};
-use crate::objects::nodes::{Closure, Node, NodeClaim, Saying, Taint};
+use crate::objects::nodes::{Closure, Node, Saying, Taint};
 use crate::report::{Block, Fix};
 
 /// A few loops after its timer has run out, a node should be gone.
@@ -153,11 +153,7 @@ fn caveat(one: &Assessment<'_, '_>, pause: Option<&Pause<'_>>, left: Option<Sign
 pub fn consolidation(node: &Examined<'_, '_>) -> (Point, Option<SignedDuration>) {
     let (scene, id) = (node.scene, node.id);
     let after = node.pool().and_then(|pool| pool.consolidate_after).unwrap_or_default();
-    let claim = scene
-        .evidence
-        .all::<NodeClaim>()
-        .filter(|_| after.is_positive())
-        .find(|claim| claim.node.as_ref() == Some(&id.name));
+    let claim = scene.claims.get(id.name.as_str()).filter(|_| after.is_positive());
     let left = claim.and_then(|claim| claim.last_pod_event).map(|last| after.saturating_sub(last.age(scene.now)));
     let (rule, brief) = match left {
         Some(left) if left.is_positive() => (&WAITING, format!("goes in {}, if no pod comes or goes", about(left))),

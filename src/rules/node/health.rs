@@ -4,9 +4,10 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::scene::Scene;
-use crate::base::{Confidence, Gap, Kind, ObjectRef, Quantity, Source, shell, time, words};
+use super::sizing;
+use crate::base::{Confidence, Gap, ObjectRef, Source, shell, time};
+use crate::objects::Workload;
 use crate::objects::nodes::{Installation, Program, Saying, Status, status_id};
-use crate::objects::{Pod, Workload};
 use crate::report::{Block, Finding, Fix, Severity, Statement, rule};
 
 rule! {
@@ -30,40 +31,23 @@ rule! {
     pub static UNHEALTHY = "autoscaler-unhealthy", Error;
 }
 
-rule! {
-    /// cluster-autoscaler's memory limit is too low for a cluster of this size.
-    ///
-    /// ## Why
-    ///
-    /// It keeps the cluster in memory: about 22 MB, plus 200 KB a node, 25 KB a pod and 10 KB a job. Below that it is
-    /// killed just as the cluster grows, and each restart loses its timers.
-    ///
-    /// ## Example
-    ///
-    /// ```text
-    /// 400 nodes and 12,000 pods need about 400 MB; the limit is 300Mi.
-    /// ```
-    ///
-    /// ## Fix
-    ///
-    /// Raise the limit, with room for growth.
-    pub static UNDERSIZED = "autoscaler-undersized", Warning;
-}
-
 /// The status is rewritten in every loop, and a slow loop takes minutes.
 const STALE: SignedDuration = SignedDuration::from_mins(10);
 
 pub fn check(scene: &Scene<'_>, are_pods_pending: bool) -> Vec<Finding> {
-    let trouble = halt(scene).or_else(|| not_running(scene, Program::Karpenter)).or_else(|| doubt(scene));
-    trouble.or_else(|| absent(scene, are_pods_pending)).into_iter().chain(undersized(scene)).collect()
+    let trouble = halt(scene).cloned().or_else(|| not_running(scene, Program::Karpenter)).or_else(|| doubt(scene));
+    trouble.or_else(|| absent(scene, are_pods_pending)).into_iter().chain(sizing::check(scene)).collect()
 }
 
 /// What surely stops cluster-autoscaler from doing anything.
-pub fn halt(scene: &Scene<'_>) -> Option<Finding> {
-    not_running(scene, Program::ClusterAutoscaler)
-        .or_else(|| too_many_unready(scene))
-        .or_else(|| broken(scene))
-        .or_else(|| stale(scene).filter(Finding::stands))
+pub fn halt<'s>(scene: &'s Scene<'_>) -> Option<&'s Finding> {
+    let find = || {
+        not_running(scene, Program::ClusterAutoscaler)
+            .or_else(|| too_many_unready(scene))
+            .or_else(|| broken(scene))
+            .or_else(|| stale(scene).filter(Finding::stands))
+    };
+    scene.halt.get_or_init(find).as_ref()
 }
 
 fn doubt(scene: &Scene<'_>) -> Option<Finding> {
@@ -91,7 +75,7 @@ pub fn no_sign(scene: &Scene<'_>) -> Gap {
     )
 }
 
-fn subject(scene: &Scene<'_>) -> ObjectRef {
+pub fn subject(scene: &Scene<'_>) -> ObjectRef {
     let installed = scene.settings.installation.map(|found| scene.evidence.root_of(&found.meta.id));
     installed.or(scene.status.map(|status| &status.meta.id)).cloned().unwrap_or_else(status_id)
 }
@@ -211,33 +195,4 @@ fn absent(scene: &Scene<'_>, are_pods_pending: bool) -> Option<Finding> {
             "Turn on the provider's node autoscaling, install an autoscaler, or resize the node groups by hand.",
         ));
     Some(finding.aside())
-}
-
-fn undersized(scene: &Scene<'_>) -> Option<Finding> {
-    let installation = scene.settings.installation?;
-    let limit = installation.memory_limit.as_ref()?;
-    let nodes = scene.nodes.len().max(scene.status.and_then(|status| status.registered).unwrap_or(0));
-    let pods = scene.evidence.all::<Pod>().count();
-    let jobs = scene.evidence.all::<Workload>().filter(|workload| workload.meta.id.kind == Kind::Job).count();
-    let kilobytes = [(1, 22_000), (nodes, 200), (pods, 25), (jobs, 10)].map(|(count, each)| count.saturating_mul(each));
-    let needed = i128::try_from(kilobytes.into_iter().fold(0, usize::saturating_add)).ok()? * 1_000_000;
-    if !(1..needed).contains(&limit.milli().ok()?) {
-        return None;
-    }
-    let id = subject(scene);
-    let summary = format!(
-        "cluster-autoscaler may run out of memory: its limit is {limit}, and {} with {} need about {}.",
-        words::count(nodes, "node"),
-        words::count(pods, "pod"),
-        Quantity::bytes(needed)
-    );
-    let roomy = format!("--limits=memory={}Mi", (needed * 2 / 1000 / (100 << 20) + 1) * 100);
-    let fix = Fix::new("Raise its limit, with room for growth.");
-    let fix = match id.kind {
-        Kind::Deployment => fix
-            .edit(&id, "set resources", &["-c", &installation.container, &roomy])
-            .caution("That restarts it, and its timers."),
-        _ => fix,
-    };
-    Some(UNDERSIZED.finding(&id, summary).at_most(Confidence::Likely).cite(installation.meta.origin.clone()).fix(fix))
 }

@@ -5,6 +5,7 @@
 
 mod account;
 mod assess;
+mod budget_holds;
 mod catalogue;
 mod checklist;
 mod computed;
@@ -18,6 +19,7 @@ mod point;
 mod pools;
 mod scene;
 mod sight;
+mod sizing;
 mod survey;
 mod table;
 mod testimony;
@@ -52,7 +54,7 @@ pub static RULES: &[&Rule] = &[
     &pending::EXPECTED,
     &pending::NOT_CONSIDERED,
     &health::UNHEALTHY,
-    &health::UNDERSIZED,
+    &sizing::UNDERSIZED,
 ];
 
 /// Runs once for a report. `subjects` are what the user named or, in a scan, the heads of all families in scope.

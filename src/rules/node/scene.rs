@@ -16,9 +16,10 @@ use crate::controllers::nodes::groups::{self, Membership, pool_in, pool_of, shor
 use crate::controllers::nodes::settings::Settings;
 use crate::evidence::Evidence;
 use crate::objects::nodes::{
-    Claim, GroupStatus, Installation, Node, NodePool, Program, Saying, Status, Taint, Version, Volume,
+    Claim, GroupStatus, Installation, Node, NodeClaim, NodePool, Program, Saying, Status, Taint, Version, Volume,
 };
 use crate::objects::{Bare, Pod, Workload};
+use crate::report::Finding;
 use crate::rules::Context;
 
 pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
@@ -41,6 +42,10 @@ pub struct Scene<'a> {
     pub testimony: &'a Testimony<'a>,
     /// Whether anything shows that a node autoscaler runs here.
     pub shows_autoscaler: bool,
+    /// By their node's name.
+    pub claims: HashMap<&'a str, &'a NodeClaim>,
+    /// What stops cluster-autoscaler, once `health` has looked.
+    pub halt: OnceCell<Option<Finding>>,
     /// By group, the pool that its nodes are labelled with.
     pools: HashMap<Text, &'a str>,
     /// The pods that an autoscaler takes notice of, by their node's name.
@@ -85,14 +90,7 @@ impl<'a> Scene<'a> {
             groups::assign(&nodes, &groups, sight.nodes.is_some())
         };
 
-        let mut pods = HashMap::<_, Vec<_>>::default();
-        for pod in evidence.all::<Pod>().filter(|pod| pod.spec.is_some() && !pod.is_finished()) {
-            let Some(node) = pod.node.get() else { continue };
-            let is_karpenters = || find(&nodes, node).is_some_and(|place| nodes[place].node_pool().is_some());
-            if !settings.is_expendable(pod) || is_karpenters() {
-                pods.entry(node.as_str()).or_default().push(pod);
-            }
-        }
+        let pods = pods_by_node(evidence, &nodes, settings);
         let shows_autoscaler =
             status.is_some() || !groups.is_empty() || !testimony.is_empty() || has_traces(evidence, &nodes);
         Self {
@@ -110,6 +108,8 @@ impl<'a> Scene<'a> {
             sight,
             testimony,
             pods,
+            claims: evidence.all::<NodeClaim>().filter_map(|claim| Some((claim.node.as_deref()?, claim))).collect(),
+            halt: OnceCell::new(),
             cluster: OnceCell::new(),
         }
     }
@@ -182,6 +182,18 @@ impl<'a> Scene<'a> {
             (false, false) => Some(format!("{release} with its default flags")),
         }
     }
+}
+
+fn pods_by_node<'a>(evidence: &'a Evidence, nodes: &[&Node], settings: Settings<'_>) -> HashMap<&'a str, Vec<&'a Pod>> {
+    let mut pods = HashMap::<_, Vec<_>>::default();
+    for pod in evidence.all::<Pod>().filter(|pod| pod.spec.is_some() && !pod.is_finished()) {
+        let Some(node) = pod.node.get() else { continue };
+        let is_karpenters = || find(nodes, node).is_some_and(|place| nodes[place].node_pool().is_some());
+        if !settings.is_expendable(pod) || is_karpenters() {
+            pods.entry(node.as_str()).or_default().push(pod);
+        }
+    }
+    pods
 }
 
 fn has_traces(evidence: &Evidence, nodes: &[&Node]) -> bool {

@@ -9,6 +9,8 @@ use crate::objects::policy::Budget;
 use crate::objects::{Form, Pod};
 use crate::rules::Context;
 
+pub const STATUS_GAP: &str = "The autoscaler's status, which has the groups and their limits.";
+
 /// How sure it is that every object of a kind was seen; `None` if some evidently were not.
 #[derive(Clone, Copy, Debug)]
 pub struct Sight {
@@ -86,9 +88,7 @@ impl Unseen {
         let gap = |(source, unseen): (Source, Vec<&Self>)| {
             let nouns = words::list(unseen.iter().map(|unseen| unseen.noun()));
             let summary = match source {
-                Source::AutoscalerStatus => {
-                    "The autoscaler's status, which has the groups and their limits.".to_owned()
-                }
+                Source::AutoscalerStatus => STATUS_GAP.to_owned(),
                 Source::AutoscalerLog => format!("The autoscaler's log, which alone can tell about {nouns}."),
                 _ => format!("{}, which would show every blocker.", words::capitalised(&nouns)),
             };

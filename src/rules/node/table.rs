@@ -54,10 +54,18 @@ pub fn of(scene: &Scene<'_>, all: &[Assessment<'_, '_>]) -> Statement {
     let easiest = sorted.first().filter(|one| one.is_freed_by_edit());
     let start = easiest.map(|one| {
         Fix::new("See the fix for the node that is easiest to free.")
-            .run(shell::whyscale(None, one.node.id, &[]))
+            .run(shell::whyscale(None, one.node.id, &scope(one)))
             .labelled("Start with")
     });
     Statement { detail, fixes: start.into_iter().collect(), ..Statement::new(headline(all)) }
+}
+
+/// A user who may not list every pod sees the node's pods only through their namespace.
+fn scope<'a>(one: &Assessment<'_, 'a>) -> Vec<&'a str> {
+    let scene = one.node.scene;
+    let is_narrow = scene.evidence.cluster().is_live && scene.sight.pods.is_none();
+    let namespace = one.node.pods.first().and_then(|pod| pod.meta.id.namespace()).filter(|_| is_narrow);
+    namespace.map(|namespace| vec!["-n", namespace]).unwrap_or_default()
 }
 
 fn headline(all: &[Assessment<'_, '_>]) -> String {

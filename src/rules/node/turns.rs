@@ -32,7 +32,7 @@ pub fn settle(scene: &Scene<'_>, assessments: &mut [Assessment<'_, '_>]) {
     let is_contested = queued.iter().any(|(behind, _)| behind.is_some());
     let (halt, cooldown) = (health::halt(scene), cooldown(scene));
     for (behind, one) in queued {
-        let point = if let Some(halt) = halt.as_ref().filter(|_| !one.node.is_karpenters()) {
+        let point = if let Some(halt) = halt.filter(|_| !one.node.is_karpenters()) {
             queue(&one.node, "the autoscaler has stopped scaling").with(|finding| finding.cite_all(&halt.evidence))
         } else if let Some(behind) = behind {
             behind.at_most(Confidence::Likely)

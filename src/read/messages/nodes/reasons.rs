@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn a_reason_may_hold_commas() {
-        let summary = |list| rejections(list).into_iter().map(|told| (told.groups, told.cause)).collect_vec();
+        let summary = |list: &str| rejections(list).into_iter().map(|told| (told.groups, told.cause)).collect_vec();
         let limit = |words: &str| Cause::Closed(Closure::ClusterLimit(words.into()));
         let (cores, taint) = ("max cluster cpu, memory limit reached", "node(s) had taint {a: b}, that it didn't bear");
         assert_eq!(summary(&format!(" 2 {cores}, 1 {taint}")), [(2, limit(cores)), (1, cause(taint))]);

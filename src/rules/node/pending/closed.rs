@@ -22,7 +22,14 @@ pub fn fitting(scene: &Scene<'_>, id: &ObjectRef, prospects: &[&Prospect<'_>], m
 
 /// The groups that the autoscaler skipped. One of them is likely the pod's own only if the others are not meant for it:
 /// a pod that is too large for a group that it may use is perhaps too large for these as well.
-pub fn untried(scene: &Scene<'_>, id: &ObjectRef, prospects: &[&Prospect<'_>], outlook: &Outlook<'_>) -> Vec<Finding> {
+/// `suits_no_node` is the scheduler's word on every node, and so on those of a full group.
+pub fn untried(
+    scene: &Scene<'_>,
+    id: &ObjectRef,
+    prospects: &[&Prospect<'_>],
+    outlook: &Outlook<'_>,
+    suits_no_node: bool,
+) -> Vec<Finding> {
     let causes = by_cause(prospects);
     let nearest = outlook.prospects.iter().filter_map(Prospect::refusal).map(|refusal| refusal.obstacle).max();
     let is_sole = causes.len() == 1 && nearest < Some(Obstacle::Other);
@@ -32,7 +39,7 @@ pub fn untried(scene: &Scene<'_>, id: &ObjectRef, prospects: &[&Prospect<'_>], o
             let summary = format!("{id} gets no node: the cluster is at a limit ({limit}).");
             return finding(scene, id, summary, &groups).at_most(Confidence::Likely);
         }
-        let (summary, confidence) = if is_sole && (groups[0].is_failing() || !outlook.suits_no_node) {
+        let (summary, confidence) = if is_sole && (groups[0].is_failing() || !suits_no_node) {
             let others = if nearest.is_some() { ", and it fits no other" } else { "" };
             (format!("{id} gets no node: {names} {state}{others}."), Confidence::Likely)
         } else {

@@ -9,6 +9,7 @@ use crate::base::{Confidence, ObjectRef, Text};
 use crate::controllers::nodes::groups::names_pool;
 use crate::evidence::Evidence;
 use crate::objects::nodes::{Closure, Obstacle, Program, Saying};
+use crate::objects::{Message, WorkloadMessage};
 use crate::rules::node::scene::Scene;
 use crate::rules::node::testimony::Remark;
 
@@ -22,6 +23,17 @@ pub fn remarks_on<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Vec<Remark<'a>>
         all.filter(|remark| *remark.message != Saying::NoPlace).sorted_by_key(|remark| remark.order()).collect_vec();
     let scheduled = all.iter().rposition(|remark| *remark.message == Saying::Scheduled);
     all.split_off(scheduled.map_or(0, |place| place + 1))
+}
+
+/// Why the scheduler last refused the pod, and whether no node has the right labels and taints.
+pub fn schedulers_word<'a>(scene: &Scene<'a>, id: &ObjectRef) -> Option<(&'a str, bool)> {
+    let refusals = scene.evidence.events_of(id).iter().filter_map(|event| match &event.message {
+        Message::Workload(WorkloadMessage::Unschedulable { why, suits_no_node }) => {
+            Some((event.last, (why.as_str(), *suits_no_node)))
+        }
+        _ => None,
+    });
+    refusals.max_by_key(|(time, _)| *time).map(|(_, word)| word)
 }
 
 pub fn add<'a>(scene: &Scene<'a>, remarks: &[Remark<'a>], outlook: &mut Outlook<'a>) {

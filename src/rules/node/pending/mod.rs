@@ -19,6 +19,7 @@ use self::prospects::{Outlook, Prospect};
 use self::templates::Templates;
 use super::checklist::assumed;
 use super::scene::Scene;
+use super::sight::STATUS_GAP;
 use crate::base::{Confidence, Gap, Kind, ObjectRef, Source, words};
 use crate::objects::nodes::{NodePool, Program, status_id};
 use crate::objects::{Phase, Pod};
@@ -92,8 +93,7 @@ fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> impl Iterat
     let gap = |source, summary| scene.gap(source, Some(id).filter(|_| scene.mode == Mode::Explain), summary);
     let is_karpenters = outlook.prospects.iter().any(|prospect| prospect.by == Program::Karpenter);
     let lacks_status = !outlook.is_whole && !is_karpenters && scene.proof_of_absence().is_none();
-    let status = lacks_status
-        .then(|| gap(Source::AutoscalerStatus, "The autoscaler's status, which has the groups and their limits."));
+    let status = lacks_status.then(|| gap(Source::AutoscalerStatus, STATUS_GAP));
     let fit = if scene.nodes.is_empty() || scene.evidence.get::<Pod>(id).is_none_or(|pod| pod.spec.is_none()) {
         Some(gap(Source::Objects, "The pod and the nodes, which would show which groups it fits."))
     } else {
@@ -104,11 +104,16 @@ fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> impl Iterat
     status.into_iter().chain(fit)
 }
 
-/// For a pod that only the autoscaler names, and so no other rule speaks of.
+/// For a pod of no known workload, whose rules would otherwise say that it is pending.
 fn unexplained(scene: &Scene<'_>, id: &ObjectRef) -> Option<Statement> {
-    let is_unseen = scene.evidence.get::<Pod>(id).is_none();
-    is_unseen
-        .then(|| Statement::new(format!("{id} waits for a node, and the evidence does not show why it gets none.")))
+    let is_alone = scene.evidence.get::<Pod>(id).is_none() || scene.evidence.root_of(id) == id;
+    let doubt =
+        if scene.proof_of_absence().is_some() { "" } else { ", and the evidence does not show why it gets none" };
+    let detail = hearsay::schedulers_word(scene, id).map(|(why, _)| Block::Text(format!("The scheduler says: {why}")));
+    is_alone.then(|| Statement {
+        detail: Vec::from_iter(detail),
+        ..Statement::new(format!("{id} waits for a node{doubt}."))
+    })
 }
 
 fn overview(scene: &Scene<'_>, findings: &[Finding]) -> Option<Statement> {

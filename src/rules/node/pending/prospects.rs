@@ -18,8 +18,6 @@ pub struct Outlook<'a> {
     pub prospects: Vec<Prospect<'a>>,
     /// Whether these are all the groups, with their limits.
     pub is_whole: bool,
-    /// Whether the scheduler found the wrong labels or taints on every node, those of the full groups included.
-    pub suits_no_node: bool,
     /// Whether the log shows which groups were tried and which were skipped.
     pub is_logged: bool,
     /// The group that the autoscaler has chosen to grow for the pod.

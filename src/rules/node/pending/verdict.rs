@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use super::prospects::{Fit, Outlook, Prospect};
 use super::templates::Templates;
 use super::wording::{citing, names, noun, table};
-use super::{EXPECTED, NO_GROUP_FITS, closed};
+use super::{EXPECTED, NO_GROUP_FITS, closed, hearsay};
 use crate::base::{Confidence, ObjectRef, Origin, time};
 use crate::controllers::nodes::expander;
 use crate::controllers::nodes::fit::Misfit;
@@ -21,40 +21,18 @@ use crate::rules::node::{health, misfits};
 const PROVISION_TIME: SignedDuration = SignedDuration::from_mins(15);
 
 pub fn of<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, outlook: &Outlook<'a>) -> Vec<Finding> {
-    let (fitting, untried): (Vec<_>, Vec<_>) = outlook
-        .prospects
-        .iter()
-        .filter(|prospect| !prospect.is_ruled_out())
-        .partition(|prospect| !prospect.is_untried());
-    let open = fitting.iter().copied().filter(|prospect| prospect.closure.is_none()).collect_vec();
-    let (untried_closed, untried_open): (Vec<_>, Vec<_>) =
-        untried.into_iter().partition(|prospect| prospect.closure.is_some());
-
-    let findings = if let Some(halt) =
-        health::halt(scene).filter(|_| open.iter().any(|open| open.by == Program::ClusterAutoscaler))
-    {
+    let is_open = |prospect: &&Prospect<'_>| matches!(prospect.fit, Fit::Yes(_)) && prospect.closure.is_none();
+    let open = outlook.prospects.iter().filter(is_open).collect_vec();
+    if let Some(halt) = health::halt(scene).filter(|_| open.iter().any(|open| open.by == Program::ClusterAutoscaler)) {
         let summary = format!("{id} would fit {}, but the autoscaler is not working.", names(&open));
-        return vec![
-            health::UNHEALTHY.finding(id, summary).at_most(halt.confidence).cite_all(&halt.evidence).fixes(halt.fixes),
-        ];
-    } else if let Some((group, remark)) = outlook.chosen {
-        vec![coming(scene, id, group, remark)]
-    } else if !open.is_empty() {
-        Vec::from_iter((outlook.is_whole || outlook.is_logged).then(|| expected(scene, templates, id, &open)))
-    } else if !fitting.is_empty() {
-        closed::fitting(
-            scene,
-            id,
-            &fitting,
-            if untried_open.is_empty() { Confidence::Confirmed } else { Confidence::Likely },
-        )
-    } else if !untried_closed.is_empty() {
-        let is_doubtful = outlook.suits_no_node && !untried_closed.iter().any(|closed| closed.is_failing());
-        let misfit = no_group_fits(id, outlook, true).filter(|_| is_doubtful);
-        misfit.into_iter().chain(closed::untried(scene, id, &untried_closed, outlook)).collect()
-    } else {
-        let unexplained = || outlook.unexplained.as_ref().map(|origin| no_group_tried(id, origin));
-        Vec::from_iter(no_group_fits(id, outlook, !untried_open.is_empty()).or_else(unexplained))
+        let finding = health::UNHEALTHY.finding(id, summary).at_most(halt.confidence);
+        return vec![finding.cite_all(&halt.evidence).fixes(halt.fixes.clone())];
+    }
+    let findings = match outlook.chosen {
+        Some((group, remark)) => vec![coming(scene, id, group, remark)],
+        None if open.is_empty() => without_open_group(scene, id, outlook),
+        // Pools that only labels name may not be autoscaled at all.
+        None => Vec::from_iter((outlook.is_whole || outlook.is_logged).then(|| expected(scene, templates, id, &open))),
     };
     let pod = scene.evidence.get::<Pod>(id).map(|pod| &pod.meta.origin);
     let finish = |finding: Finding| {
@@ -63,6 +41,30 @@ pub fn of<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, outl
         if outlook.is_stale { finding.at_most(Confidence::Likely).active(None).note("Note", doubt) } else { finding }
     };
     findings.into_iter().map(finish).collect()
+}
+
+/// No group is known both to fit the pod and to be able to grow.
+fn without_open_group(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> Vec<Finding> {
+    let left = outlook.prospects.iter().filter(|prospect| !prospect.is_ruled_out());
+    let (untried, fitting): (Vec<_>, Vec<_>) = left.partition(|prospect| prospect.is_untried());
+    let (skipped, unknown): (Vec<_>, Vec<_>) = untried.into_iter().partition(|prospect| prospect.closure.is_some());
+    if !fitting.is_empty() {
+        closed::fitting(
+            scene,
+            id,
+            &fitting,
+            if unknown.is_empty() { Confidence::Confirmed } else { Confidence::Likely },
+        )
+    } else if !skipped.is_empty() {
+        let suits_no_node = hearsay::schedulers_word(scene, id).is_some_and(|(_, suits_no_node)| suits_no_node);
+        // A failing group may have no node for the scheduler to judge.
+        let is_doubtful = suits_no_node && !skipped.iter().any(|group| group.is_failing());
+        let misfit = no_group_fits(id, outlook, true).filter(|_| is_doubtful);
+        misfit.into_iter().chain(closed::untried(scene, id, &skipped, outlook, suits_no_node)).collect()
+    } else {
+        let unexplained = || outlook.unexplained.as_ref().map(|origin| no_group_tried(id, origin));
+        Vec::from_iter(no_group_fits(id, outlook, !unknown.is_empty()).or_else(unexplained))
+    }
 }
 
 fn coming(scene: &Scene<'_>, id: &ObjectRef, group: &str, remark: Remark<'_>) -> Finding {

@@ -1,0 +1,86 @@
+//! A pod that its PodDisruptionBudgets keep on its node, put into words.
+
+use serde_json::json;
+
+use super::catalogue::POD_PDB;
+use super::pod_holds::Culprit;
+use super::point::Point;
+use crate::base::{ObjectRef, shell};
+use crate::controllers::nodes::budgets::is_exhausted;
+use crate::controllers::nodes::drain::is_safe_to_evict;
+use crate::objects::policy::Budget;
+use crate::report::Fix;
+
+impl<'a> Culprit<'_, '_, 'a> {
+    fn budgets(&self) -> Vec<&'a Budget> {
+        self.object.map(|pod| self.node.scene.budgets.covering(pod).to_vec()).unwrap_or_default()
+    }
+
+    fn list_budgets(&self, advice: &str, namespace: Option<&str>) -> Fix {
+        let namespace = namespace.or(self.id.and_then(ObjectRef::namespace));
+        Fix::new(advice)
+            .run(shell::kubectl(namespace, ["get", "pdb"].into_iter().chain(namespace.is_none().then_some("-A"))))
+    }
+
+    pub fn budget(&self, named: Option<&ObjectRef>) -> Point {
+        let covering = self.budgets().into_iter().max_by_key(|budget| is_exhausted(budget));
+        let budget = covering.or_else(|| self.node.scene.evidence.get(named?));
+        let id = budget.map(|budget| &budget.meta.id).or(named);
+        let does = id.map_or("is held by a PDB".to_owned(), |id| {
+            format!("is held by PDB {}", if self.id.is_some() { id.name.to_string() } else { id.to_string() })
+        });
+        let look = |advice| self.list_budgets(advice, id.and_then(ObjectRef::namespace));
+        let (reason, fix) = match budget {
+            Some(budget) if is_exhausted(budget) => self.exhausted(budget),
+            Some(_) => (
+                "The budget allows an eviction now, but a node that goes first may have taken it.".to_owned(),
+                look("Wait for that node to go, or let the budget allow more."),
+            ),
+            None => (
+                "The budget allowed no eviction when the autoscaler looked.".to_owned(),
+                look("Mend unready replicas, run one more, or loosen the budget."),
+            ),
+        };
+        let origin = budget.map(|budget| budget.meta.cite("status.disruptionsAllowed"));
+        self.point(&POD_PDB, &does, reason).with(|finding| finding.related(id).cite_all(&origin).fix(fix))
+    }
+
+    fn exhausted(&self, budget: &Budget) -> (String, Fix) {
+        let setting = match (&budget.min_available, &budget.max_unavailable) {
+            (Some(min), _) => format!(" (minAvailable: {min})"),
+            (_, Some(max)) => format!(" (maxUnavailable: {max})"),
+            _ => String::new(),
+        };
+        let despite =
+            if self.object.is_some_and(is_safe_to_evict) { " safe-to-evict does not override a budget." } else { "" };
+        let reason = format!("The budget{setting} allows no eviction now.{despite}");
+        let has_slack = budget.max_unavailable.as_ref().is_some_and(|max| !matches!(max.as_str(), "0" | "0%"));
+        let is_short = self.workload().is_some_and(|workload| {
+            workload.status.ready.zip(workload.desired()).is_some_and(|(ready, desired)| ready < desired)
+        });
+        let fix = if has_slack || is_short {
+            let selector = budget.selector.as_ref().map(ToString::to_string).unwrap_or_default();
+            Fix::new("Mend the replicas that are not ready: they use up the budget.")
+                .run(shell::kubectl(budget.meta.id.namespace(), ["get", "pods", "-l", &selector]))
+        } else {
+            Fix::new("Let one pod go at a time, or run one more replica than the budget needs.")
+                .patch(&budget.meta.id, &json!({"spec": {"minAvailable": null, "maxUnavailable": 1}}))
+                .caution("It is one pod short during each eviction: with one replica, that is an outage.")
+        };
+        (reason, fix)
+    }
+
+    pub fn several_budgets(&self) -> Point {
+        let budgets = self.budgets();
+        let fix = self.list_budgets("Narrow the selectors, so that only one budget covers the pod.", None);
+        let point = self.point(
+            &POD_PDB,
+            "has more than one PDB",
+            "The API server refuses to evict a pod that several budgets cover.",
+        );
+        point.with(|finding| {
+            let metas = budgets.iter().map(|budget| &budget.meta);
+            finding.related(metas.clone().map(|meta| &meta.id)).cite_all(metas.map(|meta| &meta.origin)).fix(fix)
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! Whether cluster-autoscaler has the memory for its cluster.
+
+use super::health::subject;
+use super::scene::Scene;
+use crate::base::{Confidence, Kind, Quantity, words};
+use crate::objects::{Pod, Workload};
+use crate::report::{Finding, Fix, rule};
+
+rule! {
+    /// cluster-autoscaler's memory limit is too low for a cluster of this size.
+    ///
+    /// ## Why
+    ///
+    /// It keeps the cluster in memory: about 22 MB, plus 200 KB a node, 25 KB a pod and 10 KB a job. Below that it is
+    /// killed just as the cluster grows, and each restart loses its timers.
+    ///
+    /// ## Example
+    ///
+    /// ```text
+    /// 400 nodes and 12,000 pods need about 400 MB; the limit is 300Mi.
+    /// ```
+    ///
+    /// ## Fix
+    ///
+    /// Raise the limit, with room for growth.
+    pub static UNDERSIZED = "autoscaler-undersized", Warning;
+}
+
+pub fn check(scene: &Scene<'_>) -> Option<Finding> {
+    let installation = scene.settings.installation?;
+    let limit = installation.memory_limit.as_ref()?;
+    let nodes = scene.nodes.len().max(scene.status.and_then(|status| status.registered).unwrap_or(0));
+    let pods = scene.evidence.all::<Pod>().count();
+    let jobs = scene.evidence.all::<Workload>().filter(|workload| workload.meta.id.kind == Kind::Job).count();
+    let kilobytes = [(1, 22_000), (nodes, 200), (pods, 25), (jobs, 10)].map(|(count, each)| count.saturating_mul(each));
+    let needed = i128::try_from(kilobytes.into_iter().fold(0, usize::saturating_add)).ok()? * 1_000_000;
+    if !(1..needed).contains(&limit.milli().ok()?) {
+        return None;
+    }
+    let id = subject(scene);
+    let summary = format!(
+        "cluster-autoscaler may run out of memory: its limit is {limit}, and {} with {} need about {}.",
+        words::count(nodes, "node"),
+        words::count(pods, "pod"),
+        Quantity::bytes(needed)
+    );
+    let roomy = format!("--limits=memory={}Mi", (needed * 2 / 1000 / (100 << 20) + 1) * 100);
+    let fix = Fix::new("Raise its limit, with room for growth.");
+    let fix = match id.kind {
+        Kind::Deployment => fix
+            .edit(&id, "set resources", &["-c", &installation.container, &roomy])
+            .caution("That restarts it, and its timers."),
+        _ => fix,
+    };
+    Some(UNDERSIZED.finding(&id, summary).at_most(Confidence::Likely).cite(installation.meta.origin.clone()).fix(fix))
+}

@@ -64,13 +64,14 @@ impl<'a> Merger<'a> {
     }
 
     /// Effects worked out from pods. They yield to writers' accounts that follow on from each other without a break,
-    /// and a doubtful one to any other source, unless the next change starts from it.
+    /// and a doubtful one to any other source, unless the next write starts from it.
     pub fn add_hints(&mut self, mut hints: Vec<Sighting>) {
         hints.retain_mut(|hint| {
             let (before, after) = self.around(hint);
+            let is_written = after.is_some_and(|after| after.cause != Cause::Unknown);
             let (before, after) = (before.and_then(|before| before.to), after.and_then(|after| after.from));
             let is_unbroken = before.is_some() && before == after;
-            if after == Some(hint.to) && hint.from > Some(0) {
+            if is_written && after == Some(hint.to) && hint.from > Some(0) {
                 (hint.confidence, hint.why) = (Confidence::Likely, None);
             }
             let is_outranked = hint.confidence == Confidence::Possible && !self.changes.is_empty();

@@ -65,3 +65,30 @@ fn a_logged_deletion_parts_two_deployments() {
     assert!(finding(&report, "rollout-not-scale-down").is_none());
     assert_eq!(read(&log[..2])["verdict"], "shop/web was deleted.");
 }
+
+#[test]
+fn the_event_of_a_replica_set_put_back_does_not_vouch_for_its_blip() {
+    let log = [reconcile(60, OLD, 3, 0), reconcile(61, OLD, 0, 3)].concat();
+    let report = run_on_files("deploy/web -o json", &[log, lines(&[resize(61, OLD, 0, 3)])]).json();
+    assert!(finding(&report, "scaled-to-zero").is_none(), "{report:#}");
+}
+
+#[test]
+fn a_stateful_sets_log_does_not_repeat_its_table() {
+    let rows = [("60s", "Delete", 1), ("60s", "Delete", 0), ("20s", "Create", 0), ("20s", "Create", 1)].map(|(age, verb, ordinal)| {
+        format!("{age}         Normal   Successful{verb}   statefulset/db   {verb} Pod db-{ordinal} in StatefulSet db successful\n")
+    });
+    let table = "LAST SEEN   TYPE     REASON             OBJECT           MESSAGE\n".to_owned() + &rows.concat();
+    let log = [1, 0].map(|ordinal| {
+        logged(
+            0,
+            &format!(
+                r#""Pod of StatefulSet is terminating for scale down" statefulSet="shop/db" pod="shop/db-{ordinal}""#
+            ),
+        )
+    });
+    assert_eq!(
+        story(&run_on_files("sts/db -o json", &[table, log.concat()]).json()),
+        ["2>0 unknown ?", "0>2 unknown ?"]
+    );
+}

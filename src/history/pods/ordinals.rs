@@ -5,6 +5,7 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::TOGETHER;
+use crate::base::time::Basis;
 use crate::base::{Confidence, Moment, Origin};
 use crate::evidence::Family;
 use crate::history::{Sighting, are_near};
@@ -77,6 +78,11 @@ fn moves<'a>(family: &Family<'a>) -> Vec<Move<'a>> {
         let first = event.first.filter(|_| event.count > 1 && !event.is_combined);
         let times = first.map(Some).into_iter().chain([event.last]);
         moves.extend(times.map(|time| Move { ordinal, is_creation, is_scale_down, time, origin: &event.origin }));
+    }
+    // Ages that nothing dates cannot be put in order with a log's times, and a log shows only the scale-downs.
+    let is_age = |moved: &Move<'_>| moved.time.is_some_and(|time| time.basis == Basis::Age);
+    if moves.iter().any(is_age) {
+        moves.retain(|moved| is_age(moved) || !moved.is_scale_down);
     }
     moves
 }

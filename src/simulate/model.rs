@@ -52,13 +52,11 @@ impl<'a> Model<'a> {
             assumptions.push("no schedule runs (--week runs them)".to_owned());
         }
 
-        let written = || family.workloads().find_map(|workload| workload.replicas.value());
-        let seen = family.observed_count().map(|(_, count)| count).or(hpa.and_then(|hpa| hpa.current_replicas));
-        let floor = || keda.as_ref().map(|keda| keda.min).or(hpa.and_then(Hpa::minimum));
-        let replicas = scenario.replicas.or(seen).or_else(written).or_else(floor).unwrap_or(1);
-        if scenario.replicas.or(seen).is_none() {
-            assumptions.push(format!("it starts with {}", words::pods(replicas)));
-        }
+        let replicas = scenario.replicas.or_else(|| seen_count(family, hpa)).unwrap_or_else(|| {
+            let assumed = first_count(family, hpa, keda.as_ref());
+            assumptions.push(format!("it starts with {}", words::pods(assumed)));
+            assumed
+        });
 
         let stated = match hpa {
             Some(hpa) => Some(Autoscaler::of(family, hpa, scenario, is_week, &mut assumptions)?),
@@ -75,13 +73,11 @@ impl<'a> Model<'a> {
         if keda.as_ref().is_some_and(|keda| keda.has_other_triggers) && hpa.is_none() {
             assumptions.push("triggers other than cron are idle".to_owned());
         }
-        let cited = hpa
-            .map(Object::meta)
-            .into_iter()
-            .chain(family.ids().flat_map(|id| family.evidence.objects_named(id)).map(Object::meta));
+        let objects = family.ids().flat_map(|id| family.evidence.objects_named(id)).map(Object::meta);
+        let cited = hpa.map(Object::meta).into_iter().chain(objects).next().context("no object was read")?;
         Ok(Self {
             subject: root.clone(),
-            origin: cited.map(|meta| meta.origin.clone()).next().context("no object was read")?,
+            origin: cited.origin.clone(),
             start,
             end,
             sync_period: scenario.sync_period,
@@ -92,6 +88,16 @@ impl<'a> Model<'a> {
             assumptions,
         })
     }
+}
+
+fn seen_count(family: &Family<'_>, hpa: Option<&Hpa>) -> Option<i32> {
+    family.observed_count().map(|(_, count)| count).or_else(|| hpa?.current_replicas)
+}
+
+/// What the workload would have once its manifests are applied.
+fn first_count(family: &Family<'_>, hpa: Option<&Hpa>, keda: Option<&Keda>) -> i32 {
+    let written = family.workloads().find_map(|workload| workload.replicas.value());
+    written.or(keda.map(|keda| keda.min)).or(hpa.and_then(Hpa::minimum)).unwrap_or(1)
 }
 
 impl<'a> Autoscaler<'a> {

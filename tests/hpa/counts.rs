@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::common::run;
+use crate::common::{finding, report, run};
 use crate::shop::Shop;
 
 #[test]
@@ -160,4 +160,16 @@ fn an_old_controller_s_pause_holds_either_direction() {
 fn a_share_is_shown_with_its_total() {
     let row = "NAME REFERENCE TARGETS MINPODS MAXPODS REPLICAS AGE\nweb Deployment/web 10334m/15 (avg) 1 9 3 3d\n";
     assert!(run("hpa/web -f -", row).stdout.contains("10.334 each, 31 in all"));
+}
+
+#[test]
+fn a_limit_without_scaling_active_is_likely_unless_the_sync_failed() {
+    let with = |ability: &str| {
+        let paste = format!(
+            "Conditions:\n  {ability}\n  ScalingLimited  True  TooFewReplicas  the desired replica count is less\n"
+        );
+        finding(&report("hpa/web", paste), "hpa-at-min-replicas").map(|found| found["confidence"].clone())
+    };
+    assert_eq!(with("AbleToScale  True  ScaleDownStabilized  recent recommendations").unwrap(), "likely");
+    assert_eq!(with("AbleToScale  False  FailedGetScale  \"web\" not found"), None);
 }

@@ -30,17 +30,20 @@ rule! {
 }
 
 pub fn check(autoscalers: &[Autoscaler<'_>]) -> Option<Finding> {
-    let reported = autoscalers.iter().find_map(|autoscaler| {
-        autoscaler.troubles.iter().filter(|trouble| trouble.may_hold()).find_map(|trouble| match &trouble.failure {
-            Failure::SharedPods(names) => Some((autoscaler, trouble, names)),
-            _ => None,
-        })
-    });
-    if let Some((autoscaler, trouble, names)) = reported {
+    autoscalers.iter().find_map(|autoscaler| reported(autoscaler, autoscalers)).or_else(|| seen(autoscalers))
+}
+
+fn reported(autoscaler: &Autoscaler<'_>, all: &[Autoscaler<'_>]) -> Option<Finding> {
+    let mut holding = autoscaler.troubles.iter().filter(|trouble| trouble.may_hold());
+    holding.find_map(|trouble| {
+        let Failure::SharedPods(names) = &trouble.failure else { return None };
         let ids = names.iter().map(|name| autoscaler.id.sibling(Kind::Hpa, name)).collect_vec();
-        let finding = finding(autoscaler, &ids, autoscalers).say("The controller stops them all, and reads no metric.");
-        return Some(trouble.backs(finding, autoscaler.case));
-    }
+        let finding = finding(autoscaler, &ids, all).say("The controller stops them all, and reads no metric.");
+        Some(trouble.backs(finding, autoscaler.case))
+    })
+}
+
+fn seen(autoscalers: &[Autoscaler<'_>]) -> Option<Finding> {
     // Events outlive a deleted HPA, so only objects count.
     let seen = autoscalers.iter().filter_map(|autoscaler| Some((autoscaler, autoscaler.hpa.as_ref()?)));
     let seen = seen.unique_by(|(autoscaler, _)| autoscaler.id).collect_vec();

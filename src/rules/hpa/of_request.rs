@@ -41,7 +41,7 @@ pub fn check(sum: &Sum<'_>) -> Option<Finding> {
     let of_limit = (usage * 100).checked_div(limit).filter(|percent| *percent < gauge.aim.target().into())?;
     let [usage, request, limit] = [usage, request, limit].map(|amount| Quantity::in_words(resource, amount));
     let summary = format!(
-        "{}% is {usage} of a request of {request}. The HPA never reads the limit of {limit}, of which it is {of_limit}%.",
+        "{}% is {usage} against a request of {request}. The HPA never reads the limit of {limit}, of which it is {of_limit}%.",
         gauge.reading,
     );
     let finding = sum.finding(&UTILIZATION_OF_REQUEST, summary).fact("resource", resource).aside();

@@ -1,11 +1,12 @@
 use itertools::Itertools;
 
+use super::trouble::Trouble;
 use super::{Autoscaler, MISSING_REQUEST};
 use crate::base::words::list_some;
 use crate::base::{Confidence, Kind, ObjectRef, Origin};
 use crate::controllers::hpa::Aim;
 use crate::objects::Workload;
-use crate::objects::hpa::MetricFailure;
+use crate::objects::hpa::{MetricFailure, MetricId};
 use crate::report::{Finding, Fix, Severity, changes, rule};
 
 rule! {
@@ -37,12 +38,7 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     }
     let (evidence, rivals) = (autoscaler.case.evidence, rivals(autoscaler));
     let foreign = autoscaler.pods.iter().map(|pod| &pod.meta).filter(|pod| !autoscaler.is_own(&pod.id)).collect_vec();
-    let failing = autoscaler.failing_metrics().find_map(|(trouble, metric, cause)| match cause {
-        MetricFailure::MissingRequest { pod: Some(pod), .. } if trouble.may_hold() && autoscaler.is_foreign(pod) => {
-            Some((trouble, metric, autoscaler.id.sibling(Kind::Pod, pod)))
-        }
-        _ => None,
-    });
+    let failing = foreign_failure(autoscaler);
     let named = rivals.iter().map(|rival| &rival.meta.id).chain(foreign.iter().map(|pod| &pod.id));
     let owners = named.chain(failing.as_ref().map(|(_, _, pod)| pod)).map(|id| evidence.root_of(id));
     let others = owners.filter(|owner| owner.kind != Kind::Pod || rivals.is_empty()).unique().collect_vec();
@@ -81,6 +77,16 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     })
 }
 
+/// A metric that fails now for want of a request in another workload's pod, and that pod.
+fn foreign_failure<'a>(autoscaler: &'a Autoscaler<'_>) -> Option<(&'a Trouble, &'a MetricId, ObjectRef)> {
+    autoscaler.failing_metrics().find_map(|(trouble, metric, cause)| match cause {
+        MetricFailure::MissingRequest { pod: Some(pod), .. } if trouble.may_hold() && autoscaler.is_foreign(pod) => {
+            Some((trouble, metric, autoscaler.id.sibling(Kind::Pod, pod)))
+        }
+        _ => None,
+    })
+}
+
 /// The other workloads whose pods will match.
 fn rivals<'a>(autoscaler: &Autoscaler<'a>) -> Vec<&'a Workload> {
     let Some(selector) = autoscaler.selector() else { return Vec::new() };
@@ -109,7 +115,7 @@ fn fix(autoscaler: &Autoscaler<'_>, other: &ObjectRef) -> Fix {
     let whose =
         if other.kind == Kind::Pod { "such pods".to_owned() } else { format!("the pods of {}", changes::named(other)) };
     Fix::new(format!("Label {whose} so that {selector} does not match them.")).caution(if other.kind.is_scalable() {
-        "A selector cannot be changed in place: if its own uses those labels, create it anew."
+        "If that workload's own selector uses those labels, it has to be created anew: a selector cannot be edited."
     } else {
         "The pods that exist keep their labels: delete the finished ones."
     })

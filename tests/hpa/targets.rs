@@ -84,3 +84,20 @@ fn the_workload_that_was_meant_is_found_among_many() {
     assert!(meant_by("payments-v2").contains(r#""name":"payments""#));
     assert!(meant_by("accounts").contains(r#""name":"web""#), "the HPA's own name is the last resort");
 }
+
+#[test]
+fn a_custom_resource_that_was_seen_is_not_called_missing() {
+    let verdict = |error: &str, is_seen: bool| {
+        let reference = json!({"apiVersion": "example.com/v1", "kind": "Monolith", "name": "whole"});
+        let metadata = json!({"name": "whole", "namespace": "shop", "uid": "u"});
+        let monolith = json!({"apiVersion": "example.com/v1", "kind": "Monolith", "metadata": metadata});
+        let shop = unreadable(error).set("/spec/scaleTargetRef", reference);
+        if is_seen { shop.with(monolith) } else { shop }.verdict()
+    };
+    let (not_found, no_kind) =
+        (r#"monoliths.example.com "whole" not found"#, r#"no matches for kind "Monolith" in group "example.com""#);
+    assert!(verdict(not_found, true).ends_with("has no replica count to set."));
+    assert!(verdict(not_found, false).ends_with("does not exist."));
+    assert!(verdict(no_kind, true).ends_with("does not know its kind yet."));
+    assert!(verdict(no_kind, false).ends_with("which has none."));
+}

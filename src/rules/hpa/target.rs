@@ -7,7 +7,7 @@ use super::lookalike::lookalike;
 use super::trouble::Trouble;
 use crate::base::{Confidence, Kind, Known, shell};
 use crate::objects::hpa::{Ability, Failure};
-use crate::objects::{Target, Workload};
+use crate::objects::{Object, Target, Workload};
 use crate::report::{Finding, Fix, rule};
 
 rule! {
@@ -68,12 +68,22 @@ fn reported(autoscaler: &Autoscaler<'_>, trouble: &Trouble) -> Option<Finding> {
     let permit = "Mend what the error names. The HPA acts as service account kube-system/horizontal-pod-autoscaler.";
     let target = autoscaler.target.as_ref();
     let is_scalable = target.is_some_and(|id| id.kind.is_scalable());
-    let mut snapshots = target.into_iter().flat_map(|id| autoscaler.case.evidence.objects_named(id));
-    let is_seen = snapshots.any(|object| !object.meta().is_manifest());
+    let snapshots = target.into_iter().flat_map(|id| autoscaler.case.evidence.objects_named(id));
+    let seen = snapshots.map(Object::meta).find(|meta| !meta.is_manifest());
     let finding = match &trouble.failure {
         // A custom resource without a scale is "not found" too.
-        Failure::TargetNotFound if is_seen && !is_scalable => unscalable(autoscaler),
+        Failure::TargetNotFound if seen.is_some() && !is_scalable => unscalable(autoscaler),
         Failure::TargetNotFound => missing(autoscaler),
+        Failure::KindNotServed { group }
+            if !is_scalable && seen.is_some_and(|seen| seen.api_group() == *group && !group.is_empty()) =>
+        {
+            refused(
+                "the controller does not know its kind yet",
+                "",
+                "Wait a minute: it looks for new kinds every 30 seconds.",
+            )
+            .at_most(Confidence::Likely)
+        }
         Failure::KindNotServed { group } => misspelt_kind(autoscaler).unwrap_or_else(|| wrong_group(autoscaler, group)),
         Failure::NoScale if is_scalable => not_served(autoscaler),
         Failure::NoScale => unscalable(autoscaler),

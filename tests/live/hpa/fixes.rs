@@ -1,0 +1,189 @@
+//! Each change that an HPA rule suggests, pasted into a shell, has the effect that it promises.
+//!
+//! A sync takes seconds, so each test stages all of its faults before it waits for any.
+
+use serde_json::{Value, json};
+
+use crate::common::finding;
+use crate::lab::{CustomResource, Lab, User, eventually, wait_for};
+
+pub fn workload(kind: &str, name: &str, replicas: u32) -> Value {
+    let labels = json!({"app": name});
+    let (version, selector) =
+        if kind == "Deployment" { ("apps/v1", json!({"matchLabels": labels})) } else { ("v1", labels.clone()) };
+    let template = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "app", "image": "app"}]}});
+    json!({
+        "apiVersion": version, "kind": kind, "metadata": {"name": name},
+        "spec": {"replicas": replicas, "selector": selector, "template": template},
+    })
+}
+
+/// Of the Deployment of that name. Its metric asks for 1 pod, and no window delays it. `spec` replaces fields.
+pub fn hpa(name: &str, spec: Value) -> Value {
+    let metric = json!({"metric": {"name": "queue"}, "target": {"type": "AverageValue", "averageValue": "10"}});
+    let mut all = json!({
+        "scaleTargetRef": target("apps/v1", "Deployment", name),
+        "maxReplicas": 5,
+        "metrics": [{"type": "External", "external": metric}],
+        "behavior": {"scaleDown": {"stabilizationWindowSeconds": 0}},
+    });
+    let Value::Object(fields) = spec else { panic!("a spec is a map") };
+    all.as_object_mut().unwrap().extend(fields);
+    json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}, "spec": all})
+}
+
+fn target(api_version: &str, kind: &str, name: &str) -> Value {
+    json!({"apiVersion": api_version, "kind": kind, "name": name})
+}
+
+fn utilization_of(resources: &[&str]) -> Value {
+    let target = json!({"type": "Utilization", "averageUtilization": 50});
+    resources.iter().map(|name| json!({"type": "Resource", "resource": {"name": name, "target": target}})).collect()
+}
+
+pub fn staged(objects: &[Value]) -> User<'static> {
+    let user = Lab::common().namespace("hpa");
+    user.lab.control("external", &format!("{}/queue 10", user.namespace));
+    user.apply(&json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string());
+    user
+}
+
+/// Waits for a rule to print a command with these words, and pastes it.
+#[track_caller]
+fn follow(user: &User<'_>, args: &str, rule: &str, words: &str) {
+    let command = wait_for(&format!("{rule} of {args}"), || {
+        let report = user.report(args);
+        let command = finding(&report, rule)?["fixes"][0]["command"].as_str()?;
+        command.contains(words).then(|| command.to_owned())
+    });
+    paste(user, &command);
+}
+
+#[track_caller]
+pub fn paste(user: &User<'_>, command: &str) -> String {
+    let run = user.paste(command);
+    assert_eq!(run.status, Some(0), "{command}: {}", run.stderr);
+    run.stdout
+}
+
+#[track_caller]
+fn wait_for_condition(user: &User<'_>, name: &str, condition: &str) {
+    user.kubectl(&format!("wait --timeout=3m --for=condition={condition} hpa/{name}"));
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn bounds_windows_and_policies_are_lifted() {
+    let busy = json!([{"type": "External", "external": {
+        "metric": {"name": "queue"}, "target": {"type": "AverageValue", "averageValue": "3"},
+    }}]);
+    let hpas = [
+        ("idle", 3, json!({"minReplicas": 3})),
+        ("full", 2, json!({"maxReplicas": 2, "metrics": busy})),
+        ("tried", 2, json!({"maxReplicas": 2, "metrics": busy})),
+        ("barred", 1, json!({"metrics": busy, "behavior": {"scaleUp": {"selectPolicy": "Disabled"}}})),
+        ("waiting", 3, json!({"behavior": null})),
+        ("moved", 1, json!({})),
+        ("off", 0, json!({"minReplicas": 2})),
+    ];
+    let objects = hpas.map(|(name, replicas, spec)| [workload("Deployment", name, replicas), hpa(name, spec)]);
+    let user = staged(objects.as_flattened());
+    user.kubectl(r#"patch hpa/moved -p '{"spec":{"minReplicas":3}}'"#);
+
+    follow(&user, "hpa/off", "hpa-disabled-at-zero", "--replicas=2");
+    follow(&user, "hpa/idle", "hpa-at-min-replicas", "minReplicas");
+    follow(&user, "hpa/full", "hpa-at-max-replicas", "maxReplicas");
+    follow(&user, "hpa/barred", "hpa-rate-limited", "selectPolicy");
+    follow(&user, "hpa/waiting", "hpa-stabilizing", "stabilizationWindowSeconds");
+    follow(
+        &user,
+        &format!("hpa/moved --live -f {}", user.lab.audit_log().display()),
+        "hpa-bounds-changed",
+        "minReplicas",
+    );
+    let simulated = user.whyscale("simulate hpa/tried").stdout;
+    paste(&user, simulated.lines().find_map(|line| line.trim().strip_prefix("To fit")).expect(&simulated));
+
+    for (name, replicas) in [("idle", 2), ("full", 4), ("tried", 4), ("barred", 4), ("moved", 1), ("off", 2)] {
+        user.wait_for_pods(&format!("deploy/{name}"), replicas);
+    }
+    wait_for_condition(&user, "off", "ScalingActive");
+    assert_eq!(user.get("hpa/waiting")["spec"]["behavior"]["scaleDown"]["stabilizationWindowSeconds"], 60);
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn an_hpa_is_given_its_target_alone() {
+    let admin = Lab::common().user("admin", "default");
+    admin.define(&CustomResource::new("autoscaling.k8s.io/v1", "VerticalPodAutoscaler").short_name("vpa"));
+    let references = [
+        ("misnamed", target("apps/v1", "Deployment", "misnmaed")),
+        ("misgrouped", target("extensions/v1beta1", "Deployment", "misgrouped")),
+        ("misspelt", target("apps/v1", "DeployMent", "misspelt")),
+        ("lower", target("apps/v1", "deployment", "lower")),
+        ("doubled", target("apps/v1", "Deployment", "doubled")),
+    ];
+    let pairs =
+        references.map(|(name, to)| [workload("Deployment", name, 1), hpa(name, json!({"scaleTargetRef": to}))]);
+    let others = [
+        hpa("keda-hpa-doubled", json!({"scaleTargetRef": target("apps/v1", "Deployment", "doubled")})),
+        workload("Deployment", "sized", 1),
+        hpa("sized", json!({"metrics": utilization_of(&["cpu"])})),
+        json!({
+            "apiVersion": "autoscaling.k8s.io/v1", "kind": "VerticalPodAutoscaler", "metadata": {"name": "sized"},
+            "spec": {"targetRef": target("apps/v1", "Deployment", "sized")},
+        }),
+    ];
+    let user = staged(&[pairs.as_flattened(), &others].concat());
+
+    follow(&user, "hpa/sized", "hpa-vpa-conflict", "updateMode");
+    assert_eq!(finding(&user.report("hpa/sized"), "hpa-vpa-conflict"), None);
+    for (name, field) in [("misnamed", "name"), ("misgrouped", "apiVersion"), ("misspelt", "kind")] {
+        wait_for_condition(&user, name, "AbleToScale=False");
+        follow(&user, &format!("hpa/{name}"), "hpa-target-not-found", &format!("\"{field}\""));
+    }
+    follow(&user, "hpa/doubled", "hpa-duplicate", "delete hpa/doubled");
+    for name in ["misnamed", "misgrouped", "misspelt", "lower", "keda-hpa-doubled"] {
+        wait_for_condition(&user, name, "ScalingActive");
+    }
+}
+
+#[test]
+#[ignore = "needs a lab"]
+fn requests_reach_the_pods() {
+    let on_memory = || json!({"metrics": utilization_of(&["memory"])});
+    let mut of_controller = on_memory();
+    of_controller["scaleTargetRef"] = target("v1", "ReplicationController", "legacy");
+    let user = staged(&[
+        workload("Deployment", "bare", 1),
+        hpa("bare", json!({"metrics": utilization_of(&["cpu", "memory"])})),
+        workload("Deployment", "paused", 1),
+        hpa("paused", on_memory()),
+        workload("Deployment", "evicted", 1),
+        hpa("evicted", on_memory()),
+        workload("ReplicationController", "legacy", 1),
+        hpa("legacy", of_controller),
+    ]);
+    user.wait_for_pods("deploy/evicted", 1);
+    let pod = user.kubectl("get pods -l app=evicted -o name");
+    user.kubectl(&format!(r#"patch {pod} --subresource=status -p '{{"status":{{"phase":"Failed"}}}}'"#));
+    user.kubectl("rollout pause deploy/paused");
+    user.kubectl("set resources deploy/paused deploy/evicted rc/legacy --requests=memory=64Mi");
+
+    let fixes = [
+        ("bare", "--requests=cpu=10m,memory=16Mi"),
+        ("paused", "rollout resume"),
+        ("legacy", "delete pod/"),
+        ("evicted", "delete pods "),
+    ];
+    for (name, words) in fixes {
+        follow(&user, &format!("hpa/{name}"), "hpa-missing-request", words);
+    }
+    for (name, _) in fixes {
+        eventually("every metric's reading", || {
+            let hpa = user.get(&format!("hpa/{name}"));
+            let readings = hpa["status"]["currentMetrics"].as_array();
+            readings.is_some_and(|readings| readings.iter().all(|reading| reading["type"] == "Resource"))
+        });
+    }
+}

@@ -35,20 +35,34 @@ def file(data: Input) -> str:
     return quote(str(data.path))
 
 
+def both(what: str, data: Input, peers: tuple[str, str], goals: tuple[float, float], pipe: str = "") -> Iterator[Row]:
+    """The two questions about a log: one workload, and all."""
+    questions = ("One workload", ONE, answers.changes), ("All workloads", ALL, answers.all_changes)
+    for (name, command, check), peer, goal in zip(questions, peers, goals, strict=True):
+        ours = f"{pipe} | {command} -f -" if pipe else f"{command} -f {file(data)}"
+        yield Row(f"{name}, {what}", ours, peer, goal, 64, check(data.truth))
+
+
 def audit(store: Store) -> Iterator[Row]:
     log = store.audit()
-    one, every, path = answers.changes(log.truth), answers.all_changes(log.truth), file(log)
-    yield Row("One workload, 1 GB audit log; rg, jq", f"{ONE} -f {path}", rg_one(path), 1, 64, one)
-    yield Row("All workloads; rg, jq", f"{ALL} -f {path}", rg_all(path), 2, 64, every)
-    yield Row("One workload, piped; cat, wc", f"cat {path} | {ONE} -f -", f"cat {path} | wc -c", 1 / 1.3, 64, one)
-    yield Row("All workloads, piped; cat, wc", f"cat {path} | {ALL} -f -", f"cat {path} | wc -c", 1 / 1.3, 64, every)
+    yield from both("1 GB audit log; rg, jq", log, (rg_one(file(log)), rg_all(file(log))), (1, 2))
+    cat = f"cat {file(log)}"
+    yield from both("piped; cat, wc", log, (f"{cat} | wc -c",) * 2, (1 / 1.3, 1 / 1.3), pipe=cat)
+
+
+def rotated(store: Store) -> Iterator[Row]:
+    folder = store.rotated()
+    in_order = f"--sort path --no-filename {file(folder)}"
+    yield from both("a folder of ten files; rg, jq", folder, (rg_one(in_order), rg_all(in_order)), (1, 2))
+    archive = store.packed()
+    unpack = f"igzip -dc {file(archive)} | tar xO"
+    yield from both("tar.gz; igzip, tar, rg, jq", archive, (f"{unpack} | {rg_one()}", f"{unpack} | {rg_all()}"), (2, 2))
 
 
 def gzip(store: Store) -> Iterator[Row]:
     log = store.gzipped()
-    one, every, path = answers.changes(log.truth), answers.all_changes(log.truth), file(log)
-    yield Row("One workload, gzip; igzip, rg, jq", f"{ONE} -f {path}", f"igzip -dc {path} | {rg_one()}", 2, 64, one)
-    yield Row("All workloads, gzip; igzip, rg, jq", f"{ALL} -f {path}", f"igzip -dc {path} | {rg_all()}", 2, 64, every)
+    unpack = f"igzip -dc {file(log)}"
+    yield from both("gzip; igzip, rg, jq", log, (f"{unpack} | {rg_one()}", f"{unpack} | {rg_all()}"), (2, 2))
 
 
 def envelopes(store: Store) -> Iterator[Row]:
@@ -56,14 +70,12 @@ def envelopes(store: Store) -> Iterator[Row]:
         tool = envelope.peer.split()[0]
         mb, goal = (50, 2) if tool == "yq" else (250, 10)
         export = store.envelope(name, mb)
-        ours, peer = f"{ONE} -f {file(export)}", f"{envelope.peer} {file(export)}"
-        yield Row(f"One workload, {mb} MB as {name}; {tool}", ours, peer, goal, 64, answers.changes(export.truth))
+        yield from both(f"{mb} MB as {name}; {tool}", export, (f"{envelope.peer} {file(export)}",) * 2, (goal, goal))
 
 
 def klog(store: Store) -> Iterator[Row]:
-    log = store.klog()
-    ours, peer = f"{ONE} -f {file(log)}", f"{ONE} -f {file(store.audit())}"
-    yield Row("One workload, 1 GB controller log; the audit log", ours, peer, 1 / 2, 64, answers.changes(log.truth))
+    peers = f"{ONE} -f {file(store.audit())}", f"{ALL} -f {file(store.audit())}"
+    yield from both("1 GB controller log; the audit log", store.klog(), peers, (1 / 2, 1 / 2))
 
 
 def scan(store: Store) -> Iterator[Row]:
@@ -104,6 +116,7 @@ def growth(store: Store) -> Iterator[Row]:
     jobs: list[tuple[str, str, Callable[[int], Input], int]] = [
         ("timeline as HTML", "timeline -o html -f {}", store.audit, 100),
         ("scan as HTML", "scan -o html -f {}", lambda nodes: store.cluster(nodes, "json"), 100),
+        ("scan, all in one namespace", "scan -f {}", store.namespace, 100),
         ("collect, audit log", f"collect --to {archive} -f {{}} && rm {archive}", store.audit, 100),
         (
             "collect, cluster",
@@ -121,4 +134,6 @@ def growth(store: Store) -> Iterator[Row]:
         yield Row(f"Ten times the input: {name}; the usual size", large, usual, 1 / 13)
 
 
-GROUPS = {group.__name__: group for group in (audit, gzip, envelopes, klog, scan, lint, small, cluster, growth)}
+GROUPS = {
+    group.__name__: group for group in (audit, rotated, gzip, envelopes, klog, scan, lint, small, cluster, growth)
+}

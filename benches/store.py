@@ -23,6 +23,11 @@ class Input:
     truth: Json
 
 
+def pack(folder: Path, path: Path) -> None:
+    with tarfile.open(path, "w:gz", compresslevel=6) as archive:
+        archive.add(folder, "bundle")
+
+
 @dataclass(frozen=True)
 class Store:
     folder: Path
@@ -54,6 +59,19 @@ class Store:
         log = self.audit()
         return self.derived(log.path.name + ".gz", log, lambda _: subprocess.run(["gzip", "-kf", log.path], check=True))
 
+    def rotated(self) -> Input:
+        log = self.audit()
+
+        def split(folder: Path) -> None:
+            folder.mkdir(exist_ok=True)
+            subprocess.run(["split", "-dn", "l/10", log.path, folder / "audit-"], check=True)
+
+        return self.derived("rotated", log, split)
+
+    def packed(self) -> Input:
+        folder = self.rotated()
+        return self.derived("rotated.tar.gz", folder, lambda path: pack(folder.path, path))
+
     def envelope(self, name: str, mb: int) -> Input:
         log = self.audit(mb)
         return self.derived(name, log, lambda path: envelopes.wrap(log.path, path))
@@ -64,6 +82,10 @@ class Store:
     def cluster(self, nodes: int, suffix: str) -> Input:
         size = self.scaled(nodes)
         return self.get(f"cluster-{nodes}.{suffix}", lambda rng, path: cluster(rng, path, size, 30 * size))
+
+    def namespace(self, nodes: int) -> Input:
+        size = self.scaled(nodes)
+        return self.get(f"namespace-{nodes}.json", lambda rng, path: cluster(rng, path, size, 30 * size, True))
 
     def manifests(self, files: int) -> Input:
         return self.get(f"manifests-{files}", lambda rng, path: manifests(rng, path, self.scaled(files)))
@@ -81,9 +103,4 @@ class Store:
 
     def bundle(self, files: int) -> Input:
         folder = self.manifests(files)
-
-        def pack(path: Path) -> None:
-            with tarfile.open(path, "w:gz") as archive:
-                archive.add(folder.path, "bundle")
-
-        return self.derived(f"bundle-{files}.tar.gz", folder, pack)
+        return self.derived(f"bundle-{files}.tar.gz", folder, lambda path: pack(folder.path, path))

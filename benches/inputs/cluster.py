@@ -204,7 +204,7 @@ class Zeros(dict[str, int]):
         return 0
 
 
-def cluster(rng: random.Random, path: Path, nodes: int, pods: int) -> Json:
+def cluster(rng: random.Random, path: Path, nodes: int, pods: int, is_one_namespace: bool = False) -> Json:
     as_yaml = ".yaml" in path.suffixes
 
     def render(obj: Json) -> str:
@@ -255,6 +255,8 @@ def cluster(rng: random.Random, path: Path, nodes: int, pods: int) -> Json:
         )
 
     found = workloads(rng, max(1, pods // 15))
+    if is_one_namespace:
+        found = [w | {"ns": "all", "name": f"{w['ns']}-{w['name']}"} for w in found]
     for w, other in zip(found[::2], found[1::2], strict=False):
         spread = rng.randint(0, 13)
         w["n"], other["n"] = 15 + spread, 15 - spread

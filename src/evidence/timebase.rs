@@ -109,6 +109,9 @@ fn marks_of(event: &Event) -> impl Iterator<Item = Mark> {
         Message::Workload(WorkloadMessage::Resized { replica_set, to, .. }) => vec![(replica_set, *to), (name, *to)],
         Message::Workload(WorkloadMessage::Reconciling { need: to, .. })
         | Message::Hpa(HpaMessage::Rescaled { to, .. }) => vec![(name, *to)],
+        Message::Workload(WorkloadMessage::PodDeleted { pod } | WorkloadMessage::PodScaledDown { pod }) => {
+            vec![(pod, 0)]
+        }
         _ => Vec::new(),
     };
     let counts = counts.into_iter().map(|(name, to)| Mark::SetTo(name.clone(), to));

@@ -1,5 +1,6 @@
 //! The controller manager's lines, in every version's wording.
 
+use itertools::Itertools;
 use kubectl_whyscale::base::Source;
 use kubectl_whyscale::evidence::Query;
 use kubectl_whyscale::objects::{Message, WorkloadMessage};
@@ -39,7 +40,7 @@ fn an_event_in_every_format() {
 
 #[test]
 fn the_workload_controllers_own_lines() {
-    use WorkloadMessage::{PodDeleted, PodScaledDown, Reconciling};
+    use WorkloadMessage::{Deleted, PodDeleted, PodScaledDown, Reconciling};
     for (line, subject, message) in [
         (
             "Too many replicas for ReplicaSet shop/web-5d9, need 0, deleting 3",
@@ -71,11 +72,15 @@ fn the_workload_controllers_own_lines() {
             "StatefulSet shop/db",
             PodScaledDown { pod: "db-2".into() },
         ),
+        (r#""Deployment has been deleted" deployment="shop/web""#, "Deployment shop/web", Deleted),
+        ("Deployment shop/web has been deleted", "Deployment shop/web", Deleted),
+        (r#""StatefulSet has been deleted" key="shop/db""#, "StatefulSet shop/db", Deleted),
     ] {
         assert_eq!(said(&format!("{HEADER} {line}")), [(subject.to_owned(), message)]);
     }
     for line in [
         r#""Pod of StatefulSet is terminating for update" statefulSet="shop/db" pod="shop/db-2""#,
+        r#""ReplicaSet has been deleted" key="shop/web-5d9""#,
         r#""Deleting pod" logger="job-controller" controller="backup" pod="shop/backup-x""#,
         r#""Too many replicas" replicaSet="shop/web" need=2147483647 deleting=1"#,
     ] {
@@ -98,4 +103,22 @@ fn a_log_covers_the_times_of_all_its_lines() {
     let span = coverage.iter().map(|c| (c.source, c.from.unwrap().to_string(), c.to.unwrap().to_string()));
     assert!(span.eq([(Source::ControllerLog, "2026-05-09T10:00:00Z".into(), "2026-05-09T11:00:00Z".into())]));
     assert!(read(line("10:00:00", "an application's line")).is_empty());
+}
+
+#[test]
+fn a_terminal_may_have_made_spaces_of_tabs() {
+    let fields = r#"{"scaledObject.Namespace": "dev", "scaledObject.Name": "http", "error": "rpc error"}"#;
+    let line = format!("2025-04-01T07:12:04Z\tERROR\tscale_handler\terror getting scale decision\t{fields}\n");
+    let messages = |line: &str| read(line).events.into_iter().map(|event| (event.subject, event.message)).collect_vec();
+    assert_eq!(messages(&line).len(), 1);
+    assert_eq!(messages(&line.replace('\t', "    ")), messages(&line));
+}
+
+#[test]
+fn a_long_log_keeps_each_new_size_and_few_replacements() {
+    let line = |need| format!("{HEADER} \"Too few replicas\" replicaSet=\"shop/web\" need={need} creating=1\n");
+    let events = read([3, 4, 3].map(|need| line(need).repeat(10_000)).concat()).events;
+    let sizes = events.iter().map(|event| &*event.origin.excerpt).dedup().collect_vec();
+    assert_eq!(sizes, [3, 4, 3].map(|need| format!("Too few replicas: need {need}, creating 1")));
+    assert!(events.len() < 5000);
 }

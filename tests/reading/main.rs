@@ -7,6 +7,7 @@ mod archives;
 mod audit;
 mod clusters;
 mod damage;
+mod joining;
 mod limits;
 mod logs;
 mod samples;

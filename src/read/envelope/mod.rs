@@ -182,7 +182,7 @@ pub fn yaml(text: &str, context: Context<'_>, harvest: &mut Harvest) {
     last_item.and_then(|end| read(&text[..end]).ok());
 
     let context = Context { line: error.line.into(), ..context };
-    if error.message.contains(" more than ") {
+    if error.is_past_limit {
         context.refuse(Limit::Yaml(error.message), harvest);
     } else {
         context.skip(format!("YAML that is damaged or cut ({})", error.message), harvest);

@@ -126,9 +126,9 @@ pub(super) fn text(line: &str, context: Context<'_>, harvest: &mut Harvest) {
         let mut take = |key: &str| fields.iter().position(|(name, _)| name == key).map(|at| fields.remove(at).1);
         time = take("time").or_else(|| take("ts")).and_then(|time| envelope::time::parse(&time)).map(Moment::dated);
         (take("msg").unwrap_or_default(), fields)
-    } else if body.contains('\t') && !header::is_klog(line) {
-        // zap's console format: the logger, perhaps the caller, the message, and JSON.
-        let (words, json) = body.find("\t{").map_or((body, ""), |tab| body.split_at(tab));
+    } else if (body.contains('\t') || body.contains(" {\"")) && !header::is_klog(line) {
+        // zap's console format: the logger, perhaps the caller, the message, and JSON. A terminal makes spaces of its tabs.
+        let (words, json) = body.find("\t{").or_else(|| body.find(" {\"")).map_or((body, ""), |gap| body.split_at(gap));
         tail = super::json::first_value(json, 0).map(|(node, _)| node).unwrap_or_default();
         let mut fields = fields_of(tail.cursor());
         fields.extend(words.split_once('\t').map(|(logger, _)| ("logger".into(), logger.into())));

@@ -1,0 +1,34 @@
+//! Sources that each lack a namespace or a date still tell of one workload.
+
+use serde_json::Value;
+
+use crate::common;
+
+const HEADING: &str = "LAST SEEN   TYPE     REASON              OBJECT            MESSAGE\n";
+
+fn report(subject: &str, rows: &str, log: &str) -> Value {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("events.txt"), [HEADING, rows].concat()).unwrap();
+    std::fs::write(folder.path().join("manager.log"), log).unwrap();
+    common::run(&format!("{subject} -o json -f {}", folder.path().display()), "").json()
+}
+
+#[test]
+fn a_replica_set_in_a_log_gives_its_deployment_a_namespace() {
+    let row = "21s         Normal   ScalingReplicaSet   deployment/web    Scaled down replica set web-5d9c7b6f4d from 3 to 0\n";
+    let log =
+        r#"I0102 13:02:36.107458 1 a.go:1] "Too many replicas" replicaSet="shop/web-5d9c7b6f4d" need=0 deleting=3"#;
+    let changes = &report("deploy/web", row, log)["changes"];
+    assert_eq!(changes.as_array().unwrap().len(), 1);
+    assert_eq!(changes[0]["subject"]["namespace"], "shop");
+}
+
+#[test]
+fn a_deleted_pod_dates_a_stateful_sets_events() {
+    let rows = "21s         Normal   SuccessfulDelete    statefulset/db    delete Pod db-0 in StatefulSet db successful\n\
+                7s          Normal   SuccessfulCreate    statefulset/db    create Pod db-0 in StatefulSet db successful\n";
+    let log = r#"I0102 13:02:36.107458 1 a.go:1] "Pod of StatefulSet is terminating for scale down" statefulSet="shop/db" pod="shop/db-0""#;
+    let report = report("sts/db", rows, log);
+    let counts: Vec<_> = report["changes"].as_array().unwrap().iter().map(|change| &change["to"]).collect();
+    assert_eq!(counts, [0, 1]);
+}

@@ -167,7 +167,7 @@ impl<'a> Builder<'a> {
         parent.depth = parent.depth.max(depth + 1);
         match (&mut parent.node.value, key.take()) {
             (Value::Map(_), None) => {
-                *key = Some(Key::Name(scalar::key(node.value).map_err(Fault::Invalid)?, node.position))
+                *key = Some(Key::Name(scalar::key(node.value).map_err(Fault::Invalid)?, node.position));
             }
             (Value::Map(entries), Some(Key::Name(name, position))) => entries.push((name, Node { position, ..node })),
             (Value::Map(entries), Some(Key::Merge)) => merge(entries, node)?,

@@ -95,3 +95,15 @@ fn the_table_starts_with_the_node_that_is_easiest_to_free() {
     assert_eq!(first_words.take(4).collect::<Vec<_>>(), ["NODE", "lazy", "idle", "busy"], "{text}");
     assert!(text.starts_with("1 of 3 nodes will go") && text.contains("kubectl whyscale node/lazy"), "{text}");
 }
+
+#[test]
+fn a_node_that_was_marked_for_deletion_long_ago_is_stuck() {
+    let marked = |minutes_ago: i64| {
+        let since = NOW.parse::<jiff::Timestamp>().unwrap().as_second() - minutes_ago * 60;
+        let taint =
+            json!({"key": "ToBeDeletedByClusterAutoscaler", "value": since.to_string(), "effect": "NoSchedule"});
+        Cluster::new().spec("idle", json!({"taints": [taint]})).report("node/idle")
+    };
+    assert_says(&marked(2), "is being removed");
+    assert_says(&marked(120), "has been leaving for 2h");
+}

@@ -142,3 +142,19 @@ fn a_node_claim_that_gets_no_machine_is_no_node_on_its_way() {
     assert_eq!(rules(&report("pod/p", karpenters_log(&lines[..2]))), ["scale-up-expected"]);
     assert_says(&report("pod/p", karpenters_log(&lines)), "NodePool gpu, which is failing to launch nodes");
 }
+
+#[test]
+fn a_workloads_answer_covers_a_pod_that_the_autoscaler_has_refused() {
+    let full = refused("1 max node group size reached");
+    let refused_at = |age| {
+        rules(&report(
+            "deploy/web",
+            events(&[
+                (age, "pod/web-7d9b6c5f48-tq6vn", "NotTriggerScaleUp", &full),
+                (2, "deployment/web", "ScalingReplicaSet", "Scaled up replica set web-7d9b6c5f48 to 3 from 1"),
+            ]),
+        ))
+    };
+    assert_eq!(refused_at(1), ["scale-up-group-at-max"]);
+    assert_eq!(refused_at(50), [""; 0]);
+}

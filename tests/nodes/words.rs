@@ -177,3 +177,11 @@ fn a_pool_or_a_claim_can_be_asked_about() {
     assert_eq!(rules(&report("nodepool/a", &said)), ["node-scale-down-disabled"]);
     assert_eq!(rules(&report("nodeclaim/b-x7k2p", &said)), ["node-pod-pdb"]);
 }
+
+#[test]
+fn a_status_alone_is_summed_up() {
+    let status = "time: 2026-05-09T10:00:00Z\nautoscalerStatus: Running\nnodeGroups:\n- name: a\n  health: {cloudProviderTarget: 3, minSize: 1, maxSize: 3}\n";
+    for question in ["scan", "cm/cluster-autoscaler-status"] {
+        assert_says(&report(question, status), "1 group: 1 at the maximum, and 0 at the minimum");
+    }
+}

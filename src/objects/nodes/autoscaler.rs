@@ -108,6 +108,16 @@ pub struct GroupStatus {
     pub origin: Origin,
 }
 
+impl GroupStatus {
+    pub fn is_at_min(&self) -> bool {
+        self.target.zip(self.min).is_some_and(|(size, min)| size <= min)
+    }
+
+    pub fn is_at_max(&self) -> bool {
+        self.target.zip(self.max).is_some_and(|(size, max)| size >= max)
+    }
+}
+
 /// The priority expander's ConfigMap.
 #[derive(Clone, Debug)]
 pub struct Priorities {

@@ -6,7 +6,7 @@ use super::testimony::{LOG_IS_FRESH, Remark, Testimony};
 use crate::objects::nodes::{Hold, Saying, Share};
 
 /// Karpenter reports a failed drain as soon as any pod is left, so only one that lasts is stuck.
-const USUAL_DRAIN: SignedDuration = SignedDuration::from_mins(10);
+pub const USUAL_DRAIN: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Clone, Debug, Default)]
 pub struct Account<'a> {

@@ -1,5 +1,7 @@
 //! One node's verdict: what the objects show, reconciled with what the autoscaler said.
 
+use jiff::SignedDuration;
+
 use super::account::{Account, Verdict, is_past_threshold};
 use super::computed::{self, Computed, PoolSizes};
 use super::departure::{self, Departure};
@@ -13,6 +15,10 @@ use crate::controllers::nodes::cluster::Stranded;
 use crate::controllers::nodes::utilization::Utilization;
 use crate::objects::Form;
 use crate::objects::nodes::{Hold, PodHold, Share, Taint};
+use crate::report::Block;
+
+/// A passing state that lasts longer is a problem of its own.
+const UNSETTLED: SignedDuration = SignedDuration::from_mins(30);
 
 pub struct Assessment<'s, 'a> {
     pub node: Examined<'s, 'a>,
@@ -69,7 +75,12 @@ impl<'s, 'a> Assessment<'s, 'a> {
         if let Some((hold, remark)) = said {
             let point = self.point(&hold);
             let point = if self.is_mended(&hold) { departure::recheck(&self.node, &point.brief) } else { point };
-            self.points.push(self.as_told(point, remark));
+            let lasted = remark.event.first.map(|first| first.age(self.node.scene.now));
+            let stuck = lasted.filter(|lasted| matches!(hold, Hold::Unsettled(_)) && *lasted > UNSETTLED);
+            let stuck = stuck.map(|lasted| {
+                Block::Text(format!("That should pass in minutes, but has been said for {}.", time::span(lasted)))
+            });
+            self.points.push(self.as_told(point.with(|finding| finding.show(stuck)), remark));
         }
     }
 
@@ -222,8 +233,10 @@ impl<'s, 'a> Assessment<'s, 'a> {
             (Some((Verdict::Failed(why), remark)), _) => {
                 return self.points.push(self.as_told(departure::failed(&self.node, why), *remark));
             }
-            (Some((Verdict::Removing(_), remark)), _) => self.as_told(departure::leaving(&self.node, None), *remark),
-            (_, Some(taint)) => departure::leaving(&self.node, Some(taint)),
+            (Some((Verdict::Removing(start), remark)), _) => {
+                self.as_told(departure::leaving(&self.node, taint, Some(*start)), *remark)
+            }
+            (_, Some(taint)) => departure::leaving(&self.node, Some(taint), None),
             _ => return,
         };
         self.points.retain(|point| *point.finding.rule == catalogue::POD_PDB);

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::account::Verdict;
+use super::account::{USUAL_DRAIN, Verdict};
 use super::assess::Assessment;
 use super::catalogue::{REMOVABLE, REMOVAL_FAILED, WAITING};
 use super::pod_holds;
@@ -26,9 +26,9 @@ pub struct Departure {
 
 /// A pause of all removals.
 pub struct Pause<'a> {
-    left: Option<SignedDuration>,
+    pub left: Option<SignedDuration>,
     /// `10m after the last scale-up`
-    cause: String,
+    pub cause: String,
     /// Only this group's, where the delays are local.
     group: Option<&'a str>,
     origin: &'a Origin,
@@ -174,21 +174,33 @@ pub fn recheck(node: &Examined<'_, '_>, blamed: &str) -> Point {
     Point::new(Standing::Queued, "is examined again within 5m", finding)
 }
 
-pub fn leaving(node: &Examined<'_, '_>, taint: Option<&Taint>) -> Point {
-    let is_gone = node.object.is_none() && node.scene.sight.nodes.is_some();
-    let brief = if is_gone { "was removed" } else { "is being removed" };
+/// `start` is the first word of the removal, if there is one.
+pub fn leaving(node: &Examined<'_, '_>, taint: Option<&Taint>, start: Option<Remark<'_>>) -> Point {
+    let (id, scene) = (node.id, node.scene);
+    let tainted = taint.and_then(Taint::since).map(|since| scene.now.duration_since(since));
+    // An old remark alone does not show that the node is still there.
+    let repeated = start.and_then(|start| Some(start.event.first?.age(start.time()?)));
+    let (brief, fix) = match tainted.or(repeated).filter(|lasted| *lasted > USUAL_DRAIN) {
+        _ if node.object.is_none() && scene.sight.nodes.is_some() => ("was removed by the autoscaler".to_owned(), None),
+        Some(lasted) => {
+            (format!("has been leaving for {}, so its drain is slow or stuck", span(lasted)), Some(see_pods_left(node)))
+        }
+        None => ("is being removed by the autoscaler".to_owned(), None),
+    };
     let origin = taint.zip(node.origin()).map(|(taint, origin)| origin.saying(&format!("taint {taint}")));
-    let finding = REMOVABLE.finding(node.id, format!("{} {brief} by the autoscaler.", node.id)).cite_all(&origin);
+    let finding = REMOVABLE.finding(id, format!("{id} {brief}.")).cite_all(&origin).fixes(fix);
     Point::new(Standing::Going, brief, finding)
+}
+
+fn see_pods_left(node: &Examined<'_, '_>) -> Fix {
+    Fix::new("See which pods are left on it, and whether a PDB or an annotation protects them.")
+        .run(pod_holds::list_pods(node.id))
 }
 
 pub fn failed(node: &Examined<'_, '_>, why: &str) -> Point {
     let finding = REMOVAL_FAILED
         .finding(node.id, format!("The autoscaler tried to remove {} and failed.", node.id))
         .say(format!("It says: {why}"))
-        .fix(
-            Fix::new("See which pods are left on it, and whether a PDB or an annotation protects them.")
-                .run(pod_holds::list_pods(node.id)),
-        );
+        .fix(see_pods_left(node));
     Point::new(Standing::HeldByPod, "its removal failed", finding)
 }

@@ -106,7 +106,7 @@ fn not_running(scene: &Scene<'_>, program: Program) -> Option<Finding> {
         let fix = Fix::new("Start it again, unless it was stopped on purpose.").edit(id, "scale", &["--replicas=1"]);
         ("is scaled to 0", fix.caution("It will add and remove nodes at once."))
     } else {
-        ("has no ready pod", Fix::new("See why its pod is not ready.").run(shell::whyscale(None, id, &[])))
+        ("has no ready pod", Fix::new("See why its pod is not ready.").run(scene.ask_about(id, &[])))
     };
     let summary = format!("No node is added or removed: {program} ({id}) {state}.");
     Some(UNHEALTHY.finding(id, summary).cite(deployment.meta.cite("spec.replicas")).fix(fix))

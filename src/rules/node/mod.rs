@@ -13,6 +13,7 @@ mod departure;
 mod health;
 mod misfits;
 mod node_holds;
+mod outline;
 mod pending;
 mod pod_holds;
 mod point;
@@ -65,10 +66,10 @@ pub fn check(context: &Context<'_>, subjects: &[ObjectRef], out: &mut Diagnosis)
     let (evidence, is_scan) = (context.evidence, context.mode == Mode::Scan);
     let nodes = pools::nodes_among(context, subjects);
     let pods = pending::among(context, subjects);
+    let is_status = |id: &ObjectRef| *id == status_id() || evidence.get::<Status>(id).is_some();
     let is_autoscaler = |id: &ObjectRef| {
-        *id == status_id()
+        is_status(id)
             || matches!(id.kind, Kind::NodePool | Kind::NodeClaim)
-            || evidence.get::<Status>(id).is_some()
             || evidence.get::<Installation>(id).is_some()
     };
     if nodes.is_empty() && pods.is_empty() && !subjects.iter().any(is_autoscaler) {
@@ -84,6 +85,9 @@ pub fn check(context: &Context<'_>, subjects: &[ObjectRef], out: &mut Diagnosis)
         pending::check_groups(&scene, subjects, out);
         pools::check(&scene, subjects, out);
         survey::check(&scene, &nodes, out);
+    }
+    if subjects.iter().all(is_status) && out.all_clear.is_none() {
+        *(if is_scan { &mut out.all_clear } else { &mut out.overview }) = outline::of(&scene);
     }
     if let Some(overview) = &mut out.overview {
         health::warn(&scene, &troubles, overview);

@@ -80,8 +80,7 @@ fn no_group(node: &Examined<'_, '_>) -> Point {
 
 fn group_at_min(node: &Examined<'_, '_>, size_and_min: Option<(usize, usize)>) -> Point {
     // A log names no group, but the status may have only one that it can mean.
-    let at_min =
-        node.scene.groups.iter().filter(|group| group.target.zip(group.min).is_some_and(|(size, min)| size <= min));
+    let at_min = node.scene.groups.iter().filter(|group| group.is_at_min());
     let group = node.group().or_else(|| at_min.exactly_one().ok());
     let name = group.map_or("its group".to_owned(), |group| format!("group {}", node.scene.label_of(&group.name)));
     let sizes = size_and_min.or_else(|| group?.target.zip(group?.min));

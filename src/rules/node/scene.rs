@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::sight::Sight;
 use super::testimony::Testimony;
-use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, Text};
+use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, Text, shell};
 use crate::controllers::nodes::budgets::Budgets;
 use crate::controllers::nodes::cluster::Cluster;
 use crate::controllers::nodes::groups::{self, Membership, pool_in, pool_of, short_name};
@@ -169,6 +169,14 @@ impl<'a> Scene<'a> {
     /// A group as its owner knows it: by its pool, where that has no other group.
     pub fn label_of<'s>(&'s self, group: &'s str) -> &'s str {
         self.pools.get(group).copied().or_else(|| pool_in(group)).unwrap_or_else(|| short_name(group))
+    }
+
+    /// The command that asks about another object, of the same evidence.
+    pub fn ask_about(&self, id: &ObjectRef, flags: &[&str]) -> String {
+        let cluster = self.evidence.cluster();
+        let files = cluster.invocation.files.iter().flat_map(|file| ["-f", file]);
+        let live = (cluster.is_live && !cluster.invocation.files.is_empty()).then_some("--live");
+        shell::whyscale(None, id, &flags.iter().copied().chain(live).chain(files).collect_vec())
     }
 
     /// What was taken for granted about cluster-autoscaler.

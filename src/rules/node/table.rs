@@ -7,7 +7,7 @@ use super::checklist::assumed;
 use super::departure::about;
 use super::point::{Standing, share_cell};
 use super::scene::Scene;
-use crate::base::{shell, words};
+use crate::base::words;
 use crate::report::{Block, Fix, Statement};
 
 const ROWS_SHOWN: usize = 30;
@@ -54,7 +54,7 @@ pub fn of(scene: &Scene<'_>, all: &[Assessment<'_, '_>]) -> Statement {
     let easiest = sorted.first().filter(|one| one.is_freed_by_edit());
     let start = easiest.map(|one| {
         Fix::new("See the fix for the node that is easiest to free.")
-            .run(shell::whyscale(None, one.node.id, &scope(one)))
+            .run(scene.ask_about(one.node.id, &scope(one)))
             .labelled("Start with")
     });
     Statement { detail, fixes: start.into_iter().collect(), ..Statement::new(headline(all)) }

@@ -60,6 +60,9 @@ fn blocked(text: &str) -> Option<Saying> {
     let by_budget = |why| by(why, Kind::Pdb, &["poddisruptionbudget", "poddisruptionbudget(s)", "pdb"]);
     Some(Saying::Kept(if says("marked for deletion") {
         return Some(Saying::Removing { node: None });
+    } else if let Some((_, errors)) = text.split_once("ot all pods would schedule") {
+        let pod = errors.split_once(" =>").map(|(pod, _)| pod.trim_start_matches([',', ' ']));
+        Hold::NoPlace { pod: pod.map(|path| ObjectRef::from_path(Kind::Pod, path)) }
     } else if says("initialized") {
         Hold::Unsettled("it is not initialized yet")
     } else if says("nominated for a pending pod") {
@@ -89,13 +92,10 @@ fn unconsolidatable(text: &str) -> Saying {
         Hold::NotEmpty { pool: pool() }
     } else if says(&["has consolidation disabled"]) {
         Hold::ConsolidationOff { pool: pool() }
-    } else if let Some((_, errors)) = text.split_once("ot all pods would schedule") {
-        let pod = errors.split_once(" =>").map(|(pod, _)| pod.trim_start_matches([',', ' ']));
-        Hold::NoPlace { pod: pod.map(|path| ObjectRef::from_path(Kind::Pod, path)) }
-    } else if says(&["cheaper", "without creating", "price", "spot"]) {
+    } else if says(&["cheaper", "without creating", "by price", "spottospot", "replace a spot"]) {
         Hold::NotWorthIt { words: text.into(), needs_spot_gate: says(&["spottospotconsolidation is disabled"]) }
     } else {
-        // Older releases give this reason to blocking pods too.
+        // It shares the rest of its wordings with `DisruptionBlocked`.
         return blocked(text).unwrap_or_else(|| Saying::Kept(Hold::Declined { words: text.into() }));
     })
 }

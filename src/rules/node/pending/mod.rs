@@ -23,19 +23,19 @@ use super::sight::STATUS_GAP;
 use crate::base::{Confidence, Gap, Kind, ObjectRef, Source, words};
 use crate::objects::nodes::{NodePool, Program, status_id};
 use crate::objects::{Phase, Pod};
-use crate::report::{Block, Finding, Mode, Severity, Statement};
+use crate::report::{Block, Finding, Fix, Mode, Severity, Statement};
 use crate::rules::workload::PODS_NOT_READY;
 use crate::rules::{Context, Diagnosis};
 
-/// The pending pods that were named or, in a scan, that belong to the subjects.
+/// The pending pods that were named or that belong to the subjects. One workload's count only if an autoscaler has
+/// spoken of them, as its nodes were not fetched.
 pub fn among<'a>(context: &Context<'a>, subjects: &[ObjectRef]) -> Vec<&'a ObjectRef> {
-    let evidence = context.evidence;
-    if !(context.mode == Mode::Scan || subjects.iter().any(|id| id.kind == Kind::Pod)) {
-        return Vec::new();
-    }
-    let subjects: HashSet<_> = subjects.iter().collect();
-    let is_in_scope = |id: &&ObjectRef| subjects.contains(id) || subjects.contains(evidence.root_of(id));
-    evidence.ids().iter().filter(|id| id.kind == Kind::Pod && is_pending(context, id)).filter(is_in_scope).collect()
+    let (evidence, subjects) = (context.evidence, subjects.iter().collect::<HashSet<_>>());
+    let is_wanted = |id: &&ObjectRef| {
+        let is_told = || hearsay::remarks_on(evidence, id).last().is_some_and(|last| last.is_fresh(evidence.now()));
+        subjects.contains(id) || subjects.contains(evidence.root_of(id)) && (context.mode == Mode::Scan || is_told())
+    };
+    evidence.ids().iter().filter(|id| id.kind == Kind::Pod && is_pending(context, id)).filter(is_wanted).collect()
 }
 
 fn is_pending(context: &Context<'_>, id: &ObjectRef) -> bool {
@@ -66,7 +66,7 @@ pub fn check<'a>(scene: &Scene<'a>, pods: &[&'a ObjectRef], out: &mut Diagnosis)
         for finding in findings.iter_mut().filter(|_| others > 0) {
             finding.summary = format!("{} The same goes for {} like it.", finding.summary, words::count(others, "pod"));
         }
-        if scene.mode == Mode::Explain && scene.asked.len() == 1 {
+        if scene.mode == Mode::Explain && scene.asked == std::slice::from_ref(id) {
             out.overview = overview(scene, &findings).or_else(|| unexplained(scene, id));
         }
         let root = scene.evidence.root_of(id);
@@ -83,9 +83,15 @@ fn examine<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, out
     let mut outlook = prospects::of(scene, templates, pod);
     hearsay::add(scene, &remarks, &mut outlook);
     let findings = if scene.shows_autoscaler { verdict::of(scene, templates, id, &outlook) } else { Vec::new() };
-    if !findings.iter().any(|finding| finding.confidence == Confidence::Confirmed) {
-        out.gaps.extend(gaps(scene, id, &outlook));
+    if findings.iter().any(|finding| finding.confidence == Confidence::Confirmed) {
+        return findings;
     }
+    if scene.mode == Mode::Explain && !scene.asked.contains(id) {
+        let more =
+            Fix::new("Ask about the pod, which tries it on each group.").run(scene.ask_about(id, &[])).labelled("More");
+        return findings.into_iter().map(|finding| finding.fix(more.clone())).collect();
+    }
+    out.gaps.extend(gaps(scene, id, &outlook));
     findings
 }
 

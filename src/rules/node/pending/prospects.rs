@@ -86,7 +86,7 @@ impl<'a> Prospect<'a> {
         let size_and_max = group.target.zip(group.max);
         let nodes = scene.status.and_then(|status| status.registered).unwrap_or(scene.nodes.len());
         let cluster_limit = scene.settings.max_nodes().filter(|most| nodes >= *most);
-        let at_max = size_and_max.filter(|(size, max)| size >= max).map(|_| Closure::AtMax);
+        let at_max = group.is_at_max().then_some(Closure::AtMax);
         let at_limit = cluster_limit.map(|most| Closure::ClusterLimit(format!("--max-nodes-total={most}").into()));
         Self {
             closure: at_limit.or(group.trouble.clone()).or(at_max),

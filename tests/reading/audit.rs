@@ -1,5 +1,7 @@
 //! Which audit records are kept, and what is read from them.
 
+use std::sync::Arc;
+
 use kubectl_whyscale::base::Kind;
 use kubectl_whyscale::objects::{Outcome, Part, Requested, Verb, Write};
 use serde_json::{Value, json};
@@ -83,6 +85,7 @@ fn the_caller_is_read_whole() {
     }))
     .unwrap()
     .caller;
+    let caller = Arc::unwrap_or_clone(caller);
     assert_eq!(caller.person.unwrap(), "arn:aws:sts::1:assumed-role/admin/ana");
     assert_eq!(
         [caller.impersonated, caller.pod, caller.field_manager].map(Option::unwrap),
@@ -107,7 +110,7 @@ fn the_legacy_format() {
     let line = r#"2025-05-09T02:49:11.65Z AUDIT: id="a1" stage="ResponseComplete" ip="192.0.2.7" method="patch" user="ana" groups="\"dev\"" as="<self>" asgroups="<lookup>" user-agent="kubectl/v1.34.3" namespace="shop" uri="/apis/apps/v1/namespaces/shop/deployments/web/scale" response="200""#;
     let write = read(line).writes.remove(0);
     assert_eq!((write.part, write.outcome, write.requested), (Part::Scale, Outcome::Done, Requested::Unknown));
-    assert_eq!((write.caller.user.as_str(), write.caller.impersonated), ("ana", None));
+    assert_eq!((write.caller.user.as_str(), write.caller.impersonated.as_deref()), ("ana", None));
     assert_eq!(write.time.to_string(), "2025-05-09T02:49:11.65Z");
 }
 
@@ -137,7 +140,7 @@ fn envelopes_that_no_case_has() {
         format!("{}\n{}", json!({"_source": {"message": record}}), json!({"level": "info", "message": other})),
         format!("events:\n- message: '{record}'\n- message: '{other}'\n"),
     ] {
-        let users: Vec<_> = read(&export).writes.into_iter().map(|write| write.caller.user).collect();
+        let users: Vec<_> = read(&export).writes.into_iter().map(|write| write.caller.user.clone()).collect();
         assert_eq!(users, ["ana", "bob"], "{export}");
     }
 }

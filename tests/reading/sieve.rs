@@ -150,8 +150,8 @@ fn a_node_autoscalers_log_is_not_sifted_by_namespace() {
 
 #[test]
 fn a_namespace_may_be_split_between_the_pieces_of_a_line() {
-    let pieces = "2027-01-02T07:37:04Z stdout P I0102 07:37:04.5 1 a.go:1] \"Too few replicas\" replicaSet=\"sh\n\
-                  2027-01-02T07:37:04Z stdout F op/web\" need=1 creating=1\n";
+    let pieces = "2027-01-02T07:37:04Z stdout P I0102 07:37:04.5 1 a.go:1] \"Too many replicas\" replicaSet=\"sh\n\
+                  2027-01-02T07:37:04Z stdout F op/web\" need=1 deleting=1\n";
     let copies = LONG / pieces.len();
     for start in ["", "{\n}\n"] {
         assert_eq!(read_long(&[start, &pieces.repeat(copies)].concat(), "shop").events.len(), copies);

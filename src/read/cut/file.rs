@@ -18,6 +18,7 @@ use crate::read::harvest::Harvest;
 use crate::read::limits::{self, Limit};
 
 pub fn read(path: &Path, stream: Stream<'_>) -> Result<Harvest> {
+    let _turn = lock(&stream.job.all_cores);
     // What is appended from now on is left out, so that the last block is known.
     let size = path.metadata()?.len();
     let reading = Reading { size, stream, relay: Mutex::new(Relay::start()?), done: Mutex::default() };

@@ -1,6 +1,7 @@
 //! Controllers' logs: one parser per emitter, over lines whose header and wrappers are already taken apart.
 
 mod controller_manager;
+mod emitters;
 pub(super) mod header;
 pub mod nodes;
 pub(super) mod pairs;
@@ -8,21 +9,18 @@ mod replacements;
 pub mod writers;
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
-use itertools::Itertools;
-
+use emitters::Candidate;
+pub(super) use emitters::Emitters;
 pub(super) use replacements::Replacements;
 
 use super::Native;
 use super::envelope::{self, Context};
 use super::harvest::Harvest;
-use super::messages::hpa;
 use crate::base::time::Basis;
 use crate::base::tree::{Cursor, Node, Value};
-use crate::base::{Kind, Moment, Source, SourceName};
-use crate::evidence::{Collector, Query};
+use crate::base::{Moment, Source, SourceName};
+use crate::evidence::Collector;
 use crate::objects::Carrier;
 
 /// A line of klog, zap or logrus, in text or JSON.
@@ -51,60 +49,6 @@ pub struct Emitter {
     pub needles: &'static [&'static str],
     /// Returns whether the line was this program's. Lines arrive on any thread, in any order.
     pub parse: fn(&LogLine<'_>, &mut Collector) -> bool,
-}
-
-const HPA: Emitter = Emitter { needles: hpa::LOG_NEEDLES, parse: hpa::from_log };
-
-fn of_controller_manager() -> impl Iterator<Item = &'static Emitter> {
-    controller_manager::EMITTERS.iter().chain([&HPA])
-}
-
-fn of_other_programs() -> impl Iterator<Item = &'static Emitter> {
-    writers::EMITTERS.iter().chain(nodes::EMITTERS)
-}
-
-/// The emitters that a query needs, and one search for all of their needles.
-pub(super) struct Emitters {
-    /// For each needle. Those of kube-controller-manager come first.
-    owners: Vec<&'static Emitter>,
-    of_controller_manager: usize,
-    needles: AhoCorasick,
-}
-
-impl Emitters {
-    pub fn for_query(query: &Query) -> &'static Self {
-        static USUAL: LazyLock<Emitters> = LazyLock::new(|| Emitters::new(None));
-        static FOR_PODS: LazyLock<Emitters> = LazyLock::new(|| Emitters::new(Some(&controller_manager::POD_DELETIONS)));
-        if query.kind() == Some(Kind::Pod) { &FOR_PODS } else { &USUAL }
-    }
-
-    fn new(pod_deletions: Option<&'static Emitter>) -> Self {
-        let own = of_controller_manager().chain(pod_deletions).collect_vec();
-        let all = own.iter().copied().chain(of_other_programs());
-        let (owners, needles): (Vec<_>, Vec<&str>) =
-            all.flat_map(|emitter| emitter.needles.iter().map(move |needle| (emitter, *needle))).unzip();
-        Self {
-            owners,
-            of_controller_manager: own.iter().map(|emitter| emitter.needles.len()).sum(),
-            needles: AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostFirst)
-                .build(needles)
-                .expect("the needles are few and short"),
-        }
-    }
-
-    pub fn may_be_of_other_program(&self, line: &[u8]) -> bool {
-        self.found_in(line).last().is_some_and(|needle| *needle >= self.of_controller_manager)
-    }
-
-    /// The needles in a text, in the order in which their emitters are tried.
-    fn found_in(&self, text: &[u8]) -> Vec<usize> {
-        // One needle may start inside another.
-        let next = |start| self.needles.find(Input::new(text).range(start..));
-        let found = std::iter::successors(next(0), |found| next(found.start() + 1));
-        let found = found.map(|found| found.pattern().as_usize());
-        found.sorted_unstable().dedup_by(|a, b| std::ptr::eq(self.owners[*a], self.owners[*b])).collect()
-    }
 }
 
 /// Reads a line of text, with or without a header.
@@ -183,31 +127,15 @@ fn pass(time: Option<Moment>, harvest: &mut Harvest) {
 }
 
 /// Returns whether some emitter took the line.
-fn emit(line: &LogLine<'_>, found: &[usize], context: Context<'_>, harvest: &mut Harvest) -> bool {
+fn emit(line: &LogLine<'_>, found: &[Candidate], context: Context<'_>, harvest: &mut Harvest) -> bool {
     pass(line.time, harvest);
-    let (emitters, out) = (context.stream.job.emitters(), harvest.of(context.cluster));
+    let out = harvest.of(context.cluster);
     let known = out.events.len();
-    let Some(&needle) = found.iter().find(|needle| (emitters.owners[**needle].parse)(line, out)) else { return false };
+    let Some(taker) = found.iter().find(|candidate| (candidate.emitter.parse)(line, out)) else { return false };
     let is_autoscalers = out.events.get(known).map(|event| event.carrier == Carrier::AutoscalerLog);
     if let Some(is_autoscalers) = is_autoscalers {
         out.cover(if is_autoscalers { Source::AutoscalerLog } else { Source::ControllerLog }, None);
     }
-    harvest.has_other_programs |= needle >= emitters.of_controller_manager;
+    harvest.has_other_programs |= taker.is_other_program;
     true
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_needle_hides_another() {
-        let emitters = Emitters::new(Some(&controller_manager::POD_DELETIONS));
-        for owner in &emitters.owners {
-            for needle in owner.needles {
-                let found = emitters.found_in(needle.as_bytes());
-                assert!(found.iter().any(|place| std::ptr::eq(emitters.owners[*place], *owner)), "{needle}");
-            }
-        }
-    }
 }

@@ -1,0 +1,90 @@
+//! Which emitters may have written a line, by the words in it.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, Input, MatchKind};
+use itertools::Itertools;
+
+use super::{Emitter, controller_manager, nodes, writers};
+use crate::base::Kind;
+use crate::evidence::Query;
+use crate::read::messages::hpa;
+
+const HPA: Emitter = Emitter { needles: hpa::LOG_NEEDLES, parse: hpa::from_log };
+
+pub struct Candidate {
+    pub emitter: &'static Emitter,
+    /// Other than kube-controller-manager.
+    pub is_other_program: bool,
+}
+
+/// The emitters that a query needs. Each group has its own search, as one for over 64 needles cannot use SIMD.
+pub struct Emitters {
+    controller_manager: Group,
+    other_programs: [Group; 2],
+}
+
+impl Emitters {
+    pub fn for_query(query: &Query) -> &'static Self {
+        static USUAL: LazyLock<Emitters> = LazyLock::new(|| Emitters::new(None));
+        static FOR_PODS: LazyLock<Emitters> = LazyLock::new(|| Emitters::new(Some(&controller_manager::POD_DELETIONS)));
+        if query.kind() == Some(Kind::Pod) { &FOR_PODS } else { &USUAL }
+    }
+
+    fn new(pod_deletions: Option<&'static Emitter>) -> Self {
+        Self {
+            controller_manager: Group::of(controller_manager::EMITTERS.iter().chain([&HPA]).chain(pod_deletions)),
+            other_programs: [Group::of(writers::EMITTERS), Group::of(nodes::EMITTERS)],
+        }
+    }
+
+    /// In the order in which they are tried.
+    pub(super) fn found_in(&self, text: &[u8]) -> Vec<Candidate> {
+        let own = self.controller_manager.found_in(text).map(|emitter| Candidate { emitter, is_other_program: false });
+        let others = self.other_programs.iter().flat_map(|group| group.found_in(text));
+        own.chain(others.map(|emitter| Candidate { emitter, is_other_program: true })).collect()
+    }
+
+    pub fn may_be_of_other_program(&self, line: &[u8]) -> bool {
+        self.other_programs.iter().any(|group| group.needles.is_match(line))
+    }
+}
+
+struct Group {
+    /// For each needle.
+    owners: Vec<&'static Emitter>,
+    needles: AhoCorasick,
+}
+
+impl Group {
+    fn of(emitters: impl IntoIterator<Item = &'static Emitter>) -> Self {
+        let with_needles = |emitter: &'static Emitter| emitter.needles.iter().map(move |needle| (emitter, *needle));
+        let (owners, needles): (Vec<_>, Vec<_>) = emitters.into_iter().flat_map(with_needles).unzip();
+        let needles = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles);
+        Self { owners, needles: needles.expect("the needles are few and short") }
+    }
+
+    fn found_in(&self, text: &[u8]) -> impl Iterator<Item = &'static Emitter> {
+        // One needle may start inside another.
+        let next = |start| self.needles.find(Input::new(text).range(start..));
+        let found = std::iter::successors(next(0), |found| next(found.start() + 1)).map(|found| found.pattern());
+        found.sorted_unstable().map(|needle| self.owners[needle]).dedup_by(|a, b| std::ptr::eq(*a, *b))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_needle_hides_another() {
+        let emitters = Emitters::new(Some(&controller_manager::POD_DELETIONS));
+        for group in emitters.other_programs.iter().chain([&emitters.controller_manager]) {
+            for owner in &group.owners {
+                for needle in owner.needles {
+                    assert!(group.found_in(needle.as_bytes()).any(|found| std::ptr::eq(found, *owner)), "{needle}");
+                }
+            }
+        }
+    }
+}

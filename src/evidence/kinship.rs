@@ -44,8 +44,11 @@ impl Kinship {
         kinship.link_autoscalers_by_timing(evidence);
 
         let mut members = HashMap::<ObjectRef, Vec<ObjectRef>>::default();
-        for id in kinship.parents.keys().sorted_unstable() {
+        for id in kinship.parents.keys() {
             members.entry(kinship.root_of(id).clone()).or_default().push(id.clone());
+        }
+        for family in members.values_mut() {
+            family.sort_unstable();
         }
         Self { members, ..kinship }
     }

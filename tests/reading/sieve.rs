@@ -170,7 +170,8 @@ fn a_record_glued_to_another_or_to_a_cut_one_is_kept() {
     let line = |words: &[&str]| log.lines().find(|line| words.iter().all(|word| line.contains(word))).unwrap();
     let (read, write) = (line(&[r#""verb":"get""#]), line(&[r#""verb":"patch""#, "oncall@"]));
     for padding in [1, LONG / read.len()] {
-        for first in [read, &read[..read.len() - 40], &read[..90]] {
+        let update = line(&[r#""verb":"update""#, r#""responseObject":{"kind":"Deployment""#]);
+        for first in [read, &read[..read.len() - 40], &read[..90], &update[..update.len() / 3]] {
             let around = format!("{read}\n").repeat(padding);
             let seen = read_long(&format!("{around}{first}{write}\n{around}"), "shop");
             assert_eq!(seen.writes.len(), 1, "after {} bytes, among {padding} lines", first.len());

@@ -1,5 +1,6 @@
 //! Audit records to [`Write`](crate::objects::Write)s: one small value for each request that bears on a count, and no bodies.
 
+mod abridge;
 mod body;
 mod caller;
 mod glance;
@@ -13,6 +14,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+pub(super) use abridge::abridged;
 pub(super) use caller::Callers;
 pub(super) use glance::{Glance, glued_record};
 use request::Request;

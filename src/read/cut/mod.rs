@@ -24,7 +24,7 @@ use super::{Job, lock};
 use crate::base::SourceName;
 
 /// Small enough to stay in a core's cache between reading and sifting.
-const BLOCK_BYTES: usize = 256 << 10;
+const BLOCK_BYTES: usize = 512 << 10;
 /// More would only wait for the disk or the decompressor.
 const MOST_THREADS: usize = 8;
 
@@ -66,7 +66,7 @@ struct Samples {
 impl Samples {
     /// Joined files may be out of order, so the two ends of the stream are not enough.
     fn of_block(place: usize, is_last: bool) -> Self {
-        const SPACING: usize = 16;
+        const SPACING: usize = 8;
         Self { first: place < SPACING || place.is_multiple_of(SPACING), last: is_last }
     }
 }

@@ -33,7 +33,7 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if self.buffer.len() <= 4 * BLOCK_BYTES {
+        if self.buffer.len() <= 3 * BLOCK_BYTES {
             self.spares.send(std::mem::take(&mut self.buffer)).ok();
         }
     }
@@ -77,7 +77,7 @@ impl<'a> Window<'a> {
             return Err(Limit::RecordSize.passed_at(self.stream.source, Some(*line)).into());
         }
         // A short stream is cut in one go, so that none of its documents is taken for a long list.
-        let step = if self.stream.sieve.is_some() { BLOCK_BYTES } else { 4 * BLOCK_BYTES };
+        let step = if self.stream.sieve.is_some() { BLOCK_BYTES } else { 2 * BLOCK_BYTES };
         let wanted = (*length + step.max(*length)).min(limits::RECORD_BYTES);
         while *length < wanted && !*is_last {
             if *length == buffer.len() {

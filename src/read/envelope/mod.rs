@@ -151,6 +151,12 @@ pub fn json(text: &str, context: Context<'_>, harvest: &mut Harvest) {
 /// Returns the text after the value.
 fn json_value<'t>(text: &'t str, context: Context<'_>, harvest: &mut Harvest) -> &'t str {
     let parse = if context.is_quoted { super::json::first_value_on } else { super::json::first_value };
+    if let Some(short) = context.stream.sieve.and_then(|_| audit::abridged(text))
+        && let Ok((node, "")) = super::json::first_value_on(&short, context.first_line())
+    {
+        record(node, context, harvest);
+        return "";
+    }
     match parse(text, context.first_line()) {
         Ok((node, rest)) => {
             record(node, context, harvest);

@@ -28,9 +28,12 @@ pub(super) fn audit_body(text: &str) -> serde_json::Result<Node<'_>> {
 }
 
 fn parse<'a>(text: &'a str, lines: Lines<'a>, within: Within) -> serde_json::Result<(Node<'a>, &'a str)> {
-    let mut shared = Shared { lines, entries: Vec::with_capacity(64) };
+    let mut open = Open { lines, entries: Vec::with_capacity(64) };
+    open.start("".into());
     let mut parser = serde_json::Deserializer::from_str(text);
-    let node = Builder { shared: &mut shared, within }.deserialize(&mut parser)?;
+    Builder { open: &mut open, within }.deserialize(&mut parser)?;
+    open.place_last();
+    let node = open.entries.pop().map(|(_, node)| node).unwrap_or_default();
     let end = parser.into_iter::<IgnoredAny>().byte_offset();
     Ok((node, text.get(end..).unwrap_or_default()))
 }
@@ -71,94 +74,124 @@ impl<'a> Lines<'a> {
     }
 }
 
-struct Shared<'a> {
+/// The entries and items of all open maps and lists, so that each is allocated once, at its size. Values are set in
+/// place: to hand them back through the parser takes longer than to parse them.
+struct Open<'a> {
     lines: Lines<'a>,
-    /// The entries of all open maps, so that each is allocated once, at its size.
     entries: Entries<'a>,
 }
 
+impl<'a> Open<'a> {
+    fn start(&mut self, key: Cow<'a, str>) {
+        self.entries.push((key, Node { value: Value::Null, position: self.lines.position() }));
+    }
+
+    /// Gives the entry that was started last its value.
+    fn set(&mut self, value: Value<'a>) {
+        if let Some((_, node)) = self.entries.last_mut() {
+            node.value = value;
+        }
+    }
+
+    /// An item has no key to stand on, so takes the line of its text or of its first entry.
+    fn place_last(&mut self) {
+        if let Some((_, node)) = self.entries.last_mut() {
+            node.position = match &node.value {
+                Value::List(_) => node.position,
+                _ => node.entries().first().map_or_else(|| self.lines.position(), |(_, first)| first.position),
+            };
+        }
+    }
+}
+
 struct Builder<'b, 'a> {
-    shared: &'b mut Shared<'a>,
+    open: &'b mut Open<'a>,
     within: Within,
 }
 
 impl<'a> Builder<'_, 'a> {
-    fn node(&self, value: Value<'a>) -> Node<'a> {
-        Node { value, position: self.shared.lines.position() }
+    #[expect(clippy::unnecessary_wraps, reason = "a visitor returns a result")]
+    fn found<E>(self, value: Value<'a>) -> Result<(), E> {
+        self.open.set(value);
+        Ok(())
     }
 }
 
 impl<'a> DeserializeSeed<'a> for Builder<'_, 'a> {
-    type Value = Node<'a>;
+    type Value = ();
 
-    fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<Node<'a>, D::Error> {
+    fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<(), D::Error> {
         parser.deserialize_any(self)
     }
 }
 
 impl<'a> Visitor<'a> for Builder<'_, 'a> {
-    type Value = Node<'a>;
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("JSON")
     }
 
-    fn visit_unit<E>(self) -> Result<Node<'a>, E> {
-        Ok(self.node(Value::Null))
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
     }
 
-    fn visit_bool<E>(self, flag: bool) -> Result<Node<'a>, E> {
-        Ok(self.node(Value::Bool(flag)))
+    fn visit_bool<E>(self, flag: bool) -> Result<(), E> {
+        self.found(Value::Bool(flag))
     }
 
-    fn visit_u64<E>(self, number: u64) -> Result<Node<'a>, E> {
+    fn visit_u64<E>(self, number: u64) -> Result<(), E> {
         let digit = usize::try_from(number).ok().filter(|digit| *digit < 10).map(|digit| &"0123456789"[digit..=digit]);
-        Ok(self.node(Value::Number(digit.map_or_else(|| number.to_string().into(), Cow::from))))
+        self.found(Value::Number(digit.map_or_else(|| number.to_string().into(), Cow::from)))
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Node<'a>, E> {
-        Ok(self.node(Value::Number(number.to_string().into())))
+    fn visit_i64<E>(self, number: i64) -> Result<(), E> {
+        self.found(Value::Number(number.to_string().into()))
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<Node<'a>, E> {
-        Ok(self.node(Value::Number(number.to_string().into())))
+    fn visit_f64<E>(self, number: f64) -> Result<(), E> {
+        self.found(Value::Number(number.to_string().into()))
     }
 
-    fn visit_borrowed_str<E>(self, text: &'a str) -> Result<Node<'a>, E> {
-        self.shared.lines.advance_to(text);
-        Ok(self.node(Value::Text(text.into())))
+    fn visit_borrowed_str<E>(self, text: &'a str) -> Result<(), E> {
+        self.open.lines.advance_to(text);
+        self.found(Value::Text(text.into()))
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Node<'a>, E> {
-        Ok(self.node(Value::Text(text.to_owned().into())))
+    fn visit_str<E>(self, text: &str) -> Result<(), E> {
+        self.found(Value::Text(text.to_owned().into()))
     }
 
-    fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<Node<'a>, A::Error> {
-        let position = self.shared.lines.position();
-        let mut items = Vec::new();
-        while let Some(item) = list.next_element_seed(Builder { shared: self.shared, within: self.within })? {
-            items.push(item);
+    fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<(), A::Error> {
+        let first = self.open.entries.len();
+        loop {
+            self.open.start("".into());
+            if list.next_element_seed(Builder { open: self.open, within: self.within })?.is_none() {
+                break;
+            }
+            self.open.place_last();
         }
-        Ok(Node { value: Value::List(items), position })
+        self.open.entries.pop();
+        let items = self.open.entries.drain(first..).map(|(_, item)| item).collect();
+        self.found(Value::List(items))
     }
 
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Node<'a>, A::Error> {
-        let (first, mut within) = (self.shared.entries.len(), self.within);
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
+        let (first, mut within) = (self.open.entries.len(), self.within);
         while let Some(Key(key)) = map.next_key()? {
             if let Cow::Borrowed(key) = key {
-                self.shared.lines.advance_to(key);
+                self.open.lines.advance_to(key);
             }
-            let position = self.shared.lines.position();
-            let value = match within.at(&key) {
-                Some(within) => map.next_value_seed(Builder { shared: self.shared, within })?.value,
-                None => map.next_value().map(|IgnoredAny| Value::PartialMap(Vec::new()))?,
-            };
-            within = within.after(&key, &value);
-            self.shared.entries.push((key, Node { value, position }));
+            let inside = within.at(&key);
+            within = within.after(&key);
+            self.open.start(key);
+            match inside {
+                Some(within) => map.next_value_seed(Builder { open: self.open, within })?,
+                None => self.open.set(map.next_value().map(|IgnoredAny| Value::PartialMap(Vec::new()))?),
+            }
         }
-        let entries: Entries<'a> = self.shared.entries.drain(first..).collect();
-        let position = entries.first().map_or_else(|| self.shared.lines.position(), |(_, first)| first.position);
-        Ok(Node { value: Value::Map(entries), position })
+        let entries = self.open.entries.split_off(first);
+        self.found(Value::Map(entries))
     }
 }
 

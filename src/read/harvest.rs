@@ -22,6 +22,7 @@ pub struct Harvest {
     pub has_other_programs: bool,
     /// The first limit that was passed.
     refusal: Option<Refusal>,
+    thinning: Thinning,
 }
 
 impl Harvest {
@@ -82,11 +83,11 @@ impl Harvest {
     }
 
     pub fn merge(&mut self, other: Self) {
-        let Self { unplaced, placed, log_span, has_other_programs, refusal } = other;
+        let Self { unplaced, placed, log_span, has_other_programs, refusal, thinning: _ } = other;
         self.has_other_programs |= has_other_programs;
-        absorb(&mut self.unplaced, unplaced);
+        self.thinning.absorb(&mut self.unplaced, unplaced);
         for (cluster, seen) in placed {
-            absorb(self.placed.entry(cluster).or_default(), seen);
+            self.thinning.absorb(self.placed.entry(cluster).or_default(), seen);
         }
         [log_span.since, log_span.until].into_iter().flatten().for_each(|time| self.saw_log_line_at(time));
         self.refusal = self.refusal.take().or(refusal);
@@ -117,10 +118,25 @@ impl Harvest {
     }
 }
 
-/// A node autoscaler repeats itself every few seconds, and a recording has every version of an object.
-fn absorb(seen: &mut Collector, more: Collector) {
-    let (events, objects) = (seen.events.len(), seen.objects.len());
-    seen.merge(more);
-    super::logs::nodes::thin(&mut seen.events, events);
-    super::saved::thin(&mut seen.objects, objects);
+/// How long lists may grow before they are thinned: a node autoscaler repeats itself every few seconds, and a recording
+/// has every version of an object. Each bound is twice what was left the last time, so that the work stays linear.
+#[derive(Debug, Default)]
+struct Thinning {
+    events_left: usize,
+    objects_left: usize,
+}
+
+impl Thinning {
+    fn absorb(&mut self, seen: &mut Collector, more: Collector) {
+        seen.merge(more);
+        when_doubled(&mut seen.events, &mut self.events_left, super::logs::nodes::thin);
+        when_doubled(&mut seen.objects, &mut self.objects_left, super::saved::thin);
+    }
+}
+
+fn when_doubled<T>(list: &mut Vec<T>, left: &mut usize, thin: fn(&mut Vec<T>)) {
+    if list.len() > 2 * *left {
+        thin(list);
+        *left = list.len();
+    }
 }

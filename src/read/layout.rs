@@ -145,7 +145,9 @@ struct Tally {
 
 impl Layout {
     fn of(head: &[u8], is_whole: bool) -> Self {
-        let sample = if is_whole { head } else { &head[..SAMPLE_BYTES] };
+        // A record that is cut after a comma or a brace would look like the first line of a longer value.
+        let end_of_sample = || SAMPLE_BYTES + head[SAMPLE_BYTES..].find_byte(b'\n').unwrap_or(0);
+        let sample = if is_whole { head } else { &head[..end_of_sample()] };
         let text = sample.trim_start_with(|c| c == '\0');
         if is_binary(sample) {
             return Self::Binary;
@@ -231,4 +233,18 @@ fn is_yaml(line: &[u8]) -> bool {
     let key = line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
     let is_entry = matches!(line[key..], [b':'] | [b':', b' ', ..]) && line[0].is_ascii_lowercase();
     (is_entry && !line.starts_with(b"error:")) || line == b"---" || line.starts_with(b"--- #") || line == b"..."
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_is_lines_wherever_the_sample_ends() {
+        let line = "{\"a\":{\"b\":[1,2]},\"c\":3}\n";
+        for shift in 0..line.len() {
+            let head = "\n".repeat(shift) + &line.repeat(HEAD_BYTES / line.len());
+            assert_eq!(Layout::of(head.as_bytes(), false), Layout::Lines, "{shift}");
+        }
+    }
 }

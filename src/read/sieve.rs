@@ -44,7 +44,7 @@ impl<'a> Sieve<'a> {
             return glance.with_request(|request| {
                 self.is_in_scope(request.namespace)
                     && request.may_matter()
-                    && !self.sightings.has_earlier(cluster, request, record)
+                    && !self.sightings.has_earlier(cluster, request, || audit::completed(record), record)
             });
         }
         let Some(namespace) = self.namespace.filter(|_| !self.has_other_programs) else { return true };

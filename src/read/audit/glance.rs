@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
+use super::caller;
 use super::request::Request;
-use super::{caller, shapes};
+use super::shapes::{self, Shape};
 
 pub struct Glance<'a> {
     verb: &'a [u8],
@@ -53,16 +54,12 @@ impl<'a> Glance<'a> {
 
     /// In any envelope, spacing or order of keys, if the text holds one record and has each key once.
     fn at_wrapped(record: &'a [u8]) -> Option<Self> {
-        static KEYS: LazyLock<[[Finder<'_>; 2]; 3]> = LazyLock::new(|| {
-            [["requestURI", "verb"], ["resourceName", "methodName"], ["RequestUri", "Verb"]]
-                .map(|keys| keys.map(Finder::new))
-        });
-        let (place, [uri_key, verb_key]) = KEYS.iter().enumerate().find(|(_, [key, _])| key.find(record).is_some())?;
+        static KEYS: LazyLock<[[Finder<'_>; 2]; 3]> =
+            LazyLock::new(|| Shape::ALL.map(|shape| shape.uri_and_verb_fields().map(Finder::new)));
+        let (_, shape) = super::first_mention(record).filter(|(start, _)| !may_have_company(record, *start))?;
+        let [uri_key, verb_key] = &KEYS[shape as usize];
         let (uri, verb) = (only_value(record, uri_key)?, only_value(record, verb_key)?);
-        if may_have_company(record) {
-            return None;
-        }
-        if place == 1 {
+        if shape == Shape::Google {
             let uri = shapes::google_path(str::from_utf8(uri).ok()?);
             let Glance { path, .. } = Glance::new(b"", uri.as_bytes())?;
             return Some(Self {
@@ -120,10 +117,8 @@ pub fn glued_record(line: &[u8]) -> Option<usize> {
 }
 
 /// A record in a list, or between tabs, may have a log line beside it. One that is cut must be reported.
-fn may_have_company(record: &[u8]) -> bool {
-    let before = &record[..super::first_mention(record).unwrap_or(record.len())];
-    before.len() == record.len()
-        || memchr::memchr(b'[', before).is_some()
+fn may_have_company(record: &[u8], first_mention: usize) -> bool {
+    memchr::memchr(b'[', &record[..first_mention]).is_some()
         || memchr::memchr(b'\t', record).is_some()
         || record.trim_ascii_end().ends_with(b"]")
 }

@@ -12,13 +12,15 @@ mod write;
 
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use aho_corasick::{AhoCorasick, MatchKind};
+use jiff::Timestamp;
 
 pub(super) use abridge::abridged;
 pub(super) use caller::Callers;
 pub(super) use glance::{Glance, glued_record};
 use request::Request;
-pub(super) use sightings::FirstSightings;
+use shapes::Shape;
+pub(super) use sightings::{FirstSightings, completed};
 use worth::Worth;
 
 use super::decode::meta::text;
@@ -42,10 +44,13 @@ pub(super) fn is_mentioned(text: &[u8]) -> bool {
     first_mention(text).is_some()
 }
 
-fn first_mention(text: &[u8]) -> Option<usize> {
-    static FIELDS: LazyLock<[Finder<'_>; 3]> =
-        LazyLock::new(|| ["auditID", "protoPayload", "AuditId"].map(Finder::new));
-    FIELDS.iter().find_map(|field| field.find(text))
+/// Where a field that tells the shape of a record first stands.
+fn first_mention(text: &[u8]) -> Option<(usize, Shape)> {
+    static FIELDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let fields = Shape::ALL.map(Shape::telling_field);
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(fields).expect("the fields are few and short")
+    });
+    FIELDS.find(text).map(|found| (found.start(), Shape::ALL[found.pattern().as_usize()]))
 }
 
 pub(super) fn legacy(line: &str, context: Context<'_>, harvest: &mut Harvest) {
@@ -70,11 +75,15 @@ pub(super) fn record(record: Node<'_>, context: Context<'_>, harvest: &mut Harve
         return;
     }
     let mut node = shapes::native(record);
-    name_bodies(&mut node);
-    let record = node.cursor();
-    let time_at = |key| record.at(key).text().and_then(time::parse);
+    let time_at = |key| node.cursor().at(key).text().and_then(time::parse);
     let received = time_at("requestReceivedTimestamp");
     let time = time_at("stageTimestamp").or(received).or(context.time);
+    if is_known_status(node.cursor(), time, context) {
+        return;
+    }
+    shapes::parse_nested(&mut node);
+    name_bodies(&mut node);
+    let record = node.cursor();
     let request = request_of(record);
     let has_target = !request.resource.is_empty() || record.at("requestURI").exists();
     if !(has_target && request.verb.starts_with(char::is_alphabetic)) {
@@ -105,6 +114,14 @@ pub(super) fn record(record: Node<'_>, context: Context<'_>, harvest: &mut Harve
         }
         context.tap(Native::Audit(&node));
     }
+}
+
+/// A table holds the bodies as text, which need not be parsed for a status that tells nothing new.
+fn is_known_status(record: Cursor<'_>, time: Option<Timestamp>, context: Context<'_>) -> bool {
+    let body = record.at("responseObject").text().filter(|body| body.starts_with('{'));
+    context.stream.sieve.zip(body).is_some_and(|(sieve, body)| {
+        sieve.sightings.has_earlier(context.cluster, &request_of(record), || time, body.as_bytes())
+    })
 }
 
 /// Elastic's pipeline removes `metadata` from the bodies, without which an HPA cannot be decoded.

@@ -5,6 +5,33 @@ use crate::read::logs::pairs;
 use crate::read::reshape::{self, map, take, text};
 use crate::read::{decode, json};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Native,
+    Google,
+    AzureTable,
+}
+
+impl Shape {
+    pub const ALL: [Self; 3] = [Self::Native, Self::Google, Self::AzureTable];
+
+    pub fn telling_field(self) -> &'static str {
+        match self {
+            Self::Native => "auditID",
+            Self::Google => "protoPayload",
+            Self::AzureTable => "AuditId",
+        }
+    }
+
+    pub fn uri_and_verb_fields(self) -> [&'static str; 2] {
+        match self {
+            Self::Native => ["requestURI", "verb"],
+            Self::Google => ["resourceName", "methodName"],
+            Self::AzureTable => ["RequestUri", "Verb"],
+        }
+    }
+}
+
 /// The columns of Azure's tables, and the fields that they were made from.
 const AZURE_COLUMNS: [(&str, &str); 14] = [
     ("AuditId", "auditID"),
@@ -37,15 +64,21 @@ pub fn native(mut record: Node<'_>) -> Node<'_> {
         {
             *key = (*field).into();
         }
-        match &node.value {
-            Value::Text(text) if matches!(text.as_ref(), "None" | "" | "null") => node.value = Value::Null,
-            Value::Text(text) if NESTED.contains(&key.as_ref()) => {
-                node.value = json::audit_body(text).map_or(Value::Null, |nested| nested.owned_copy().value);
-            }
-            _ => {}
+        if matches!(&node.value, Value::Text(text) if matches!(text.as_ref(), "None" | "" | "null")) {
+            node.value = Value::Null;
         }
     }
     record
+}
+
+pub fn parse_nested(record: &mut Node<'_>) {
+    for (key, node) in reshape::entries_mut(record).into_iter().flatten() {
+        if let Value::Text(text) = &node.value
+            && NESTED.contains(&key.as_ref())
+        {
+            node.value = json::audit_body(text).map_or(Value::Null, |nested| nested.owned_copy().value);
+        }
+    }
 }
 
 /// A Cloud Audit Logs entry has no URI, so one is made of its resource name and its label for a dry run.

@@ -46,15 +46,21 @@ impl FirstSightings {
         is_earliest
     }
 
-    /// Whether a record, still unparsed, is a status that tells nothing, since an earlier one is known.
-    pub fn has_earlier(&self, cluster: Option<&ClusterId>, request: &Request<'_>, record: &[u8]) -> bool {
+    /// Whether a record, whose `text` is still unparsed, is a status that tells nothing, since an earlier one is known.
+    pub fn has_earlier(
+        &self,
+        cluster: Option<&ClusterId>,
+        request: &Request<'_>,
+        time: impl FnOnce() -> Option<Timestamp>,
+        text: &[u8],
+    ) -> bool {
         if request.name.is_none() || request.part() != Some(Part::Status) {
             return false;
         }
         let key = Key::new(cluster, request);
         let known = lock(&self.0).get(&key).map(|(time, _)| *time);
-        known.is_some_and(|known| completed(record).is_some_and(|time| known < time))
-            && (Kind::Hpa.plural() != Some(request.resource) || shows_no_rescale(record))
+        known.is_some_and(|known| time().is_some_and(|time| known < time))
+            && (Kind::Hpa.plural() != Some(request.resource) || shows_no_rescale(text))
     }
 
     pub fn add_to(&self, harvest: &mut Harvest) {
@@ -67,7 +73,7 @@ impl FirstSightings {
 }
 
 /// The API server writes the time after the bodies.
-fn completed(record: &[u8]) -> Option<Timestamp> {
+pub fn completed(record: &[u8]) -> Option<Timestamp> {
     static KEY: LazyLock<FinderRev<'_>> = LazyLock::new(|| FinderRev::new(r#","stageTimestamp":""#));
     let value = &record[KEY.rfind(record).filter(|_| glance::is_native(record))? + KEY.needle().len()..];
     str::from_utf8(&value[..memchr::memchr(b'"', value)?]).ok()?.parse().ok()

@@ -91,6 +91,9 @@ fn find(path: &Path, files: &mut Vec<Found>, harvest: &mut Harvest) -> Result<()
 fn file_or_pipe(found: &Found, job: &Job<'_>) -> Result<Harvest> {
     let name = name_of(&found.path);
     if is_standard_input(&found.path) {
+        // With the usual 64 KB, the two ends of a pipe spend most of their time waking each other. It may be no pipe.
+        #[cfg(target_os = "linux")]
+        rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20).ok();
         return stream(&name, &mut io::stdin(), job);
     }
     let file = found.size.map(|_| found.path.as_path());

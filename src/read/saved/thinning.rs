@@ -13,10 +13,9 @@ use crate::objects::{Object, Workload};
 /// Fewer objects than this are not worth a pass.
 const FEW: usize = 1 << 10;
 
-/// Drops and slims superseded versions, each time that the list has doubled. `before` is its length before the latest
-/// were added.
-pub fn thin(objects: &mut Vec<Box<dyn Object>>, before: usize) {
-    if objects.len() < FEW || objects.len().next_power_of_two() == before.next_power_of_two() {
+/// Drops and slims superseded versions.
+pub fn thin(objects: &mut Vec<Box<dyn Object>>) {
+    if objects.len() < FEW {
         return;
     }
     let mut is_kept = vec![true; objects.len()];
@@ -83,7 +82,7 @@ mod tests {
             crate::read::answer("recording", line.as_bytes()).unwrap().objects
         };
         let mut objects = (0..2100).rev().flat_map(version).collect_vec();
-        thin(&mut objects, 0);
+        thin(&mut objects);
         let kept = objects.iter().rev().filter_map(|object| object.downcast::<Workload>());
         let kept = kept.map(|workload| (workload.meta.resource_version.unwrap(), workload.template.is_some()));
         let expected = [(0, false), (1000, false), (1499, false), (1500, false), (2000, false), (2099, true)];

@@ -4,16 +4,16 @@ use std::mem::{Discriminant, discriminant};
 
 use foldhash::HashMap;
 
+use crate::evidence::retain_marked;
 use crate::objects::nodes::{Closure, NodeMessage, Saying};
 use crate::objects::{Carrier, Event, Message};
 
 /// Fewer events than this are not worth a pass.
 const FEW: usize = 1 << 14;
 
-/// Drops the log lines that others have superseded, each time that the list has doubled. `before` is its length before
-/// the latest were added.
-pub fn thin(events: &mut Vec<Event>, before: usize) {
-    if events.len() < FEW || events.len().next_power_of_two() == before.next_power_of_two() {
+/// Drops the log lines that others have superseded.
+pub fn thin(events: &mut Vec<Event>) {
+    if events.len() < FEW {
         return;
     }
     // An export may run backwards or be shuffled, and a clock without a year wraps: keep both ends, and the latest.
@@ -31,8 +31,7 @@ pub fn thin(events: &mut Vec<Event>, before: usize) {
     for place in kept.into_values().flatten() {
         is_kept[place] = true;
     }
-    let mut is_kept = is_kept.into_iter();
-    events.retain(|_| is_kept.next().unwrap_or(true));
+    retain_marked(events, is_kept);
 }
 
 /// What a line is about: its kind, its group, and whether it has the detail that other lines of its kind lack.
@@ -69,7 +68,7 @@ mod tests {
             let entry = Entry { by: Program::ClusterAutoscaler, source: &source, line: Some(line), time: None };
             entry.record(node, Saying::Simulating, "", &mut out);
         }
-        thin(&mut out.events, 0);
+        thin(&mut out.events);
         let lines: Vec<_> = out.events.iter().filter_map(|event| event.origin.line).collect();
         assert_eq!(lines, [1, 2, 19_999, 20_000]);
     }

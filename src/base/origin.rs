@@ -31,7 +31,7 @@ impl Origin {
         Self { source: self.source.clone(), excerpt: Self::shorten(excerpt), ..*self }
     }
 
-    fn shorten(excerpt: &str) -> Box<str> {
+    pub fn shorten(excerpt: &str) -> Box<str> {
         if excerpt.len() <= Self::EXCERPT_BYTES {
             return excerpt.into();
         }

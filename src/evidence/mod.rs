@@ -110,7 +110,7 @@ impl Evidence {
 
     /// Like [`Self::snapshots`], whatever the type.
     pub fn objects_named(&self, id: &ObjectRef) -> impl Iterator<Item = &dyn Object> + use<'_> {
-        self.seen.objects[self.range(id, |records| &records.objects)].iter().map(AsRef::as_ref)
+        self.part(&self.seen.objects, id, |records| &records.objects).iter().map(AsRef::as_ref)
     }
 
     /// The best snapshot of every object of a type.
@@ -136,7 +136,7 @@ impl Evidence {
 
     /// Oldest first, by last occurrence; those without a time come first, in the order read.
     pub fn events_of(&self, id: &ObjectRef) -> &[Event] {
-        &self.seen.events[self.range(id, |records| &records.events)]
+        self.part(&self.seen.events, id, |records| &records.events)
     }
 
     /// By subject, then as [`Self::events_of`].
@@ -146,7 +146,7 @@ impl Evidence {
 
     /// Oldest first.
     pub fn writes_to(&self, id: &ObjectRef) -> &[Write] {
-        &self.seen.writes[self.range(id, |records| &records.writes)]
+        self.part(&self.seen.writes, id, |records| &records.writes)
     }
 
     /// Everything that the evidence names, in order.
@@ -190,8 +190,10 @@ impl Evidence {
         &self.seen.cluster
     }
 
-    fn range(&self, id: &ObjectRef, list: impl Fn(&Records) -> &Range<usize>) -> Range<usize> {
-        self.records.get(id).map_or(0..0, |records| list(records).clone())
+    fn part<'a, T>(&self, list: &'a [T], id: &ObjectRef, range: impl Fn(&Records) -> &Range<usize>) -> &'a [T] {
+        // Most evidence lacks some class of record altogether, and every rule asks for it.
+        let records = if list.is_empty() { None } else { self.records.get(id) };
+        records.map_or(&[], |records| &list[range(records).clone()])
     }
 
     fn best_by_namespace<T: Object>(&self) -> &[InNamespace] {

@@ -40,7 +40,11 @@ impl<'a> Sieve<'a> {
 
     /// Whether a line, or an item of an export, may matter.
     pub fn admits(self, record: &[u8], cluster: Option<&ClusterId>) -> bool {
-        if let Some(glance) = Glance::at(record) {
+        self.admits_at(Glance::at(record), record, cluster)
+    }
+
+    pub fn admits_at(self, glance: Option<Glance<'_>>, record: &[u8], cluster: Option<&ClusterId>) -> bool {
+        if let Some(glance) = glance {
             return glance.with_request(|request| {
                 self.is_in_scope(request.namespace)
                     && request.may_matter()

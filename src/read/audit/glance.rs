@@ -23,7 +23,11 @@ impl<'a> Glance<'a> {
         if !is_native(record) {
             return Self::at_wrapped(record);
         }
-        glued_record(record).is_none().then(|| Self::at_native(record).or_else(|| Self::at_wrapped(record)))?
+        glued_record(record).is_none().then(|| Self::at_line(NativeLine(record)))?
+    }
+
+    pub fn at_line(NativeLine(line): NativeLine<'a>) -> Option<Self> {
+        Self::at_native(line).or_else(|| Self::at_wrapped(line))
     }
 
     /// A record that is laid out exactly as the API server writes it has both in its first bytes.
@@ -107,13 +111,30 @@ pub fn is_native(record: &[u8]) -> bool {
     record.starts_with(NATIVE_START) && record.trim_ascii_end().ends_with(b"}")
 }
 
-/// Where a second record starts on a line: after a file that was joined without its last line break, or after a
-/// record that a crash cut short.
-pub fn glued_record(line: &[u8]) -> Option<usize> {
-    // Records have few capitals, and one byte is found three times as fast as a word.
+/// Where a second record starts on the first line: after a file that was joined without its last line break, or after
+/// a record that a crash cut short.
+pub fn glued_record(text: &[u8]) -> Option<usize> {
+    first_break(text).filter(|end| text[end - 1] != b'\n')
+}
+
+/// The first line of `text`, if it is one whole record as the API server writes it.
+pub fn native_line(text: &[u8]) -> Option<NativeLine<'_>> {
+    let line = &text[..text.starts_with(NATIVE_START).then(|| first_break(text))??];
+    line.ends_with(b"}\n").then_some(NativeLine(line))
+}
+
+#[derive(Clone, Copy)]
+pub struct NativeLine<'a>(pub &'a [u8]);
+
+/// The start of the second line, or of a record before that. Records have few capitals, so one pass finds both.
+fn first_break(text: &[u8]) -> Option<usize> {
     const CAPITAL_AT: usize = r#"{"kind":""#.len();
-    let capitals = memchr::memchr_iter(NATIVE_START[CAPITAL_AT], line.get(CAPITAL_AT + 1..)?);
-    capitals.map(|place| place + 1).find(|start| line[*start..].starts_with(NATIVE_START))
+    let first = if text.starts_with(&NATIVE_START[..=CAPITAL_AT]) { CAPITAL_AT + 1 } else { 0 };
+    let mut places = memchr::memchr2_iter(b'\n', NATIVE_START[CAPITAL_AT], &text[first..]).map(|place| first + place);
+    places.find_map(|place| match text[place] {
+        b'\n' => Some(place + 1),
+        _ => place.checked_sub(CAPITAL_AT).filter(|start| text[*start..].starts_with(NATIVE_START)),
+    })
 }
 
 /// A record in a list, or between tabs, may have a log line beside it. One that is cut must be reported.

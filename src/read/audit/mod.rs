@@ -17,7 +17,7 @@ use jiff::Timestamp;
 
 pub(super) use abridge::abridged;
 pub(super) use caller::Callers;
-pub(super) use glance::{Glance, glued_record};
+pub(super) use glance::{Glance, glued_record, native_line};
 use request::Request;
 use shapes::Shape;
 pub(super) use sightings::{FirstSightings, completed};

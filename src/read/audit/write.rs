@@ -50,7 +50,7 @@ pub fn decode(
         origin: Origin::new(context.stream.source, Some(context.line), ""),
         subject,
     };
-    write.origin = write.origin.saying(&excerpt(&write, request));
+    write.origin.excerpt = Origin::shorten(&excerpt(&write, request));
     if write.subject.kind == Kind::Hpa && outcome == Outcome::Done {
         let whole = shown.or_else(|| body::object(sent).filter(|_| matches!(verb, Verb::Create | Verb::Update)));
         write.hpa = whole.and_then(|object| hpa(object, &write)).map(Box::new);
@@ -99,7 +99,8 @@ fn hpa(object: Cursor<'_>, write: &Write) -> Option<Hpa> {
 
 /// `patch deployments/web/scale by ana: replicas 0`
 fn excerpt(write: &Write, request: &Request<'_>) -> String {
-    let mut words = format!("{} {}/{}", request.verb, request.resource, write.subject.name);
+    let mut words = String::with_capacity(160);
+    words.extend([request.verb, " ", request.resource, "/", &write.subject.name]);
     words.extend(request.subresource.into_iter().flat_map(|subresource| ["/", subresource]));
     words.extend([" by ", &write.caller.user]);
     // Writing to a string cannot fail.

@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 
 use super::window::Window;
 use super::{Input, Samples, Stream, in_parallel, line_breaks};
+use crate::read::audit::{self, Glance};
 use crate::read::envelope::{self, pieces};
 use crate::read::harvest::Harvest;
 
@@ -52,11 +53,14 @@ impl<'a> Sifted<'a> {
                 let passed_over = &passed_over[..whole_records(passed_over)];
                 (start, lines) = (start + passed_over.len(), lines + line_breaks(passed_over));
             }
-            let (end, pieces) = pieces::end_of_record(bytes, start);
+            let native = audit::native_line(&bytes[start..]);
+            let (end, pieces) =
+                native.map_or_else(|| pieces::end_of_record(bytes, start), |line| (start + line.0.len(), 1));
             let is_sample = samples.first && start == 0 || samples.last && end == bytes.len();
             let record = &bytes[start..end];
+            let glance = || native.map_or_else(|| Glance::at(record), Glance::at_line);
             // A name may be split between two pieces.
-            if pieces > 1 || is_sample || stream.admits(record) {
+            if pieces > 1 || is_sample || stream.sieve.is_none_or(|sieve| sieve.admits_at(glance(), record, None)) {
                 records.push((record, lines, is_sample));
             }
             (start, lines) = (end, lines + pieces);

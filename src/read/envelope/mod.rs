@@ -169,8 +169,7 @@ fn json_value<'t>(text: &'t str, context: Context<'_>, harvest: &mut Harvest) ->
             let lines_in = if context.is_quoted { 0 } else { lines_in as u64 };
             let last = line_breaks(text.trim_end().as_bytes());
             Context { line: context.line + lines_in.min(last), ..context }.damaged(harvest);
-            let first_line = text.lines().next().unwrap_or_default();
-            let (damaged, rest) = text.split_at(audit::glued_record(first_line.as_bytes()).unwrap_or(text.len()));
+            let (damaged, rest) = text.split_at(audit::glued_record(text.as_bytes()).unwrap_or(text.len()));
             audit::salvage(damaged, context, harvest);
             return rest;
         }

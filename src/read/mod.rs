@@ -127,7 +127,7 @@ pub fn stream(name: &str, mut input: impl Read + Send, options: Options<'_>) -> 
 }
 
 /// A thread's panic is raised again where it is joined, so the others need not mind it.
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

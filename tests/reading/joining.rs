@@ -32,3 +32,9 @@ fn a_deleted_pod_dates_a_stateful_sets_events() {
     let counts: Vec<_> = report["changes"].as_array().unwrap().iter().map(|change| &change["to"]).collect();
     assert_eq!(counts, [0, 1]);
 }
+
+#[test]
+fn a_name_without_its_type_gets_the_whole_subject_suggested() {
+    let run = common::run("web -f -", crate::samples::scale("ana", 1, 0).to_string());
+    assert!(run.stderr.contains("Did you mean deploy/web -n shop?"), "{run:?}");
+}

@@ -61,7 +61,7 @@ fn under_a_title_or_a_prompt() {
 
 #[test]
 fn in_a_block_of_markdown() {
-    reads_alike(samples::all().filter(|file| !file.ends_with("csv")), |text| format!("```\n{text}```\n"));
+    reads_alike(samples::all(), |text| format!("```\n{text}```\n"));
 }
 
 #[test]

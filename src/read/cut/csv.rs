@@ -6,7 +6,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use csv::{ByteRecord, ReaderBuilder};
 
-use super::{BLOCK_BYTES, Input, Stream, below_title, in_parallel};
+use super::{BLOCK_BYTES, FENCE, Input, Stream, below_title, in_parallel};
 use crate::read::harvest::Harvest;
 use crate::read::limits::{self, Limit};
 use crate::read::{envelope, reshape};
@@ -46,7 +46,7 @@ pub fn read(input: Input<'_>, delimiter: u8, title_lines: usize, stream: Stream<
     in_parallel(stream, next_block, |_, rows| {
         let mut harvest = Harvest::default();
         for (place, row) in rows.iter().enumerate() {
-            if row.len() < columns.len() && !row.as_slice().trim().is_empty() {
+            if row.len() < columns.len() && !matches!(row.as_slice().trim(), b"" | FENCE) {
                 stream.context(line_of(row)).damaged(&mut harvest);
             } else {
                 let is_sample = place == 0 || place + 1 == rows.len();

@@ -32,6 +32,9 @@ const MOST_THREADS: usize = 8;
 pub const LOGS_START: &[u8] = b"==== START logs for ";
 pub const LOGS_END: &[u8] = b"==== END logs for ";
 
+/// Markdown's, around a block of code.
+const FENCE: &[u8] = b"```";
+
 pub type Input<'a> = &'a mut dyn Read;
 
 #[derive(Clone, Copy)]

@@ -6,14 +6,11 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::window::{self, Cutter, Record, Syntax, Window, end_of_line};
-use super::{Input, LOGS_END, LOGS_START, Stream, below_title};
+use super::{FENCE, Input, LOGS_END, LOGS_START, Stream, below_title};
 use crate::base::tree::Node;
 use crate::read::envelope::BATCHES;
 use crate::read::harvest::Harvest;
 use crate::read::yaml;
-
-/// Markdown's, around a block of code.
-const FENCE: &[u8] = b"```";
 
 pub fn read(input: Input<'_>, title_lines: usize, stream: Stream<'_>) -> Result<Harvest> {
     window::read(Window::new(&mut below_title(input, title_lines)?, 1 + title_lines as u64, stream), Yaml::Documents)

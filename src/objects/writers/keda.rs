@@ -29,6 +29,17 @@ impl_object!(ScaledObject, target);
 impl ScaledObject {
     /// KEDA puts it on the ScaledObject and on its HPA.
     pub const NAME_LABEL: &str = "scaledobject.keda.sh/name";
+    const HPA_PREFIX: &str = "keda-hpa-";
+
+    /// The HPA that KEDA makes for a ScaledObject which asks for no other name.
+    pub fn default_hpa(id: &ObjectRef) -> ObjectRef {
+        id.sibling(Kind::Hpa, &[Self::HPA_PREFIX, &id.name].concat())
+    }
+
+    /// The ScaledObject whose default HPA this would be.
+    pub fn by_name_of(hpa: &ObjectRef) -> Option<ObjectRef> {
+        Some(hpa.sibling(Kind::ScaledObject, hpa.name.strip_prefix(Self::HPA_PREFIX)?))
+    }
 
     pub fn condition(&self, name: &str) -> Option<&Condition> {
         Condition::named(&self.conditions, name)
@@ -127,9 +138,10 @@ impl Pause {
 /// The ScaledObject that an HPA was made from. A table row shows no owner, but keeps the name that KEDA gave it.
 pub fn scaled_object_of(hpa: &Meta) -> Option<ObjectRef> {
     let owner = hpa.controller.get().filter(|owner| owner.kind == Kind::ScaledObject).map(|owner| owner.name.as_str());
-    let named = || hpa.id.name.strip_prefix("keda-hpa-").filter(|_| hpa.controller.is_unknown());
-    let name = owner.or_else(|| hpa.labels.get(ScaledObject::NAME_LABEL)).or_else(named)?;
-    Some(hpa.id.sibling(Kind::ScaledObject, name))
+    match owner.or_else(|| hpa.labels.get(ScaledObject::NAME_LABEL)) {
+        Some(name) => Some(hpa.id.sibling(Kind::ScaledObject, name)),
+        None => ScaledObject::by_name_of(&hpa.id).filter(|_| hpa.controller.is_unknown()),
+    }
 }
 
 pub fn is_scaled_job(kind: &Kind) -> bool {

@@ -43,7 +43,7 @@ pub fn decode(meta: Meta, document: Cursor<'_>) -> ScaledObject {
         pauses: annotations.into_iter().filter_map(|annotation| pause(annotation, &meta, document)).collect(),
         is_unattended: !meta.is_manifest() && !is_labelled && shows_conditions && conditions.is_empty(),
         conditions,
-        hpa: meta.id.sibling(Kind::Hpa, &hpa.unwrap_or_else(|| format!("keda-hpa-{}", meta.id.name).into())),
+        hpa: hpa.map_or_else(|| ScaledObject::default_hpa(&meta.id), |name| meta.id.sibling(Kind::Hpa, &name)),
         last_active: status.at("lastActiveTime").moment(),
         failures: status.at("health").entries().filter_map(|(_, health)| health.at("numberOfFailures").parse()).max(),
         meta,

@@ -88,16 +88,20 @@ fn a_series_is_followed_and_the_window_delays_the_way_down() {
     for series in [
         "time,cpu\n0s,300m\n10m,600m\n20m,200m\n",
         "\u{feff}time, CPU\r\n2026-01-01 10:00:00,0.3\r\n2026-01-01 10:10:00,0.6\r\n,\r\n2026-01-01 10:20:00,0.2\r\n",
+        "Time,cpu\n1767261600000,0.3\n1767262200000,0.6\n1767262800000,0.2\n",
     ] {
         std::fs::write(&file, series).unwrap();
         let report = predict(&format!("--load {}", file.path().display()), HPA);
         assert_eq!(counts(&report["changes"]), [6, 2]);
         assert_eq!(report["changes"][1]["time"], "2026-05-10T00:24:45Z");
     }
-    std::fs::write(&file, "time,cpu\n0s,300m\n10m,lots\n").unwrap();
-    assert!(
-        simulate(&format!("--load {}", file.path().display()), HPA).stderr.contains("line 3: `lots` is not an amount")
-    );
+    for (series, error) in [
+        ("time,cpu\n0s,300m\n10m,lots\n", "line 3: `lots` is not an amount"),
+        ("0s,300m\n10m,1\n", "must name the columns"),
+    ] {
+        std::fs::write(&file, series).unwrap();
+        assert!(simulate(&format!("--load {}", file.path().display()), HPA).stderr.contains(error));
+    }
 }
 
 #[test]
@@ -108,6 +112,8 @@ fn what_cannot_be_simulated_says_why() {
         ("--load cpu=1", "", "no HPA"),
         ("--load cpu=1 --min 20", HPA, "above the maximum"),
         ("--load cpu=1 --behavior '{scaleUpp: {}}'", HPA, "--behavior"),
+        ("--load cpu=1 --behavior '{scaleUp: {selectPolicy: disabled}}'", HPA, "Write Max, Min or Disabled"),
+        ("--load cpu=1 --behavior '{scaleUp: {policies: [{type: Pods, value: 1}]}}'", HPA, "periodSeconds"),
         ("--load cpu=1 --week", HPA, "no CronHPA"),
         ("", &cron_hpa("Deployment").replace("0 0 9", "0 0 25"), "job up has a schedule that cannot be run"),
     ] {
@@ -201,4 +207,15 @@ fn more_pods_do_not_lower_today_s_memory() {
 fn a_load_in_the_wrong_unit_raises_no_maximum() {
     let text = simulate("--load cpu=1400", HPA).stdout;
     assert!(text.contains("Check the units") && !text.contains("To fit"), "{text}");
+}
+
+#[test]
+fn a_recent_rescale_under_a_slow_policy_is_a_stated_assumption() {
+    let objects = common::testdata("cases/recorded/hpa-limits/objects.yaml");
+    let is_assumed = |flags: &str| {
+        let run = run(&format!("simulate deploy/thumbs -f {} -o json {flags}", objects.display()), "");
+        run.json()["simulation"]["assumptions"].to_string().contains("its last rescale")
+    };
+    assert!(is_assumed(""));
+    assert!(!is_assumed("--now 2027-01-03T00:00:00Z"));
 }

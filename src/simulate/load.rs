@@ -51,7 +51,8 @@ fn read_csv(path: &str) -> Result<Vec<(Text, Series)>> {
         csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(encoding_rs_io::DecodeReaderBytes::new(file));
     let mut columns: Vec<(Text, Series)> =
         table.headers()?.iter().skip(1).map(|name| (name.into(), Vec::new())).collect();
-    ensure!(!columns.is_empty(), "line 1 must name the columns, with commas between them, such as time,cpu");
+    let is_named = columns.first().is_some_and(|(name, _)| amount(name).is_err());
+    ensure!(is_named, "line 1 must name the columns, with commas between them, such as time,cpu");
     let (mut first_date, mut previous) = (None, None);
     for record in table.records() {
         let record = record?;
@@ -76,7 +77,9 @@ fn offset(cell: &str, first_date: &mut Option<Timestamp>) -> Result<SignedDurati
     /// Anything larger is a Unix time.
     const A_YEAR: i64 = 366 * 86400;
     let seconds = cell.parse::<i64>().ok();
-    let unix = seconds.filter(|seconds| *seconds > A_YEAR).and_then(|seconds| Timestamp::from_second(seconds).ok());
+    // Grafana exports milliseconds.
+    let as_date = |number| Timestamp::from_second(number).or_else(|_| Timestamp::from_millisecond(number)).ok();
+    let unix = seconds.filter(|seconds| *seconds > A_YEAR).and_then(as_date);
     let without_zone = || jiff::tz::Offset::UTC.to_timestamp(cell.parse().ok()?).ok();
     let dated = unix
         .or(cell.parse().ok())

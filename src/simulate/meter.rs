@@ -38,7 +38,7 @@ impl<'a> Meter<'a> {
         let aim = Aim::of(metric).with_context(|| format!("HPA {hpa} has no valid target for {}", metric.id))?;
         let unknown = || {
             format!(
-                "a pod's {} request is missing or was not seen, so its utilization cannot be worked out; {} says more",
+                "a pod's request for {} is missing or was not seen, so its utilization cannot be worked out; {} says more",
                 metric.id,
                 shell::whyscale(None, hpa, &[])
             )
@@ -123,6 +123,7 @@ impl<'a> Meter<'a> {
             value
                 .trim_end_matches('%')
                 .parse()
+                .ok()
                 .with_context(|| format!("--target: {} is a percentage of requests, such as 70%", self.metric.id))
         };
         self.aim = match self.aim {

@@ -8,10 +8,10 @@ use super::Scenario;
 use super::meter::{Demand, Meter, is_named, name_of};
 use super::schedules::{self, JobRun, Keda};
 use crate::base::{ObjectRef, Origin, time, words};
-use crate::controllers::hpa::Settings;
+use crate::controllers::hpa::{Pacing, Settings};
 use crate::evidence::Family;
 use crate::objects::Object;
-use crate::objects::hpa::{Hpa, Metric};
+use crate::objects::hpa::{Direction, Hpa, Metric};
 
 #[derive(Clone, Debug)]
 pub struct Model<'a> {
@@ -100,6 +100,13 @@ fn first_count(family: &Family<'_>, hpa: Option<&Hpa>, keda: Option<&Keda>) -> i
     written.or(keda.map(|keda| keda.min)).or(hpa.and_then(Hpa::minimum)).unwrap_or(1)
 }
 
+/// Whether a slow policy still counts the HPA's last rescale, whose size the status does not keep.
+fn is_within_a_period(hpa: &Hpa, pacing: &Pacing, now: Timestamp) -> bool {
+    let paces = [Direction::Up, Direction::Down].into_iter().filter_map(|direction| pacing.pace(direction));
+    let longest = paces.flat_map(|pace| &pace.policies).map(|policy| i64::from(policy.period_seconds)).max();
+    hpa.status.last_scale.zip(longest).is_some_and(|(last, period)| period > 15 && last.age(now).as_secs() < period)
+}
+
 impl<'a> Autoscaler<'a> {
     fn of(
         family: &Family<'a>,
@@ -114,6 +121,9 @@ impl<'a> Autoscaler<'a> {
         ensure!(hpa.has_all_metrics, "the evidence does not show every metric of HPA {id}: give it as YAML, or --live");
         if hpa.behavior.is_unknown() {
             assumptions.push("the HPA has no behavior".to_owned());
+        }
+        if is_within_a_period(hpa, &settings.pacing, family.evidence.now()) {
+            assumptions.push("its last rescale no longer counts against its policies".to_owned());
         }
         // KEDA's cron triggers are metrics too; their windows stand for them.
         let is_cron = |metric: &&Metric| {

@@ -1,16 +1,21 @@
 //! Other settings, to try beside today's.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde_json::json;
 
 use super::meter::is_named;
 use super::model::{Autoscaler, Model};
 use crate::base::tree::Node;
-use crate::base::{Known, words};
-use crate::controllers::hpa::{Pacing, Settings, Tolerance};
-use crate::evidence::Collector;
-use crate::objects::hpa::Hpa;
+use crate::base::{ObjectRef, Window};
+use crate::controllers::hpa::{Pacing, Tolerance};
+use crate::evidence::{Collector, Evidence, Present};
+use crate::objects::hpa::{Behavior, Hpa};
 use crate::read::{decode, yaml};
+use crate::report::{Mode, Severity};
+use crate::rules::{self, Question};
 
 #[derive(Debug, Default)]
 pub struct Overrides {
@@ -30,7 +35,7 @@ impl Model<'_> {
             return Ok(None);
         }
         let mut model = self.clone();
-        let Autoscaler { settings, meters, .. } =
+        let Autoscaler { id, settings, meters } =
             model.autoscaler.as_mut().context("there is no HPA whose settings could change")?;
         (settings.min, settings.max) = (min.unwrap_or(settings.min), max.unwrap_or(settings.max));
         ensure!(settings.min <= settings.max, "the minimum, {}, is above the maximum, {}", settings.min, settings.max);
@@ -45,32 +50,38 @@ impl Model<'_> {
             named.try_for_each(|meter| meter.aim_at(value))?;
         }
         if let Some(behavior) = behavior {
-            (settings.pacing, settings.tolerance) = parse_behavior(behavior).context("--behavior")?;
+            (settings.pacing, settings.tolerance) = parse_behavior(behavior, id, self.start).context("--behavior")?;
         }
         Ok(Some(model))
     }
 }
 
-/// Through the HPA's own decoder, so that it means what it would in a manifest.
-fn parse_behavior(text: &str) -> Result<(Pacing, Tolerance)> {
-    let indented = text.replace('\n', "\n    ");
+/// As the manifest of an HPA, so that it means what it would there, and `lint`'s rules refuse what the API server would.
+fn parse_behavior(text: &str, hpa: &ObjectRef, now: Timestamp) -> Result<(Pacing, Tolerance)> {
+    let (name, indented) = (json!(hpa.name), text.replace('\n', "\n    "));
     let manifest = format!(
-        "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {{name: tried}}\nspec:\n  maxReplicas: 1\n  behavior:\n    {indented}\n"
+        "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {{name: {name}}}\nspec:\n  maxReplicas: 1\n  \
+         scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: any}}\n  behavior:\n    {indented}\n"
     );
     let (source, mut seen) = ("--behavior".into(), Collector::default());
     let decode = |document: Node<'_>| {
         decode::document(&document, decode::Provenance::new(&source), &mut seen);
     };
     yaml::documents(&manifest, 1, decode).map_err(|error| anyhow::anyhow!(error.message))?;
-    let hpa = seen.objects.first().and_then(|object| object.downcast::<Hpa>()).context("it is not an object")?;
-    let misfits =
-        hpa.stray_fields.iter().map(|field| &field.path).chain(hpa.mistyped_fields.iter().map(|field| &field.path));
-    let misfits = misfits.map(|path| path.trim_start_matches("spec.behavior.")).collect_vec();
-    ensure!(misfits.is_empty(), "an HPA's behavior has no such field, or not of that type: {}", words::list(misfits));
-    ensure!(
-        matches!(&hpa.behavior, Known::Is(behavior) if behavior.up.is_some() || behavior.down.is_some() || text.trim() == "{}"),
-        "expected an object such as '{{scaleDown: {{stabilizationWindowSeconds: 60}}}}'"
-    );
-    let settings = Settings::of(hpa).context("it is not valid")?;
-    Ok((settings.pacing, settings.tolerance))
+    let evidence = Evidence::build(seen, Present::FromEvidence { wall_clock: now });
+    let question = Question {
+        mode: Mode::Lint,
+        subjects: evidence.ids().to_vec(),
+        window: Window::default(),
+        zone: TimeZone::UTC,
+        ignored: Vec::new(),
+    };
+    let findings = rules::answer(&evidence, &question).findings;
+    if let Some(fault) = findings.iter().find(|finding| finding.severity == Severity::Error) {
+        bail!("{} {}", fault.summary, fault.fixes.iter().map(|fix| &fix.summary).join(" "));
+    }
+    let has_rules = |behavior: &Behavior| behavior.up.is_some() || behavior.down.is_some() || text.trim() == "{}";
+    let tried = evidence.all::<Hpa>().next().filter(|tried| tried.behavior().is_some_and(has_rules));
+    let tried = tried.context("expected an object such as '{scaleDown: {stabilizationWindowSeconds: 60}}'")?;
+    Ok((Pacing::of(tried.behavior()), Tolerance::of(tried)))
 }

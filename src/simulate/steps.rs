@@ -82,11 +82,14 @@ fn settled(model: &Model<'_>, run: &Run) -> String {
         Some((Step::Computed { proposed, .. }, true)) => {
             format!("{verb} its maximum of {end}{after}, {} short of the {proposed} it needs", proposed - end)
         }
+        Some((Step::MetricsFailed, _)) if run.syncs.iter().flat_map(|sync| &sync.readings).all(Option::is_none) => {
+            format!("{verb} {}{after}: no metric can be read", words::pods(end))
+        }
         Some((Step::MetricsFailed, _)) => {
             format!("{verb} {}{after}: it cannot shrink while a metric fails", words::pods(end))
         }
         Some((Step::Computed { proposed: 0, limited: Limited::ByMinimum, .. }, _)) => {
-            format!("{verb} its minimum of {end}{after}, though it is idle")
+            format!("{verb} its minimum of {end}{after}: it is idle")
         }
         Some((Step::Computed { proposed, limited: Limited::ByMinimum, .. }, _)) => {
             format!("{verb} its minimum of {end}{after}, though it needs only {proposed}")

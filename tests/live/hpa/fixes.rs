@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::finding;
+use crate::common::{self, finding};
 use crate::lab::{CustomResource, Lab, User, eventually, wait_for};
 
 pub fn workload(kind: &str, name: &str, replicas: u32) -> Value {
@@ -109,6 +109,41 @@ fn bounds_windows_and_policies_are_lifted() {
     }
     wait_for_condition(&user, "off", "ScalingActive");
     assert_eq!(user.get("hpa/waiting")["spec"]["behavior"]["scaleDown"]["stabilizationWindowSeconds"], 60);
+}
+
+/// A paste draws the commands out, since a real swing takes minutes.
+#[test]
+#[ignore = "needs a lab"]
+fn longer_windows_hold_the_count() {
+    const SWINGS: &str = "\
+LAST SEEN   TYPE     REASON              OBJECT                        MESSAGE
+90m         Normal   SuccessfulRescale   horizontalpodautoscaler/web   New size: 3; reason: All metrics below target
+31m         Normal   ScalingReplicaSet   deployment/web                Scaled up replica set web-7f8c9d6b5c from 0 to 1
+31m         Normal   ScalingReplicaSet   deployment/web                Scaled down replica set web-5d9c7b6f4d from 3 to 0
+30m         Normal   SuccessfulRescale   horizontalpodautoscaler/web   New size: 5; reason: cpu resource above target
+24m         Normal   SuccessfulRescale   horizontalpodautoscaler/web   New size: 2; reason: All metrics below target
+20m         Normal   SuccessfulRescale   horizontalpodautoscaler/web   New size: 4; reason: cpu resource above target
+14m         Normal   SuccessfulRescale   horizontalpodautoscaler/web   New size: 1; reason: All metrics below target
+10m         Normal   SuccessfulRescale   horizontalpodautoscaler/web   New size: 3; reason: cpu resource above target
+
+NAME   REFERENCE        TARGETS   MINPODS   MAXPODS   REPLICAS   AGE
+web    Deployment/web   50%/50%   1         5         3          9d
+";
+    let user = Lab::common().namespace("hpa");
+    let set_queue = |length: u32| user.lab.control("external", &format!("{}/queue {length}", user.namespace));
+    set_queue(30);
+    user.apply(&format!("{}{}", workload("Deployment", "web", 3), hpa("web", json!({}))));
+    let report = common::report("hpa/web", SWINGS);
+    for rule in ["hpa-flapping", "hpa-rollout-spike"] {
+        paste(&user, finding(&report, rule).expect(rule)["fixes"][0]["command"].as_str().unwrap());
+    }
+    wait_for_condition(&user, "web", "ScalingActive");
+
+    for (length, reason) in [(50, "ScaleUpStabilized"), (10, "ScaleDownStabilized")] {
+        set_queue(length);
+        eventually(reason, || user.get("hpa/web")["status"]["conditions"][0]["reason"] == reason);
+        assert_eq!(user.get("deploy/web")["spec"]["replicas"], 3);
+    }
 }
 
 #[test]

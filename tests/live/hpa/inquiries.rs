@@ -63,6 +63,16 @@ fn each_inquiry_is_answered() {
     });
     assert!(paste(&user, &command_for(&user, &down, &api_service.to_string())).contains("Failed to scrape node"));
 
+    user.lab.control("adapters", "");
+    let adapter = user.get("apiservice/v1beta2.custom.metrics.k8s.io").to_string();
+    let unknown = metric("Pods", "unable to get metric lode: the server could not find the metric lode for pods");
+    assert!(paste(&user, &command_for(&user, &unknown, &adapter)).contains("pods/load"));
+
+    let mut mended = user.get("deploy/web");
+    mended["spec"]["template"]["spec"]["containers"][0]["resources"] = json!({"requests": {"cpu": "100m"}});
+    let old_pod = metric("Resource", &format!("missing request for cpu in container app of Pod {pod}"));
+    assert!(paste(&user, &command_for(&user, &old_pod, &mended.to_string())).contains("successfully rolled out"));
+
     let from_row = |cells: &str| first_command(&user, &format!("{ROW} {cells}\n"));
     assert!(paste(&user, &from_row("<unknown>/50% 1 5 1 9d")).contains("Read: "));
     assert!(paste(&user, &format!("{} --request-timeout=1s", from_row("<unknown>/50% 1 5 0 2s"))).contains("TARGETS"));

@@ -173,3 +173,24 @@ fn a_limit_without_scaling_active_is_likely_unless_the_sync_failed() {
     assert_eq!(with("AbleToScale  True  ScaleDownStabilized  recent recommendations").unwrap(), "likely");
     assert_eq!(with("AbleToScale  False  FailedGetScale  \"web\" not found"), None);
 }
+
+#[test]
+fn a_minimum_that_the_reading_contradicts_is_no_all_clear() {
+    let shop = Shop::at(2, 90).limited("TooFewReplicas");
+    assert_eq!(shop.finds("hpa-at-min-replicas")["fixes"][0]["command"], "kubectl -n shop get pods -l app=web");
+    assert!(!shop.verdict().contains("Nothing is broken"));
+}
+
+#[test]
+fn a_metric_that_a_table_hides_is_a_suspect() {
+    let row = "NAME   REFERENCE   TARGETS   MINPODS   MAXPODS   REPLICAS   AGE\n\
+        web   Deployment/web   cpu: 5%/50%, memory: 9%/80% + 1 more...   2   9   5   3d\n";
+    assert!(report("hpa/web", row)["verdict"].as_str().unwrap().contains("a metric that is not shown"));
+}
+
+#[test]
+fn a_status_that_has_just_corrected_the_bounds_says_so() {
+    let shop = Shop::at(1, 50).set("/status/desiredReplicas", 2.into());
+    let verdict = shop.saying("AbleToScale", "True", "SucceededRescale", "").verdict();
+    assert_eq!(verdict, "The HPA has just scaled shop/web from 1 to 2: it was below its minimum.");
+}

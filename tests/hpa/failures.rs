@@ -190,3 +190,39 @@ fn a_paste_that_stops_before_the_conditions_does_not_show_that_there_are_none() 
     assert_eq!(confidence("Events: <none>\n"), "likely");
     assert_eq!(confidence(""), "possible");
 }
+
+#[test]
+fn a_row_that_has_had_time_to_sync_may_have_lost_its_target() {
+    let confidence = |age: &str, other_row: &str| {
+        let header = "NAME REFERENCE TARGETS MINPODS MAXPODS REPLICAS AGE";
+        let table = format!("{header}\nweb Deployment/web <unknown>/70% 1 5 0 {age}\n{other_row}");
+        finding(&report("hpa/web", table), "hpa-not-yet-synced").unwrap()["confidence"].clone()
+    };
+    assert_eq!(confidence("12s", "api Deployment/api 9%/70% 1 5 1 3d\n"), "likely");
+    assert_eq!(confidence("12s", "api Deployment/api 9%/70% 1 5 1 12s\n"), "possible");
+    assert_eq!(confidence("40s", ""), "possible");
+}
+
+#[test]
+fn old_readings_do_not_make_an_outage_a_partial_one() {
+    let frozen = || Shop::at(4, 20).measuring("memory", 30, 80).stopped("FailedGetResourceMetric", DOWN);
+    assert!(frozen().verdict().starts_with("shop/web cannot autoscale"));
+    assert!(frozen().external("lag", "averageValue", Some("1")).verdict().starts_with("shop/web cannot scale down"));
+}
+
+#[test]
+fn hpas_that_all_have_readings_are_not_called_stopped() {
+    let verdict = |reading: &str| {
+        let rows = ["web", "old"].map(|name| format!("{name} Deployment/web {reading}/50% 1 9 4 3d\n")).concat();
+        report("hpa/web", format!("NAME REFERENCE TARGETS MINPODS MAXPODS REPLICAS AGE\n{rows}"))["verdict"].to_string()
+    };
+    assert!(verdict("40%").contains("may be pulled both ways"));
+    assert!(verdict("<unknown>").contains("cannot autoscale"));
+}
+
+#[test]
+fn a_pod_whose_name_was_cut_is_not_another_workload_s() {
+    let of_pod = |name: &str| Shop::failing(&format!("missing request for cpu in container app of Pod {name}"));
+    of_pod("we").lacks("hpa-selector-overlap");
+    of_pod("purge-x4mtq").finds("hpa-selector-overlap");
+}

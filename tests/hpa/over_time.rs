@@ -55,6 +55,8 @@ fn a_rise_that_comes_and_goes_with_a_rollout_is_its_doing() {
         })
     };
     assert_eq!(rolled_out_at("40").finds("hpa-rollout-spike")["facts"], json!({"from": 4, "to": 8}));
+    let patient = rolled_out_at("40").set("/spec/behavior", json!({"scaleUp": {"stabilizationWindowSeconds": 600}}));
+    assert!(patient.finds("hpa-rollout-spike")["fixes"][0]["command"].is_null(), "a patch would shorten its window");
     rolled_out_at("20").lacks("hpa-rollout-spike");
 }
 

@@ -73,3 +73,10 @@ fn a_failed_pod_has_to_be_deleted() {
     assert_eq!(with_old_pod("Failed"), "kubectl -n shop delete pods web-5d9c7b6f4d-bbbbb");
     assert!(!with_old_pod("Running").contains("delete"));
 }
+
+#[test]
+fn a_container_whose_name_was_cut_is_the_template_s() {
+    let containers = json!([{"name": "app", "resources": {"requests": {"cpu": "1"}}}, {"name": "proxy"}]);
+    let shop = Shop::failing("missing request for cpu in container pro").with_containers(containers);
+    assert!(shop.verdict().ends_with("container proxy has no CPU request."));
+}

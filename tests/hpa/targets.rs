@@ -63,7 +63,9 @@ fn only_a_wrong_group_is_patched() {
 #[test]
 fn a_deployment_is_never_said_to_have_no_count() {
     let shop = || unreadable("the server could not find the requested resource");
-    assert!(shop().verdict().ends_with("cannot be found."));
+    let in_version = |version: &str| shop().set("/spec/scaleTargetRef/apiVersion", version.into());
+    assert!(command(&in_version("apps/v1beta1")).contains("apps/v1"));
+    assert!(!command(&in_version("apps/v1")).contains("patch"));
     assert!(
         shop().set("/spec/scaleTargetRef/kind", "DaemonSet".into()).verdict().ends_with("no replica count to set.")
     );
@@ -100,4 +102,22 @@ fn a_custom_resource_that_was_seen_is_not_called_missing() {
     assert!(verdict(not_found, false).ends_with("does not exist."));
     assert!(verdict(no_kind, true).ends_with("does not know its kind yet."));
     assert!(verdict(no_kind, false).ends_with("which has none."));
+}
+
+#[test]
+fn a_failure_that_was_cut_takes_its_cause_from_a_warning_or_has_none() {
+    let cut = || unreadable("the HPA controller was unable to get the target's current scale: deployments/scale.ap");
+    assert_eq!(cut().finds("hpa-scale-refused")["confidence"], "possible");
+    let error = "no matches for kind \"Deployment\" in group \"extensions\"";
+    let warned = cut().with_event("HorizontalPodAutoscaler", "11:59:50", 40, "FailedGetScale", error);
+    warned.lacks("hpa-scale-refused");
+    assert!(command(&warned).contains("apps/v1"));
+}
+
+#[test]
+fn a_target_that_was_seen_is_not_surely_missing() {
+    assert_eq!(
+        unreadable("deployments/scale.apps \"web\" not found").finds("hpa-target-not-found")["confidence"],
+        "likely"
+    );
 }

@@ -43,21 +43,31 @@ impl fmt::Display for RescaleReason {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     TargetNotFound,
-    /// The cluster serves no such kind in this API group.
+    /// The cluster serves no such kind in this API group, whose name may have been cut off.
     KindNotServed {
-        group: Text,
+        group: Option<Text>,
     },
     /// The kind is served, but not its `/scale`, or not this object's.
     NoScale,
-    /// In the API server's words.
-    ScaleUnreadable(Text),
-    ScaleUnwritable(Text),
+    /// In the API server's words, unless the message is missing or ends before its cause.
+    ScaleUnreadable(Option<Text>),
+    ScaleUnwritable(Option<Text>),
     /// Someone else wrote the target in the same instant; the next sync tries again.
     WriteConflict,
     BadSelector,
     /// These HPAs, by name, select the same pods. None is named where the message was cut short.
     SharedPods(Vec<Text>),
     Metric(MetricId, MetricFailure),
+}
+
+impl Failure {
+    /// Whether its message is missing, or ends before its cause.
+    pub fn is_unstated(&self) -> bool {
+        matches!(
+            self,
+            Self::ScaleUnreadable(None) | Self::ScaleUnwritable(None) | Self::Metric(_, MetricFailure::Unstated)
+        )
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Sum;
+use super::{Sum, unready};
 use crate::base::Confidence;
 use crate::base::words::pods;
 use crate::controllers::hpa::is_beyond_reason;
@@ -68,11 +68,21 @@ fn at_minimum(sum: &Sum<'_>, is_rest_fine: bool) -> Option<Finding> {
         Some(proposed) => format!("needs {}", pods(proposed)),
         None => "needs fewer pods".to_owned(),
     };
-    let opening = if is_rest_fine && sum.is_whole() { "Nothing is broken. " } else { "" };
+    let is_contradicted = sum.proposed().is_some_and(|proposed| proposed > min);
+    let opening = if is_rest_fine && sum.is_whole() && !is_contradicted { "Nothing is broken. " } else { "" };
     let summary = format!("{opening}{} {needs}, and minReplicas keeps it at {min}.", sum.autoscaler.scaled());
     let mut finding = sum.finding(&AT_MIN_REPLICAS, summary).fact("proposed", proposed).fact("min", min);
     if let Some(limited) = sum.hpa.status.limited.as_ref().filter(|_| is_stated) {
         finding = finding.say("That is all TooFewReplicas means.").cite(limited.condition.cite(&sum.hpa.meta));
+    }
+    if is_contradicted {
+        return Some(
+            finding
+                .at_most(Confidence::Likely)
+                .say("Its reading suggests more: either few of its pods are measured, or that condition is old.")
+                .show(sum.table(Some(format!("the controller's own sum → {min}"))))
+                .fix(unready::look_at_pods(sum)),
+        );
     }
     // Two pods survive the loss of one.
     let lower = proposed.unwrap_or(min.saturating_sub(1)).max(if min > 2 { 2 } else { 1 });

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 use jiff::SignedDuration;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::trouble::Trouble;
 use super::{snapshot, warnings};
 use crate::base::time::Basis;
 use crate::base::{Kind, Moment, ObjectRef, Origin, Selector, shell, words};
+use crate::controllers::hpa::Pacing;
 use crate::evidence::Evidence;
-use crate::objects::hpa::{Ability, Activity, Hpa, HpaStatus, Limited, Metric, PodMetrics};
+use crate::objects::hpa::{Ability, Activity, Direction, Hpa, HpaStatus, Limited, Metric, PodMetrics};
 use crate::objects::policy::LimitRange;
 use crate::objects::writers::scaled_object_of;
 use crate::objects::{Message, Phase, Pod, PodSpec, Workload};
@@ -85,7 +86,11 @@ impl<'a> Autoscaler<'a> {
     /// A change to the HPA's spec. A manifest is edited in its file, so lint gives no command.
     pub fn patch(&self, summary: impl Into<String>, spec: &Json) -> Fix {
         let fix = Fix::new(summary);
-        if self.is_in_cluster() { fix.patch(self.id, &serde_json::json!({ "spec": spec })) } else { fix }
+        if self.is_in_cluster() { fix.patch(self.id, &json!({ "spec": spec })) } else { fix }
+    }
+
+    pub fn set_window(&self, summary: String, direction: Direction, window: SignedDuration) -> Fix {
+        self.patch(summary, &json!({"behavior": {direction.field(): {"stabilizationWindowSeconds": window.as_secs()}}}))
     }
 
     /// A change that no patch can make safely: a merge patch would replace the whole list of metrics.
@@ -126,7 +131,12 @@ impl<'a> Autoscaler<'a> {
         }
     }
 
-    pub fn status(&self) -> Option<&HpaStatus> {
+    /// A `behavior` that was not seen is taken to be absent.
+    pub fn pacing(&self) -> Pacing {
+        Pacing::of(self.hpa.as_ref().and_then(Hpa::behavior))
+    }
+
+    fn status(&self) -> Option<&HpaStatus> {
         self.hpa.as_ref().map(|hpa| &hpa.status)
     }
 
@@ -201,7 +211,8 @@ impl<'a> Autoscaler<'a> {
             return !self.is_own(&pod.meta.id);
         }
         let target = self.target.as_ref().filter(|target| target.kind.is_scalable() && name.len() < CUT_SHORT);
-        target.is_some_and(|target| {
+        // A message may end in the middle of the name.
+        target.filter(|target| !target.name.starts_with(name)).is_some_and(|target| {
             let added = name.strip_prefix(target.name.as_str()).and_then(|rest| rest.strip_prefix('-'));
             added.is_none_or(|added| added.split('-').count() > 2)
         })

@@ -3,6 +3,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::autoscaler::{Autoscaler, is_kedas};
+use super::trouble::Trouble;
 use crate::base::words::list;
 use crate::base::{Confidence, Kind, ObjectRef, shell};
 use crate::objects::hpa::Failure;
@@ -76,7 +77,11 @@ fn finding(autoscaler: &Autoscaler<'_>, ids: &[ObjectRef], all: &[Autoscaler<'_>
         0 => "several HPAs control its pods".to_owned(),
         number => format!("{number} HPAs control its pods: {}", list(&names)),
     };
-    let summary = format!("{} cannot autoscale, because {culprits}.", autoscaler.scaled());
+    // An HPA that the controller has stopped has no readings.
+    let has_readings = |one: &Autoscaler<'_>| one.metrics().iter().any(|metric| metric.current.get().is_some());
+    let is_running = |one: &Autoscaler<'_>| has_readings(one) && !one.troubles.iter().any(Trouble::may_hold);
+    let effect = if all.iter().all(is_running) { "may be pulled both ways" } else { "cannot autoscale" };
+    let summary = format!("{} {effect}, because {culprits}.", autoscaler.scaled());
     let evidence = autoscaler.case.evidence;
     let has_other_target = |id: &ObjectRef| evidence.parent_of(id).is_some() && !all.iter().any(|own| own.id == id);
     let compare = shell::kubectl(

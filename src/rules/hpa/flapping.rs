@@ -1,11 +1,9 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
-use serde_json::json;
 
 use super::Autoscaler;
 use crate::base::time::span;
 use crate::base::{Confidence, Moment};
-use crate::controllers::hpa::Pacing;
 use crate::history::{Cause, Change};
 use crate::objects::Message;
 use crate::objects::hpa::{Direction, Hpa, HpaMessage, RescaleReason};
@@ -116,8 +114,7 @@ fn reasons<'a>(autoscaler: &Autoscaler<'a>, bout: &Bout<'_>) -> impl Iterator<It
 }
 
 fn fix(autoscaler: &Autoscaler<'_>, bout: &Bout<'_>) -> Fix {
-    let hpa = autoscaler.hpa.as_ref();
-    let min = hpa.and_then(Hpa::minimum);
+    let min = autoscaler.hpa.as_ref().and_then(Hpa::minimum);
     let undercuts = reasons(autoscaler, bout).any(|(to, why)| *why == RescaleReason::AllBelowTarget && Some(to) < min);
     if undercuts && reasons(autoscaler, bout).any(|(_, why)| *why == RescaleReason::BelowMinimum) {
         return Fix::new(
@@ -125,11 +122,11 @@ fn fix(autoscaler: &Autoscaler<'_>, bout: &Bout<'_>) -> Fix {
              If nothing does, it is a fault of old controllers such as 1.7: upgrade.",
         );
     }
-    let window = Pacing::of(hpa.and_then(Hpa::behavior)).window(Direction::Down);
+    let window = autoscaler.pacing().window(Direction::Down);
     let cycle = bout.length() / i32::try_from(bout.reversals).unwrap_or(i32::MAX) * 2;
     let longer = SignedDuration::from_mins(cycle.max(window).as_mins() / 5 * 5 + 5).min(LONGEST_WINDOW);
-    let patch = json!({"behavior": {"scaleDown": {"stabilizationWindowSeconds": longer.as_secs()}}});
-    let fix = autoscaler.patch(format!("Make it wait {} before it scales down.", span(longer)), &patch);
+    let fix =
+        autoscaler.set_window(format!("Make it wait {} before it scales down.", span(longer)), Direction::Down, longer);
     fix.caution("It then keeps the pods of a peak for that long.")
 }
 

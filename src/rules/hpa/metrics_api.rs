@@ -108,6 +108,15 @@ fn service<'a>(case: &Case<'a>, api: MetricsApi) -> Option<&'a ApiService> {
     serving.max_by_key(|service| service.available.as_ref().and_then(|available| available.holds))
 }
 
+fn version(service: Option<&ApiService>) -> &str {
+    service.and_then(|service| service.meta.id.name.split('.').next()).unwrap_or("v1beta1")
+}
+
+/// For `kubectl get --raw`.
+pub fn path_of(case: &Case<'_>, api: MetricsApi) -> String {
+    format!("/apis/{}/{}", api.group(), version(service(case, api)))
+}
+
 /// Whether the API is known to answer.
 pub fn is_up(case: &Case<'_>, api: MetricsApi) -> bool {
     service(case, api).and_then(|service| service.available.as_ref()?.holds) == Some(true)
@@ -155,7 +164,7 @@ fn described(finding: Finding, case: &Case<'_>, api: MetricsApi, failure: &Metri
 }
 
 fn fix(api: MetricsApi, failure: &MetricFailure, service: Option<&ApiService>) -> Fix {
-    let name = service.map_or_else(|| format!("v1beta1.{}", api.group()), |service| service.meta.id.name.to_string());
+    let name = format!("{}.{}", version(service), api.group());
     let on_api_service = |verb| shell::kubectl(None, [verb, "apiservice", &name]);
     let outage = service.and_then(|service| service.outage.as_ref());
     match (failure, outage, service.and_then(|service| service.service.as_ref())) {

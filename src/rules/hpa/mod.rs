@@ -19,6 +19,7 @@ mod no_data;
 mod of_request;
 mod overlap;
 mod paced;
+mod refused;
 mod rollout_spike;
 mod snapshot;
 mod steady;
@@ -45,9 +46,10 @@ pub use no_data::NO_METRIC_DATA;
 pub use of_request::UTILIZATION_OF_REQUEST;
 pub use overlap::SELECTOR_OVERLAP;
 pub use paced::{RATE_LIMITED, STABILIZING};
+pub use refused::SCALE_REFUSED;
 pub use rollout_spike::ROLLOUT_SPIKE;
 pub use steady::{HELD_BY_METRIC, HOLDING_STEADY};
-pub use target::{SCALE_REFUSED, TARGET_NOT_FOUND};
+pub use target::TARGET_NOT_FOUND;
 pub use target_type::TARGET_TYPE;
 pub use unready::UNREADY_PODS;
 pub use vpa::VPA_CONFLICT;
@@ -56,6 +58,7 @@ pub use young::NOT_YET_SYNCED;
 use self::autoscaler::Autoscaler;
 use self::sum::Sum;
 use super::{Case, Diagnosis};
+use crate::objects::hpa::Ability;
 use crate::report::{Finding, Mode, Rule, Severity};
 
 pub static RULES: &[&Rule] = &[
@@ -103,8 +106,9 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
 }
 
 fn follow_sync(autoscaler: &Autoscaler<'_>, is_contested: bool, out: &mut Diagnosis) {
-    let stop = target::check(autoscaler).filter(|finding| finding.active != Some(false));
-    let is_stopped = stop.as_ref().is_some_and(Finding::stands);
+    let stop = target::check(autoscaler);
+    let has_failed = matches!(autoscaler.ability(), Some(Ability::Failed(_)));
+    let is_stopped = stop.as_ref().is_some_and(|stop| has_failed || stop.stands());
     out.findings.extend(stop);
     if is_stopped {
         return;

@@ -137,7 +137,7 @@ pub fn cause_in_pods(autoscaler: &Autoscaler<'_>, earlier: &[Finding]) -> Option
 /// The request that the controller makes, or as near to it as is known.
 fn ask(autoscaler: &Autoscaler<'_>, api: MetricsApi, id: &MetricId) -> String {
     let namespace = autoscaler.id.namespace();
-    let root = format!("/apis/{}/v1beta1", api.group());
+    let root = metrics_api::path_of(autoscaler.case, api);
     let is_plain = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:@|".contains(c));
     match (api, namespace.filter(is_plain).zip(id.name.as_deref().filter(is_plain))) {
         (MetricsApi::Resource, _) => autoscaler.on_pods(&["top", "pods", "--containers"]),

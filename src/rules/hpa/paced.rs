@@ -4,11 +4,11 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::Sum;
+use super::{Sum, unknown};
 use crate::base::time::span;
 use crate::base::words::pods;
 use crate::base::{Confidence, Known};
-use crate::controllers::hpa::{Pace, Pacing};
+use crate::controllers::hpa::Pace;
 use crate::objects::Condition;
 use crate::objects::hpa::{Ability, Direction, Limited, Policy, PolicyUnit, Selection};
 use crate::report::{Finding, rule};
@@ -79,17 +79,20 @@ pub fn stated(sum: &Sum<'_>) -> Option<Finding> {
 pub fn suspected(sum: &Sum<'_>) -> Option<Finding> {
     let wanted = sum.wanted().filter(|wanted| *wanted != sum.count() && sum.autoscaler.ability().is_none())?;
     let direction = Direction::of(sum.count(), wanted);
-    let is_disabled = pacing(sum).pace(direction).is_some_and(|pace| pace.selection == Selection::Disabled);
+    let is_disabled = sum.autoscaler.pacing().pace(direction).is_some_and(|pace| pace.selection == Selection::Disabled);
     if is_disabled {
         return Some(rate_limited(sum, direction).at_most(Confidence::Likely));
     }
     let (rule, why) = match direction {
         Direction::Up => (&RATE_LIMITED, "it is about to grow, or a policy or unready pods slow it"),
+        Direction::Down if !sum.is_whole() => {
+            (&STABILIZING, "a metric that is not shown, or the stabilization window, may be why")
+        }
         Direction::Down => (&STABILIZING, "most often the stabilization window is why"),
     };
     let summary = format!("{} needs {} and has {}: {why}.", sum.autoscaler.scaled(), pods(wanted), sum.count());
     let finding = sum.finding(rule, summary).at_most(Confidence::Possible).fact("proposed", sum.proposed());
-    Some(finding.show(sum.table(None)).fix(super::unknown::find_out(sum.autoscaler)))
+    Some(finding.show(sum.table(None)).fix(unknown::find_out(sum.autoscaler)))
 }
 
 /// `minimum 3, `, where a bound cuts the proposal.
@@ -99,10 +102,6 @@ fn bound(sum: &Sum<'_>) -> String {
         Some((proposed, wanted)) if proposed > wanted => format!("maximum {wanted}, "),
         _ => String::new(),
     }
-}
-
-fn pacing(sum: &Sum<'_>) -> Pacing {
-    Pacing::of(sum.hpa.behavior())
 }
 
 /// `needs 9 pods`, where the sum agrees with the controller on the direction.
@@ -126,7 +125,7 @@ fn pausing(sum: &Sum<'_>) -> Option<Finding> {
 }
 
 fn stabilizing(sum: &Sum<'_>, direction: Direction) -> Finding {
-    let (window, count) = (pacing(sum).window(direction), sum.count());
+    let (window, count) = (sum.autoscaler.pacing().window(direction), sum.count());
     let is_stated = sum.hpa.behavior().and_then(|behavior| behavior.rules(direction)?.window_seconds).is_some();
     let extreme = if direction == Direction::Up { "lowest" } else { "highest" };
     let summary = format!("{}, and the scale-{direction} window holds it at {count} for now.", need(sum, direction));
@@ -135,9 +134,12 @@ fn stabilizing(sum: &Sum<'_>, direction: Direction) -> Finding {
         return finding.show(sum.table(None));
     }
     let length = span(window);
-    let shorter = json!({"behavior": {direction.field(): {"stabilizationWindowSeconds": SHORT_WINDOW.as_secs()}}});
     let fix = (window > SHORT_WINDOW).then(|| {
-        let fix = sum.autoscaler.patch(format!("Shorten the window to {}.", span(SHORT_WINDOW)), &shorter);
+        let fix = sum.autoscaler.set_window(
+            format!("Shorten the window to {}.", span(SHORT_WINDOW)),
+            direction,
+            SHORT_WINDOW,
+        );
         fix.labelled("To wait less").caution("The count will then follow short swings of the load too.")
     });
     let source = if is_stated { "" } else { " (the default)" };
@@ -150,7 +152,7 @@ fn stabilizing(sum: &Sum<'_>, direction: Direction) -> Finding {
 }
 
 fn rate_limited(sum: &Sum<'_>, direction: Direction) -> Finding {
-    let (pacing, count) = (pacing(sum), sum.count());
+    let (pacing, count) = (sum.autoscaler.pacing(), sum.count());
     let field = format!("behavior.{}", direction.field());
     let is_written = sum.hpa.behavior().and_then(|behavior| behavior.rules(direction)).is_some();
     let pace = pacing.pace(direction);

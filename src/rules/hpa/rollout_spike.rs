@@ -1,12 +1,12 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
-use serde_json::json;
 
 use super::Autoscaler;
 use crate::base::Confidence;
 use crate::base::time::span;
 use crate::history::{Cause, Change, History, Resize};
-use crate::report::{Finding, Severity, rule};
+use crate::objects::hpa::Direction;
+use crate::report::{Finding, Fix, Severity, rule};
 
 rule! {
     /// The HPA scaled up on a rollout's surge pods or start-up usage, and not on load.
@@ -51,11 +51,10 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         Some(end) => {
             let after = span(since_rise(end)?);
             let summary = format!("A rollout made the HPA take {scaled} from {base} to {peak} pods, for {after}.");
-            autoscaler.finding(&ROLLOUT_SPIKE, summary).at_most(Confidence::Likely).active(if is_latest {
-                None
-            } else {
-                Some(false)
-            })
+            autoscaler
+                .finding(&ROLLOUT_SPIKE, summary)
+                .at_most(Confidence::Likely)
+                .active((!is_latest).then_some(false))
         }
         None if is_latest => {
             let summary =
@@ -68,8 +67,6 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         }
         None => return None,
     };
-    let patch = json!({"behavior": {"scaleUp": {"stabilizationWindowSeconds": RISES_WITHIN.as_secs()}}});
-    let fix = autoscaler.patch(format!("Scale up only on usage that lasts {}.", span(RISES_WITHIN)), &patch);
     Some(
         finding
             .fact("from", base)
@@ -77,8 +74,18 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
             .say("The HPA counts old and new pods alike, and new ones are often busy while they warm up.")
             .cite_all(rise.evidence.first())
             .cite(step.origin.clone())
-            .fix(fix.caution("It then answers real load that much later too.")),
+            .fix(fix(autoscaler)),
     )
+}
+
+fn fix(autoscaler: &Autoscaler<'_>) -> Fix {
+    if autoscaler.pacing().window(Direction::Up) >= RISES_WITHIN {
+        return Fix::new("Its scale-up window is long already. Keep new pods unready until they are warm.");
+    }
+    let summary = format!("Scale up only on usage that lasts {}.", span(RISES_WITHIN));
+    autoscaler
+        .set_window(summary, Direction::Up, RISES_WITHIN)
+        .caution("It then answers real load that much later too.")
 }
 
 fn is_by_hpa(change: &Change) -> bool {

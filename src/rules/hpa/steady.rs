@@ -4,6 +4,7 @@ use super::sum::Term;
 use super::{Autoscaler, Sum, unknown};
 use crate::base::Confidence;
 use crate::base::words::{capitalised, list, pods};
+use crate::objects::hpa::Ability;
 use crate::report::{Block, Finding, Statement, rule};
 
 rule! {
@@ -120,15 +121,20 @@ pub fn all_clear(sum: &Sum<'_>, is_rest_fine: bool) -> Option<Statement> {
     })
 }
 
-/// For a count outside the bounds, with no sign that the HPA has acted on it.
+/// For a count outside the bounds, where no change is recorded.
 pub fn out_of_bounds(autoscaler: &Autoscaler<'_>) -> Option<Statement> {
     let (hpa, history) = (autoscaler.hpa.as_ref()?, &autoscaler.case.history);
-    let count = autoscaler.current().filter(|_| history.changes.is_empty() && hpa.desired_replicas.is_none())?;
+    let count = autoscaler.current().filter(|_| history.changes.is_empty())?;
     let bound = hpa.bounded(count).filter(|bound| *bound != count)?;
-    if history.current.as_ref().is_some_and(|now| now.count != count) {
+    let side = if count < bound { "below its minimum" } else { "above its maximum" };
+    if hpa.desired_replicas == Some(bound) && autoscaler.ability() == Some(&Ability::Rescaled) {
+        let summary =
+            format!("The HPA has just scaled {} from {count} to {bound}: it was {side}.", autoscaler.scaled());
+        return Some(Statement { evidence: vec![hpa.meta.origin.clone()], ..Statement::new(summary) });
+    }
+    if hpa.desired_replicas.is_some() || history.current.as_ref().is_some_and(|now| now.count != count) {
         return None;
     }
-    let side = if count < bound { "below its minimum" } else { "above its maximum" };
     let next = "If it stays there, another writer keeps setting it back, or the HPA's writes are refused.";
     Some(Statement {
         detail: vec![Block::Text(next.to_owned())],

@@ -101,7 +101,9 @@ impl<'a> Sum<'a> {
         let last = (!last.is_empty()).then(|| vec![String::new(), String::new(), String::new(), last]);
         let unread = self.autoscaler.unread_metrics();
         let unread = unread.map(|metric| vec![label(metric), "<unknown>".to_owned(), String::new(), String::new()]);
-        let rows = self.terms.iter().map(|term| self.row(*term)).chain(unread).chain(last);
+        let hidden =
+            (!self.hpa.has_all_metrics).then(|| ["…", "not shown", "", "may be more"].map(str::to_owned).to_vec());
+        let rows = self.terms.iter().map(|term| self.row(*term)).chain(unread).chain(hidden).chain(last);
         let skipped = usize::from(self.hpa.metrics.iter().all(|metric| metric.id.name.is_none()));
         let header = &["METRIC", "NOW", "TARGET", "PODS NEEDED"][skipped..];
         (!self.terms.is_empty()).then(|| Block::table(header, rows.map(|row| row[skipped..].to_vec())))
@@ -142,7 +144,7 @@ impl<'a> Sum<'a> {
         }
     }
 
-    /// `It grows when CPU passes 55%, and shrinks when it falls to 37%.`
+    /// `It grows when CPU passes 55%. It shrinks when CPU is down to 37%.`
     pub fn outlook(&self) -> Option<Block> {
         let count = Some(self.current).filter(|current| *current == self.count() && self.is_whole())?;
         let edges = |below: i32, verb: &str| -> Option<Vec<String>> {

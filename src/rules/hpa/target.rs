@@ -1,10 +1,10 @@
-//! The first step of a sync: reading the target's scale, and the last: writing it.
+//! The first step of a sync: finding the target. Its refusals are told apart here too.
 
 use serde_json::json;
 
-use super::Autoscaler;
 use super::lookalike::lookalike;
 use super::trouble::Trouble;
+use super::{Autoscaler, refused};
 use crate::base::{Confidence, Kind, Known, shell};
 use crate::objects::hpa::{Ability, Failure};
 use crate::objects::{Object, Target, Workload};
@@ -33,39 +33,12 @@ rule! {
     pub static TARGET_NOT_FOUND = "hpa-target-not-found", Error;
 }
 
-rule! {
-    /// The target exists, but reading or writing its scale fails.
-    ///
-    /// ## Why
-    ///
-    /// The controller works through the target's `/scale` subresource. An admission webhook or RBAC can refuse that,
-    /// and a custom resource's scale may lack the selector by which its pods are found.
-    ///
-    /// ## Example
-    ///
-    /// ```text
-    /// Warning  FailedRescale  New size: 6; reason: …; error: admission webhook "gate" denied the request
-    /// ```
-    ///
-    /// ## Fix
-    ///
-    /// Let the controller's service account, `kube-system/horizontal-pod-autoscaler`, get and update the scale. For a
-    /// custom resource, set `labelSelectorPath` in its definition.
-    pub static SCALE_REFUSED = "hpa-scale-refused", Error;
-}
-
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let mut troubles = autoscaler.troubles.iter().filter(|trouble| trouble.may_hold());
     troubles.find_map(|trouble| reported(autoscaler, trouble)).or_else(|| foreseen(autoscaler))
 }
 
 fn reported(autoscaler: &Autoscaler<'_>, trouble: &Trouble) -> Option<Finding> {
-    let refused = |what: &str, error: &str, fix: &str| {
-        let summary = format!("{} cannot autoscale, because {what}.", autoscaler.scaled());
-        let finding = autoscaler.finding(&SCALE_REFUSED, summary).fix(Fix::new(fix));
-        if error.is_empty() { finding } else { finding.say(format!("The API server says: {error}")) }
-    };
-    let permit = "Mend what the error names. The HPA acts as service account kube-system/horizontal-pod-autoscaler.";
     let target = autoscaler.target.as_ref();
     let is_scalable = target.is_some_and(|id| id.kind.is_scalable());
     let snapshots = target.into_iter().flat_map(|id| autoscaler.case.evidence.objects_named(id));
@@ -73,31 +46,32 @@ fn reported(autoscaler: &Autoscaler<'_>, trouble: &Trouble) -> Option<Finding> {
     let finding = match &trouble.failure {
         // A custom resource without a scale is "not found" too.
         Failure::TargetNotFound if seen.is_some() && !is_scalable => unscalable(autoscaler),
+        Failure::TargetNotFound if seen.is_some() => missing(autoscaler)
+            .at_most(Confidence::Likely)
+            .say("One of that name was seen, though: it may be newer than this failure, or in another namespace."),
         Failure::TargetNotFound => missing(autoscaler),
-        Failure::KindNotServed { group }
+        Failure::KindNotServed { group: Some(group) }
             if !is_scalable && seen.is_some_and(|seen| seen.api_group() == *group && !group.is_empty()) =>
         {
-            refused(
-                "the controller does not know its kind yet",
-                "",
-                "Wait a minute: it looks for new kinds every 30 seconds.",
-            )
-            .at_most(Confidence::Likely)
+            refused::new_kind(autoscaler)
         }
-        Failure::KindNotServed { group } => misspelt_kind(autoscaler).unwrap_or_else(|| wrong_group(autoscaler, group)),
+        Failure::KindNotServed { group } => {
+            let written = || reference(autoscaler)?.api_group().or_default_to("");
+            misspelt_kind(autoscaler).unwrap_or_else(|| wrong_group(autoscaler, group.as_deref().or_else(written)))
+        }
         Failure::NoScale if is_scalable => not_served(autoscaler),
         Failure::NoScale => unscalable(autoscaler),
-        // A condition without its message does not say why; a target that is nowhere to be seen is the usual cause.
-        Failure::ScaleUnreadable(error) if error.is_empty() && autoscaler.workloads.is_empty() => {
-            missing(autoscaler).at_most(Confidence::Likely)
+        Failure::ScaleUnreadable(None) if let Some(finding) = foreseen(autoscaler).filter(Finding::stands) => finding,
+        Failure::ScaleUnreadable(None) if autoscaler.workloads.is_empty() => missing(autoscaler)
+            .at_most(Confidence::Likely)
+            .say("The controller cannot read it. This output does not say why, but that is the usual cause."),
+        Failure::ScaleUnreadable(error) => {
+            refused::by_error(autoscaler, "the HPA cannot read its scale", error.as_deref())
         }
-        Failure::ScaleUnreadable(error) => refused("the HPA cannot read its scale", error, permit),
-        Failure::ScaleUnwritable(error) => refused("the HPA's writes are refused", error, permit),
-        Failure::BadSelector => refused(
-            "its scale has no selector by which to find its pods",
-            "",
-            "Set subresources.scale.labelSelectorPath in its CustomResourceDefinition, and have its operator fill that field.",
-        ),
+        Failure::ScaleUnwritable(error) => {
+            refused::by_error(autoscaler, "the HPA's writes are refused", error.as_deref())
+        }
+        Failure::BadSelector => refused::no_selector(autoscaler),
         Failure::WriteConflict | Failure::SharedPods(_) | Failure::Metric(..) => return None,
     };
     Some(trouble.backs(finding, autoscaler.case))
@@ -120,7 +94,7 @@ fn foreseen(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         (Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet, Some(group @ ("" | "extensions")))
             if !(group.is_empty() && autoscaler.hpa.as_ref()?.meta.is_manifest()) =>
         {
-            wrong_group(autoscaler, group).at_most(Confidence::Likely)
+            wrong_group(autoscaler, Some(group)).at_most(Confidence::Likely)
         }
         _ if evidence.objects_named(id).next().is_some() || !evidence.writes_to(id).is_empty() => return None,
         _ if evidence.has_all(&id.kind, id.namespace()) => missing(autoscaler),
@@ -148,8 +122,11 @@ fn target_named(autoscaler: &Autoscaler<'_>) -> String {
 
 fn missing(autoscaler: &Autoscaler<'_>) -> Finding {
     let finding = does_nothing(autoscaler, &format!("{} does not exist", target_named(autoscaler)));
-    let finding = finding.cite_all(&autoscaler.cite("spec.scaleTargetRef.name")).label("no such workload");
-    let fix = match lookalike(autoscaler) {
+    finding.cite_all(&autoscaler.cite("spec.scaleTargetRef.name")).label("no such workload").fix(repoint(autoscaler))
+}
+
+fn repoint(autoscaler: &Autoscaler<'_>) -> Fix {
+    match lookalike(autoscaler) {
         Some(near) if near.namespace != autoscaler.id.namespace => {
             Fix::new(format!("Put the HPA in the namespace of {near}: it can scale nothing outside its own."))
         }
@@ -165,21 +142,21 @@ fn missing(autoscaler: &Autoscaler<'_>) -> Finding {
         }
         None => Fix::new("Correct scaleTargetRef, or delete the HPA if its workload is gone.")
             .run(shell::kubectl(autoscaler.id.namespace(), ["get", "deploy,sts"])),
-    };
-    finding.fix(fix)
+    }
 }
 
-fn wrong_group(autoscaler: &Autoscaler<'_>, group: &str) -> Finding {
+fn wrong_group(autoscaler: &Autoscaler<'_>, group: Option<&str>) -> Finding {
     let kind = autoscaler.target.as_ref().map(|target| &target.kind);
     let is_unstated = reference(autoscaler).is_some_and(|reference| reference.api_version == Known::Absent);
     let because = match (kind, group) {
         _ if is_unstated => "its scaleTargetRef has no apiVersion".to_owned(),
-        (Some(kind), "") => format!("it looks for its {kind} in the core API group, which has none"),
-        (Some(kind), _) => format!("it looks for its {kind} in the API group {group}, which has none"),
-        (None, _) => format!("it looks for its target in the API group {group}, which has no such kind"),
+        (_, None) => "the API group in its scaleTargetRef has no such kind".to_owned(),
+        (Some(kind), Some("")) => format!("it looks for its {kind} in the core API group, which has none"),
+        (Some(kind), Some(group)) => format!("it looks for its {kind} in the API group {group}, which has none"),
+        (None, Some(group)) => format!("it looks for its target in the API group {group}, which has no such kind"),
     };
-    let right = kind.map_or((group == "extensions").then_some("apps/v1"), api_version_of);
-    let fix = match right.filter(|right| right.split_once('/').map_or("", |(own, _)| own) != group) {
+    let right = kind.map_or((group == Some("extensions")).then_some("apps/v1"), api_version_of);
+    let fix = match right.filter(|right| Some(right.split_once('/').map_or("", |(own, _)| own)) != group) {
         Some(version) => set_api_version(autoscaler, version),
         None => Fix::new("Correct the group or the kind in scaleTargetRef, or install its definition.")
             .run(shell::kubectl(None, ["api-resources"])),
@@ -217,8 +194,12 @@ fn misspelt_kind(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
 
 /// The kind has a scale, so the controller asked in the wrong place, or for an object that is not there.
 fn not_served(autoscaler: &Autoscaler<'_>) -> Finding {
-    let finding = does_nothing(autoscaler, &format!("{} cannot be found", target_named(autoscaler)));
     let version = autoscaler.target.as_ref().and_then(|target| api_version_of(&target.kind));
+    let written = reference(autoscaler).and_then(|reference| reference.api_version.get());
+    let finding = does_nothing(autoscaler, &format!("{} cannot be found", target_named(autoscaler)));
+    if written.is_some_and(|written| Some(written.as_str()) == version) {
+        return finding.fix(repoint(autoscaler));
+    }
     finding
         .say("Either scaleTargetRef has an API version that is no longer served, or there is no such workload.")
         .fixes(version.map(|version| set_api_version(autoscaler, version)))

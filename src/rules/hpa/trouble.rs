@@ -3,7 +3,7 @@
 use super::Autoscaler;
 use crate::base::time::span;
 use crate::base::{Moment, Origin};
-use crate::objects::hpa::{Failure, MetricFailure, MetricId};
+use crate::objects::hpa::{Failure, Metric, MetricFailure, MetricId};
 use crate::report::{Finding, Fix};
 use crate::rules::{Case, Diagnosis};
 
@@ -39,8 +39,13 @@ impl Trouble {
         matches!(self.metric(), Some((_, NoSamples | NoReadyPods | NoKnownPods | NoPods)))
     }
 
-    pub fn is_unstated(&self) -> bool {
-        matches!(self.metric(), Some((_, MetricFailure::Unstated)))
+    /// CPU and memory come in one sample, so where that cannot be had, both fail.
+    fn silences(&self, metric: &Metric) -> bool {
+        use MetricFailure::{ApiAbsent, ApiDown, ApiForbidden, NoPods, NoSamples};
+        let Some((failing, ApiAbsent | ApiDown | ApiForbidden(_) | NoPods | NoSamples)) = self.metric() else {
+            return false;
+        };
+        [failing, &metric.id].iter().all(|id| matches!(id.resource(), Some("cpu" | "memory")))
     }
 
     pub fn is_brief(&self) -> bool {
@@ -75,7 +80,7 @@ impl Trouble {
 impl Autoscaler<'_> {
     /// The failures of metrics whose cause is stated, and that are worth a finding.
     pub fn failing_metrics(&self) -> impl Iterator<Item = (&Trouble, &MetricId, &MetricFailure)> {
-        let troubles = self.troubles.iter().filter(|trouble| trouble.matters() && !trouble.is_unstated());
+        let troubles = self.troubles.iter().filter(|trouble| trouble.matters() && !trouble.failure.is_unstated());
         troubles.filter_map(|trouble| trouble.metric().map(|(id, cause)| (trouble, id, cause)))
     }
 
@@ -87,8 +92,11 @@ impl Autoscaler<'_> {
     /// What a failing metric does to the workload: `shop/web cannot autoscale`. The other metrics can still add pods.
     pub fn consequence(&self, trouble: Option<&Trouble>) -> String {
         let can = if trouble.is_none_or(Trouble::may_hold) { "cannot" } else { "could not" };
-        let has_another =
-            self.metrics().len() > 1 && self.metrics().iter().any(|metric| metric.current.get().is_some());
+        // Up to Kubernetes 1.25, a metric that fails keeps its last reading.
+        let is_read = |metric: &Metric| {
+            metric.current.get().is_some() && !trouble.is_some_and(|trouble| trouble.silences(metric))
+        };
+        let has_another = self.metrics().len() > 1 && self.metrics().iter().any(is_read);
         format!("{} {can} {}", self.scaled(), if has_another { "scale down" } else { "autoscale" })
     }
 

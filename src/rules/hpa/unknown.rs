@@ -3,8 +3,8 @@
 use super::trouble::Trouble;
 use super::young::FIRST_SAMPLE;
 use super::{
-    Autoscaler, METRICS_API_UNAVAILABLE, MISSING_REQUEST, NO_METRIC_DATA, NOT_YET_SYNCED, TARGET_NOT_FOUND,
-    metrics_api, no_data,
+    Autoscaler, METRICS_API_UNAVAILABLE, MISSING_REQUEST, NO_METRIC_DATA, NOT_YET_SYNCED, SCALE_REFUSED,
+    TARGET_NOT_FOUND, metrics_api, no_data,
 };
 use crate::base::{Confidence, Kind, Quantity, shell};
 use crate::objects::Resources;
@@ -21,10 +21,12 @@ struct Suspect {
 
 /// The evidence shows a metric failing, and not why. The finding is of the likeliest suspect, and lists the others.
 pub fn unexplained(autoscaler: &Autoscaler<'_>, earlier: &[Finding]) -> Option<Finding> {
-    if autoscaler.is_out_of_bounds() || earlier.iter().any(|finding| *finding.rule == TARGET_NOT_FOUND) {
+    if autoscaler.is_out_of_bounds()
+        || earlier.iter().any(|finding| [&TARGET_NOT_FOUND, &SCALE_REFUSED].contains(&finding.rule))
+    {
         return None;
     }
-    let unstated = autoscaler.troubles.iter().find(|trouble| trouble.may_hold() && trouble.is_unstated());
+    let unstated = autoscaler.troubles.iter().find(|trouble| trouble.may_hold() && trouble.failure.is_unstated());
     let warned = unstated.and_then(Trouble::metric).map(|(id, _)| id);
     let in_spec = || autoscaler.metrics().iter().find(|metric| warned.is_some_and(|id| id.may_be(&metric.id)));
     let metric = autoscaler.unread_metrics().next().or_else(in_spec);
@@ -64,7 +66,13 @@ fn suspects(autoscaler: &Autoscaler<'_>, metric: Option<&Metric>) -> Vec<Suspect
 
     let suspect = |fits: bool, rule, cause, note| fits.then_some(Suspect { rule, cause, note });
     [
-        suspect(is_young, &NOT_YET_SYNCED, "its pods are not measured yet", "new pods take a minute or so"),
+        suspect(is_young && is_empty, &NOT_YET_SYNCED, "the controller has not looked yet", "it usually has after 15s"),
+        suspect(
+            is_young && !is_empty,
+            &NOT_YET_SYNCED,
+            "its pods are not measured yet",
+            "new pods take a minute or so",
+        ),
         suspect(is_empty, &TARGET_NOT_FOUND, "the target does not exist, or is at 0", "REPLICAS is 0"),
         suspect(
             may_lack_request && !has_template,

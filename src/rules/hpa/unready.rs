@@ -69,9 +69,17 @@ pub fn check(sum: &Sum<'_>) -> Option<Finding> {
         }
         _ => "The reading is of measured pods only. Before it removes pods, the controller counts the others as busy.",
     };
-    let look = Fix::new("Look at the pods.").labelled("To see them").run(sum.autoscaler.on_pods(&["get", "pods"]));
     let finding = sum.finding(&UNREADY_PODS, summary).at_most(confidence).fact("proposed", sum.count());
-    Some(finding.say(how).show(sum.table(Some(format!("the controller's own sum → {}", sum.count())))).fix(look))
+    Some(
+        finding
+            .say(how)
+            .show(sum.table(Some(format!("the controller's own sum → {}", sum.count()))))
+            .fix(look_at_pods(sum)),
+    )
+}
+
+pub fn look_at_pods(sum: &Sum<'_>) -> Fix {
+    Fix::new("Look at the pods.").labelled("To see them").run(sum.autoscaler.on_pods(&["get", "pods"]))
 }
 
 fn standing_of(sum: &Sum<'_>, leader: Term<'_>, pod: &Pod) -> Standing {

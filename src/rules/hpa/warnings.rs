@@ -11,7 +11,7 @@ use super::trouble::Trouble;
 use crate::base::time::Basis;
 use crate::base::{Moment, ObjectRef, Source};
 use crate::evidence::Evidence;
-use crate::objects::hpa::{Ability, Activity, Failure, Hpa, HpaMessage, MetricFailure, RescaleReason};
+use crate::objects::hpa::{Ability, Activity, Failure, Hpa, HpaMessage, RescaleReason};
 use crate::objects::{Carrier, Event, Message};
 
 /// A lasting failure is reported at least every five minutes, even once its events are throttled.
@@ -33,8 +33,8 @@ pub fn troubles(evidence: &Evidence, id: &ObjectRef, hpa: Option<&Hpa>, target: 
         };
         let is_disproved = later_rescale.is_some_and(|reason| disproves(reason, failure));
         let is_fuller = |known: &Trouble| {
-            known.is_unstated()
-                && is_of_one_metric(&known.failure, failure)
+            known.failure.is_unstated()
+                && is_of_one_step(&known.failure, failure)
                 && !is_disproved
                 && !is_silent(evidence, event)
         };
@@ -65,7 +65,7 @@ fn events<'a>(evidence: &'a Evidence, id: &ObjectRef, hpa: Option<&Hpa>, target:
 }
 
 fn add_warning(known: &mut Trouble, event: &Event, failure: &Failure) {
-    if known.is_unstated() {
+    if known.failure.is_unstated() {
         (known.failure, known.origin) = (failure.clone(), event.origin.clone());
     }
     let is_line = event.carrier == Carrier::ControllerLog;
@@ -94,15 +94,24 @@ fn from_conditions(hpa: &Hpa) -> Option<Trouble> {
     })
 }
 
-fn is_of_one_metric(a: &Failure, b: &Failure) -> bool {
-    matches!((a, b), (Failure::Metric(a, _), Failure::Metric(b, _)) if a.may_be(b))
+/// Whether both are failures to read the scale, to write it, or to read one metric.
+fn is_of_one_step(a: &Failure, b: &Failure) -> bool {
+    use Failure::{KindNotServed, NoScale, ScaleUnreadable, ScaleUnwritable, TargetNotFound, WriteConflict};
+    let is_of_reading =
+        |failure| matches!(failure, &(TargetNotFound | KindNotServed { .. } | NoScale | ScaleUnreadable(_)));
+    match (a, b) {
+        (Failure::Metric(a, _), Failure::Metric(b, _)) => a.may_be(b),
+        (ScaleUnwritable(_) | WriteConflict, ScaleUnwritable(_) | WriteConflict) => true,
+        _ => is_of_reading(a) && is_of_reading(b),
+    }
 }
 
 /// A warning that states no cause is taken for a repeat of one that does.
 fn is_repeat(known: &Failure, warned: &Failure) -> bool {
     match (known, warned) {
+        _ if warned.is_unstated() => is_of_one_step(known, warned),
         (Failure::Metric(a, cause), Failure::Metric(b, other)) => {
-            a.may_be(b) && (discriminant(cause) == discriminant(other) || *other == MetricFailure::Unstated)
+            a.may_be(b) && discriminant(cause) == discriminant(other)
         }
         _ => discriminant(known) == discriminant(warned),
     }

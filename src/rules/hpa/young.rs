@@ -30,6 +30,7 @@ rule! {
 }
 
 /// The first sync comes after 15 seconds, unless a flag says otherwise.
+const FIRST_SYNC: SignedDuration = SignedDuration::from_secs(15);
 const SURELY_UNSYNCED: SignedDuration = SignedDuration::from_secs(5);
 pub const FIRST_SAMPLE: SignedDuration = SignedDuration::from_secs(90);
 
@@ -54,18 +55,30 @@ fn never_synced(autoscaler: &Autoscaler<'_>, hpa: &Hpa) -> Option<Finding> {
     // `describe` ends with the events, so a paste without them may have lost its conditions too.
     let is_whole = hpa.meta.form == Form::Observed || autoscaler.case.evidence.has_read(Source::Events);
     let by_status_alone = if is_whole { Confidence::Likely } else { Confidence::Possible };
+    // A table hides the conditions, so a row looks the same once the controller has failed to read the target.
+    let is_row = hpa.meta.form != Form::Observed && hpa.desired_replicas.is_none();
     let (summary, confidence) = match autoscaler.age_of(hpa.meta.created) {
+        age if is_row && age.is_none_or(|age| is_sync_due(autoscaler, age)) => return None,
         Some(age) if age <= FIRST_SAMPLE => (
             format!("{named} is only {} old, and the controller has not looked at it yet.", span(age)),
             if age <= SURELY_UNSYNCED { Confidence::Confirmed } else { Confidence::Likely },
         ),
-        // A table hides the conditions, which may name a failure.
-        _ if hpa.meta.form != Form::Observed && hpa.desired_replicas.is_none() => return None,
         Some(age) => return Some(neglected(autoscaler, age).at_most(by_status_alone)),
         None => (format!("the controller had not yet looked at {named} when this was saved."), by_status_alone),
     };
     let finding = waiting(autoscaler, &summary).at_most(confidence);
     Some(finding.say(format!("<unknown> and REPLICAS 0 are an empty status, not a fault. {ASK_AGAIN}")))
+}
+
+/// By the default period, or because an HPA that is no older has had its first sync.
+fn is_sync_due(autoscaler: &Autoscaler<'_>, age: SignedDuration) -> bool {
+    /// Comparing each HPA with all others would make a scan quadratic.
+    const MOST_COMPARED: usize = 64;
+    let mut others = autoscaler.case.evidence.in_namespace::<Hpa>(autoscaler.id.namespace()).take(MOST_COMPARED);
+    let has_synced_sooner = |other: &Hpa| {
+        other.current_replicas > Some(0) && autoscaler.age_of(other.meta.created).is_some_and(|its| its <= age)
+    };
+    age > FIRST_SYNC || age > SURELY_UNSYNCED && others.any(has_synced_sooner)
 }
 
 /// The controller has tried, and has no complaint but that there are no samples yet.

@@ -2,14 +2,16 @@
 
 use itertools::Itertools;
 
+use super::phrases::{after, is_elided, unelided, word_after};
+use super::scale;
 use crate::base::Text;
 use crate::objects::hpa::{Failure, MetricFailure, MetricId, SourceType};
 
 /// From the reason and text of a warning or a condition.
 pub fn parse(reason: &str, text: &str) -> Option<Failure> {
     Some(match reason {
-        "FailedGetScale" => reading_scale(text),
-        "FailedRescale" | "FailedUpdateScale" => writing_scale(text),
+        "FailedGetScale" => scale::reading(text),
+        "FailedRescale" | "FailedUpdateScale" => scale::writing(text),
         "SelectorRequired" | "InvalidSelector" => Failure::BadSelector,
         "AmbiguousSelector" => shared_pods(text),
         "FailedComputeMetricsReplicas" | "FailedComputeReplicas" | "FailedGetMetrics" | "InvalidMetricSourceType" => {
@@ -17,39 +19,6 @@ pub fn parse(reason: &str, text: &str) -> Option<Failure> {
         }
         _ => computing(text, Some(SourceType::named(reason.strip_prefix("FailedGet")?.strip_suffix("Metric")?)?)),
     })
-}
-
-fn after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
-    text.split_once(marker).map(|(_, rest)| rest.trim_start())
-}
-
-fn word_after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
-    after(text, marker)?.split_whitespace().next().map(|word| word.trim_end_matches([':', ',', ';']))
-}
-
-pub fn reading_scale(text: &str) -> Failure {
-    let is_cut_short = text.starts_with("the HPA controller");
-    let error = after(text, "current scale:").unwrap_or(if is_cut_short { "" } else { text });
-    if error.contains("no matches for") {
-        let group = after(error, "in group").and_then(|rest| rest.split('"').nth(1));
-        let before_1_10 = || word_after(error, "no matches for")?.split('/').next();
-        Failure::KindNotServed { group: group.or_else(before_1_10).unwrap_or_default().into() }
-    } else if error.contains("could not find the requested resource") {
-        Failure::NoScale
-    } else if error.ends_with("not found") {
-        Failure::TargetNotFound
-    } else {
-        Failure::ScaleUnreadable(error.into())
-    }
-}
-
-pub fn writing_scale(text: &str) -> Failure {
-    let error = after(text, "; error:").or(after(text, "target scale:")).unwrap_or(text);
-    if error.contains("the object has been modified") {
-        Failure::WriteConflict
-    } else {
-        Failure::ScaleUnwritable(error.into())
-    }
 }
 
 pub fn computing(text: &str, source: Option<SourceType>) -> Failure {
@@ -97,7 +66,7 @@ fn metric(text: &str) -> MetricId {
 }
 
 /// The first that a message holds decides.
-const TAILS: [(&str, MetricFailure); 17] = [
+const TAILS: [(&str, MetricFailure); 18] = [
     // An API that answers 500 quotes its own error, which may read like any of the others.
     ("has prevented the request from succeeding", MetricFailure::ApiDown),
     ("no metrics returned matched known pods", MetricFailure::NoKnownPods),
@@ -108,6 +77,7 @@ const TAILS: [(&str, MetricFailure); 17] = [
     ("could not find the metric", MetricFailure::NoSuchMetric),
     ("could not find the descriptor for metric", MetricFailure::NoSuchMetric),
     ("the server could not find the requested resource", MetricFailure::ApiAbsent),
+    ("no custom metrics API", MetricFailure::ApiAbsent),
     ("metrics.k8s.io) registered", MetricFailure::ApiAbsent),
     ("no known available metric versions found", MetricFailure::ApiAbsent),
     ("the server is currently unable to handle", MetricFailure::ApiDown),
@@ -131,8 +101,9 @@ fn missing_request(text: &str) -> Option<MetricFailure> {
     let wordings = ["missing request for ", "missing pod-level request for ", "do not have request for "];
     let rest = wordings.into_iter().find_map(|wording| after(text, wording))?;
     let pod = word_after(rest, " Pod ").or(word_after(rest, " in pod ")).filter(|pod| !is_elided(pod));
+    let written = rest.split_whitespace().next().map(unelided).filter(|written| !written.is_empty())?;
     Some(MetricFailure::MissingRequest {
-        resource: rest.split_whitespace().next()?.into(),
+        resource: ["cpu", "memory"].into_iter().find(|whole| whole.starts_with(written)).unwrap_or(written).into(),
         container: word_after(rest, " container ").filter(|name| !is_elided(name)).map(Text::from),
         pod: pod.and_then(|path| path.rsplit('/').next()).map(Text::from),
     })
@@ -164,15 +135,13 @@ fn other(text: &str) -> MetricFailure {
     ];
     let answer = after(text, " API:");
     let last = answer.or(text.rsplit(':').next()).unwrap_or(text).trim();
-    let is_wrapper = OPENINGS.iter().any(|opening| last.starts_with(opening) || opening.starts_with(last));
+    let is_in_selector = after(text, "&LabelSelector{").is_some_and(|rest| !rest.contains("}:"));
+    let is_wrapper =
+        is_in_selector || OPENINGS.iter().any(|opening| last.starts_with(opening) || opening.starts_with(last));
     if answer.is_none() && is_wrapper || is_elided(last) || TAILS.iter().any(|(tail, _)| tail.starts_with(last)) {
         return MetricFailure::Unstated;
     }
     MetricFailure::Other(answer.or(after(text, "replica count:")).unwrap_or(text).into())
-}
-
-fn is_elided(text: &str) -> bool {
-    ["...", "…", "[...]"].iter().any(|ellipsis| text.ends_with(ellipsis))
 }
 
 #[cfg(test)]
@@ -183,6 +152,7 @@ mod tests {
     fn every_wording_of_a_missing_request() {
         for (tail, container, pod) in [
             ("cpu", None, None),
+            ("cp...", None, None),
             ("cpu in container proxy of Pod web-1", Some("proxy"), Some("web-1")),
             ("cpu on container proxy in pod shop/web-1", Some("proxy"), Some("web-1")),
         ] {
@@ -219,6 +189,9 @@ mod tests {
             "the HPA was unable to compute the replica count: failed to g",
             "failed to get cpu utilization: unable to get metrics for resource cpu: unable to fetch met",
             "unable to fetch metrics from resource metrics API: the server could not",
+            "unable to fetch metrics from custom metrics API: no custom met",
+            "unable to get external metric shop/lag/&LabelSelector{MatchLabels:map[string]string{a: b",
+            "failed to get cpu utilization: missing request for ...",
         ] {
             assert_eq!(cause(text), MetricFailure::Unstated, "{text}");
         }
@@ -239,17 +212,5 @@ mod tests {
         let quoted = "an error on the server (\"the server could not find the requested resource (post reviews)\") \
             has prevented the request from succeeding";
         assert_eq!(answered(quoted), MetricFailure::ApiDown);
-    }
-
-    #[test]
-    fn a_scale_that_cannot_be_read() {
-        assert_eq!(reading_scale("deployments/scale.apps \"web\" not found"), Failure::TargetNotFound);
-        assert_eq!(reading_scale("the HPA controller was unable to get"), Failure::ScaleUnreadable("".into()));
-        for text in [
-            "no matches for kind \"Deployment\" in group \"extensions\"",
-            "no matches for extensions/, Kind=Deployment",
-        ] {
-            assert_eq!(reading_scale(text), Failure::KindNotServed { group: "extensions".into() });
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! The HPA controller's own lines in the log of kube-controller-manager.
 
-use super::{failure, rescale_reason};
+use super::{failure, rescale_reason, scale};
 use crate::base::{Kind, ObjectRef};
 use crate::evidence::Collector;
 use crate::objects::hpa::HpaMessage;
@@ -49,8 +49,8 @@ fn error(line: &LogLine<'_>) -> Option<(ObjectRef, HpaMessage, String)> {
     let (kind, path) = target.split_once('/')?;
     let failure = match step {
         COMPUTING => failure::computing(error, None),
-        READING => failure::reading_scale(error),
-        _ => failure::writing_scale(error),
+        READING => scale::reading(error),
+        _ => scale::writing(error),
     };
     Some((ObjectRef::from_path(Kind::new(kind), path), HpaMessage::Failed(failure), error.to_owned()))
 }

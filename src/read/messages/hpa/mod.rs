@@ -3,6 +3,8 @@
 mod failure;
 mod gke;
 mod log;
+mod phrases;
+mod scale;
 
 pub use gke::from_gke_decision;
 pub use log::{LOG_NEEDLES, from_log};

@@ -164,8 +164,10 @@ fn add_report<'a>(
 ) {
     let is_told = |lack: &&mut Lack<'_>| match cause {
         _ if !trouble.may_hold() => false,
-        MetricFailure::MissingRequest { resource, container, .. } => {
-            lack.resource == *resource && (container.is_none() || *container == lack.container)
+        MetricFailure::MissingRequest { resource, container, pod } => {
+            // A message that lacks the pod may have been cut within the container's name.
+            let is_it = |(own, told): (&Text, &Text)| own == told || pod.is_none() && own.starts_with(told.as_str());
+            lack.resource == *resource && lack.container.as_ref().zip(container.as_ref()).is_none_or(is_it)
         }
         MetricFailure::NoKnownPods => lack.is_zero && id.name.as_deref().is_none_or(|name| name == lack.resource),
         _ => false,

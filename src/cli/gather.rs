@@ -50,7 +50,8 @@ pub fn gather(subject: &SubjectArgs, sources: &SourceArgs, time: &TimeArgs) -> R
     Ok((Evidence::build(seen, present), query))
 }
 
-fn present(seen: &Collector, time: &TimeArgs) -> Present {
+/// `--now`, else when an archive was captured or the cluster read, else whatever the evidence shows.
+pub(super) fn present(seen: &Collector, time: &TimeArgs) -> Present {
     let wall_clock = Timestamp::now();
     time.now
         .or(seen.cluster.captured)

@@ -9,6 +9,7 @@ use super::Cluster;
 use super::request::{Part, Request};
 use crate::base::Source;
 use crate::evidence::cluster::{ApiServer, AuditSink, ClusterFacts, Platform};
+use crate::platform::recognise::flag_value;
 
 const CONTROLLER_MANAGER: &str = "kube-controller-manager";
 const API_SERVER: &str = "kube-apiserver";
@@ -57,11 +58,7 @@ impl Cluster {
 }
 
 fn audit_sink(container: &Container, pod: &PodSpec) -> AuditSink {
-    let arguments = || container.command.iter().chain(&container.args).flatten();
-    let flag = |name: &str| {
-        let joined = arguments().find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
-        joined.or_else(|| arguments().skip_while(|word| *word != name).nth(1).map(String::as_str))
-    };
+    let flag = |name| flag_value(container.command.iter().chain(&container.args).flatten(), name);
     match flag("--audit-log-path") {
         _ if flag("--audit-policy-file").is_none() => AuditSink::Off,
         Some("-") => AuditSink::PodLog,

@@ -27,7 +27,6 @@ const AUTOSCALER_LOG_SECONDS: i64 = 900;
 pub struct Document {
     /// The source that its evidence cites.
     pub name: String,
-
     pub bytes: Vec<u8>,
 }
 

@@ -199,7 +199,7 @@ fn see_pods_left(node: &Examined<'_, '_>) -> Fix {
 
 pub fn failed(node: &Examined<'_, '_>, why: &str) -> Point {
     let finding = REMOVAL_FAILED
-        .finding(node.id, format!("The autoscaler tried to remove {} and failed.", node.id))
+        .finding(node.id, format!("The autoscaler could not remove {}.", node.id))
         .say(format!("It says: {why}"))
         .fix(see_pods_left(node));
     Point::new(Standing::HeldByPod, "its removal failed", finding)

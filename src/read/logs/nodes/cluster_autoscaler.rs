@@ -88,7 +88,8 @@ fn about_node(text: &str) -> Parsed {
     }
     let leads = ["Node ", "node ", "Skipping unready node ", "Skipping ", "Skipped ", "Simulating node "];
     let (name, rest) = leads.iter().find_map(|lead| text.strip_prefix(lead)).unwrap_or(text).split_once(' ')?;
-    let message = hold(rest).map(Saying::Kept).or_else(|| progress(rest))?;
+    let unforeseen = || rest.strip_prefix("cannot be removed: ").map(|why| Saying::RemovalFailed { why: why.into() });
+    let message = hold(rest).map(Saying::Kept).or_else(unforeseen).or_else(|| progress(rest))?;
     Some((ObjectRef::new(Kind::Node, None, name), message))
 }
 
@@ -157,16 +158,18 @@ fn share(text: &str) -> Option<Share> {
 }
 
 fn pod_hold(why: &str) -> Option<Hold> {
-    const BEFORE_THE_POD: [(&str, PodHold); 5] = [
+    const BEFORE_THE_POD: [(&str, PodHold); 4] = [
         ("not safe to evict present: ", PodHold::NotSafeToEvict),
         ("local storage present: ", PodHold::LocalStorage),
         ("kube-system pod present: ", PodHold::KubeSystem),
         ("disruption budget to move ", PodHold::Budget),
-        (" for ", PodHold::ControllerGone),
     ];
     let (why, path) = match why.strip_suffix(" is not replicated") {
         Some(path) => (PodHold::Unreplicated, path),
         None if why.contains("has too few replicas") => (PodHold::TooFewReplicas, word_after(why, " for ")?),
+        None if why.contains(" is not available") || why.contains(" is not present") => {
+            (PodHold::ControllerGone, word_after(why, " for ")?)
+        }
         None => BEFORE_THE_POD.iter().find_map(|(marker, hold)| Some((*hold, word_after(why, marker)?)))?,
     };
     let mut culprit = pod(path);
@@ -276,6 +279,12 @@ mod tests {
                 assert_eq!(said(&format!("{lead} n1 cannot be removed: {words}")), Some(expected));
             }
         }
+    }
+
+    #[test]
+    fn any_other_reason_is_repeated_and_blames_no_pod() {
+        let why = "error when trying to get daemonset for a/b , err: timeout";
+        assert_eq!(said(&format!("node n1 cannot be removed: {why}")), Some(Saying::RemovalFailed { why: why.into() }));
     }
 
     #[test]

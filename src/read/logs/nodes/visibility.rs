@@ -68,7 +68,11 @@ fn no_scale_down(status: Cursor<'_>, entry: Entry<'_>, out: &mut Collector) {
     }
     for kept in status.at("nodes").items() {
         let (reason, node) = (Reason::at(kept.at("reason")), kept.at("node"));
-        let (Some(id), Some(hold)) = (node_id(node), hold(&reason)) else { continue };
+        let Some(id) = node_id(node).filter(|_| !reason.id.is_empty()) else { continue };
+        let Some(hold) = hold(&reason) else {
+            entry.record(id, Saying::RemovalFailed { why: reason.text().into() }, &reason.text(), out);
+            continue;
+        };
         let ratios = [("cpu", "cpuRatio"), ("memory", "memRatio")].into_iter();
         let highest = ratios.filter_map(|(name, key)| Some((node.at(key).parse::<u16>()?, name))).max();
         if let (Some((percent, name)), Hold::Pod { .. } | Hold::NoPlace { .. }) = (highest, &hold) {

@@ -144,3 +144,25 @@ fn a_scan_passes_over_the_pods_of_a_node_that_stays_anyway() {
     let report = Cluster::new().annotate("dns", SAFE_TO_EVICT, "false").report("scan");
     assert_eq!(rules(&report), ["node-above-threshold", "node-removable"]);
 }
+
+#[test]
+fn the_pod_of_an_operators_own_stateful_set_is_not_called_left_over() {
+    let blamed = ["node idle cannot be removed: statefulset for shop/web is not available: err: not found"];
+    let fix = |api_version: &str| {
+        let owners = json!([{"apiVersion": api_version, "kind": "StatefulSet", "name": "web", "controller": true}]);
+        let cluster = Cluster::new().patch("web", json!({"metadata": {"ownerReferences": owners}}));
+        finding(&cluster.report_with_log("node/idle", &blamed), "node-pod-unreplicated").unwrap()["fixes"].to_string()
+    };
+    assert!(fix("apps/v1").contains("delete"));
+    assert!(!fix("apps.example.com/v1").contains("delete"));
+}
+
+#[test]
+fn a_status_above_the_minimum_casts_doubt_on_the_log() {
+    let confidence = |min| {
+        let cluster = Cluster::new().group("main", 2, min, 5);
+        let report = cluster.report_with_log("node/idle", &["Skipping idle - node group min size reached"]);
+        finding(&report, "node-group-at-min").unwrap()["confidence"].clone()
+    };
+    assert_eq!([confidence(2), confidence(1)], ["confirmed", "likely"]);
+}

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::common;
-use crate::fixture::{Cluster, rules};
+use crate::common::{self, finding};
+use crate::fixture::{Cluster, assert_says, pod, rules};
 
 fn troubles(cluster: &Cluster) -> Vec<String> {
     rules(&cluster.report("scan")).into_iter().filter(|rule| rule.starts_with("autoscaler-")).collect()
@@ -23,6 +23,21 @@ fn it_is_unhealthy_when_halted_or_scaled_to_zero() {
     assert_eq!(troubles(&health("Healthy")), [""; 0]);
     let stopped = json!({"spec": {"replicas": 0}, "status": {"readyReplicas": 0}});
     assert_eq!(troubles(&Cluster::new().without_status().patch("autoscaler", stopped)), ["autoscaler-unhealthy"]);
+}
+
+#[test]
+fn a_stopped_autoscaler_is_the_answer_and_its_fix_is_given_once() {
+    let stopped = json!({"spec": {"replicas": 0}, "status": {"readyReplicas": 0}});
+    let cluster = Cluster::new().without_status().patch("autoscaler", stopped).with(pod("new", None, "4"));
+    assert_says(&cluster.report("node/idle"), "stays because the autoscaler has stopped");
+    assert_eq!(common::run("pod/new -f -", cluster.text()).stdout.matches("--replicas=1").count(), 1);
+}
+
+#[test]
+fn a_flag_from_the_log_is_cited() {
+    let cluster = Cluster::new().without("autoscaler");
+    let report = cluster.report_with_log("node/idle", &["FLAG: --scale-down-enabled=\"false\""]);
+    assert_eq!(finding(&report, "node-scale-down-disabled").unwrap()["evidence"][0]["line"], 1);
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::{Cluster, assert_says, budget, event, object, pod, requesting, rules};
+use crate::common::finding;
+use crate::fixture::{Cluster, assert_says, budget, event, node, object, pod, requesting, rules};
 
 const REMOVABLE: [&str; 1] = ["node-removable"];
 const DISABLED: [&str; 1] = ["node-scale-down-disabled"];
@@ -66,6 +67,8 @@ fn a_pending_pod_needs_a_pool_with_room_and_the_right_labels() {
     assert_eq!(verdict("5", json!({})), ["scale-up-group-at-max"]);
     assert_eq!(verdict("4", json!({"kubernetes.io/arch": "arm64"})), ["scale-up-no-group-fits"]);
     assert_eq!(verdict("4", json!({"team": "a"})), ["scale-up-no-group-fits"]);
+    assert_eq!(verdict("4", json!({"eks.amazonaws.com/instance-family": "m7i"})), ["scale-up-expected"]);
+    assert_eq!(verdict("4", json!({"eks.amazonaws.com/nodegroup": "main"})), ["scale-up-no-group-fits"]);
 }
 
 #[test]
@@ -87,4 +90,33 @@ fn a_pool_that_is_not_ready_gives_no_node() {
     };
     assert_eq!(verdict("False"), ["scale-up-backoff"]);
     assert_eq!(verdict("True"), ["scale-up-expected"]);
+}
+
+/// With a Deployment of this image, none of whose pods is ready.
+fn with_unready(cluster: Cluster, image: &str, replicas: u32) -> Cluster {
+    let spec = json!({"replicas": replicas, "template": {"spec": {"containers": [{"name": "main", "image": image}]}}});
+    cluster.with(object("Deployment", "scaler", json!({"spec": spec, "status": {"readyReplicas": 0}})))
+}
+
+#[test]
+fn a_node_that_it_did_not_launch_is_not_judged_by_cluster_autoscalers_rules() {
+    let beside = || pooled(json!({})).with(node("system", "main")).with(pod("agent", Some("system"), "3"));
+    assert_eq!(rules(&beside().report("node/system")), ["node-not-autoscaled"]);
+    let both = with_unready(beside(), "cluster-autoscaler:v1.31.5", 1);
+    assert!(finding(&both.report("node/system"), "node-above-threshold").is_some());
+}
+
+#[test]
+fn nothing_comes_or_goes_while_it_is_down() {
+    let down = with_unready(pooled(json!({})), "example.com/karpenter/controller:1.5.0", 2);
+    assert_eq!(down.verdict(), ["autoscaler-unhealthy", "node-waiting"]);
+    assert_says(&down.with(pod("new", None, "1")).report("pod/new"), "the autoscaler is not working");
+}
+
+#[test]
+fn the_cluster_autoscaler_that_it_replaced_is_no_error() {
+    let report = |replicas| with_unready(pooled(json!({})), "cluster-autoscaler:v1.31.5", replicas).report("node/idle");
+    assert_eq!(finding(&report(0), "autoscaler-unhealthy").unwrap()["severity"], "info");
+    assert_eq!(finding(&report(1), "autoscaler-unhealthy").unwrap()["severity"], "error");
+    assert_says(&report(1), "is due to be consolidated");
 }

@@ -97,3 +97,20 @@ fn a_scan_reports_a_replica_sets_pods_once() {
     let report = waiting("9").with(pod("twin", None, "9")).patch("twin", twin).report("scan");
     assert_eq!(rules(&report).iter().filter(|rule| rule.starts_with("scale-up-")).count(), 1);
 }
+
+#[test]
+fn no_new_node_helps_a_daemon_sets_pod() {
+    let daemon = json!({"metadata": {"ownerReferences": owner("DaemonSet", "agent")}});
+    assert_eq!(verdict(&waiting("2").patch("new", daemon)), ["scale-up-not-considered"]);
+}
+
+#[test]
+fn a_pod_speaks_only_for_those_of_its_size() {
+    let beside = |cpu| {
+        let step = json!({"metadata": {"ownerReferences": owner("Workflow", "train")}});
+        let cluster = waiting("30").with(pod("next", None, cpu)).patch("new", step.clone()).patch("next", step);
+        rules(&cluster.report("scan")).into_iter().filter(|rule| rule.starts_with("scale-up")).collect::<Vec<_>>()
+    };
+    assert_eq!(beside("30"), ["scale-up-no-group-fits"]);
+    assert_eq!(beside("4"), ["scale-up-expected", "scale-up-no-group-fits"]);
+}

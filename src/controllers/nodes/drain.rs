@@ -10,6 +10,7 @@ use crate::objects::Pod;
 use crate::objects::nodes::{LocalVolume, PodHold};
 use crate::objects::policy::Budget;
 
+pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 pub const SAFE_VOLUMES: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
 

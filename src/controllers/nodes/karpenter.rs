@@ -69,15 +69,22 @@ pub fn misfit<'a>(spec: &'a PodSpec, pool: &'a NodePool) -> Option<Misfit<'a>> {
 }
 
 fn can_meet(pool: &NodePool, wanted: &Requirement) -> bool {
-    const PROVIDED: [&str; 4] = ["kubernetes.io", "karpenter.sh", "k8s.aws", "azure.com"];
     let offered = || pool.requirements.0.iter().filter(|offer| offer.key == wanted.key);
     if offered().next().is_none() {
-        let domain = wanted.key.split_once('/').map_or("", |(domain, _)| domain);
-        return wanted.accepts(None) || PROVIDED.iter().any(|provided| domain.ends_with(provided));
+        return wanted.accepts(None) || is_provided(&wanted.key);
     }
     let all = || offered().chain([wanted]);
     let Some(listing) = all().find(|requirement| requirement.operator == Operator::In) else { return true };
     listing.values.iter().any(|value| all().all(|requirement| requirement.accepts(Some(value))))
+}
+
+/// Whether Karpenter or its cloud may set this label on a node whose pool does not name it.
+fn is_provided(label: &str) -> bool {
+    let Some((domain, name)) = label.split_once('/') else { return false };
+    domain.contains("karpenter")
+        || ["kubernetes.io", "k8s.aws", ".aws.com", "azure.com"].iter().any(|end| domain.ends_with(end))
+        // EKS Auto Mode shares its domain with managed node groups.
+        || domain == "eks.amazonaws.com" && !name.starts_with("nodegroup")
 }
 
 /// The resource of which the pool's limits leave too little for the pod.

@@ -9,13 +9,13 @@ use super::point::{Examined, Point, Standing, is_same_pod};
 use super::scene::Scene;
 use super::sight::Unseen;
 use super::testimony::Remark;
-use super::{catalogue, node_holds, pod_holds};
+use super::{catalogue, health, node_holds, pod_holds};
 use crate::base::{Confidence, Kind, ObjectRef, time};
 use crate::controllers::nodes::cluster::Stranded;
 use crate::controllers::nodes::utilization::Utilization;
 use crate::objects::Form;
-use crate::objects::nodes::{Hold, PodHold, Share, Taint};
-use crate::report::Block;
+use crate::objects::nodes::{Hold, PodHold, Program, Share, Taint};
+use crate::report::{Block, Finding};
 
 /// A passing state that lasts longer is a problem of its own.
 const UNSETTLED: SignedDuration = SignedDuration::from_mins(30);
@@ -103,6 +103,12 @@ impl<'s, 'a> Assessment<'s, 'a> {
         self.node.is_karpenters() || self.account.is_karpenters()
     }
 
+    /// What stops the autoscaler that would remove it.
+    pub fn halt(&self) -> Option<&'s Finding> {
+        let program = if self.is_karpenters() { Program::Karpenter } else { Program::ClusterAutoscaler };
+        health::halt(self.node.scene, program)
+    }
+
     /// Whether the verdict rests on there being no other pod, budget or node.
     pub fn uses_lists(&self) -> bool {
         self.departure.is_some_and(|departure| !departure.has_begun) && !self.is_attested()
@@ -111,7 +117,7 @@ impl<'s, 'a> Assessment<'s, 'a> {
     /// Whether the verdict rests on cluster-autoscaler's flags and release.
     pub fn uses_settings(&self) -> bool {
         let is_timed = self.departure.is_some_and(|departure| !departure.has_begun);
-        !self.is_karpenters() && (self.node.object.is_some() || is_timed)
+        !self.is_karpenters() && self.standing() != Standing::Unmanaged && (self.node.object.is_some() || is_timed)
     }
 
     pub fn standing(&self) -> Standing {

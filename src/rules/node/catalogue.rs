@@ -51,7 +51,7 @@ rule! {
     /// ## Why
     ///
     /// cluster-autoscaler touches only the groups that it was given or has discovered. A pool label on the node does
-    /// not prove that autoscaling is on for that pool.
+    /// not prove that autoscaling is on for that pool. Karpenter touches only the nodes that it launched.
     ///
     /// ## Example
     ///
@@ -274,12 +274,12 @@ rule! {
 }
 
 rule! {
-    /// The autoscaler tried to remove the node and failed.
+    /// The autoscaler could not remove the node.
     ///
     /// ## Why
     ///
     /// An eviction was refused or timed out, or the cloud did not delete the machine. cluster-autoscaler then pauses all
-    /// removals for 3 minutes.
+    /// removals for 3 minutes. Or it met an error while it planned the drain.
     ///
     /// ## Example
     ///

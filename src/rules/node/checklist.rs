@@ -11,7 +11,6 @@ use crate::base::time::span;
 use crate::base::{Confidence, words};
 use crate::controllers::nodes::drain::must_move;
 use crate::controllers::nodes::utilization::is_gpu;
-
 use crate::objects::nodes::{Node, Saying};
 use crate::report::{Block, Statement};
 
@@ -28,8 +27,12 @@ pub fn of(one: &Assessment<'_, '_>) -> Statement {
         .collect_vec();
     let Some(first) = points.first() else {
         let unseen = words::list(one.unseen.iter().sorted().dedup().map(|unseen| unseen.noun()));
-        let summary = format!("Nothing that was seen keeps {id}, but whether it will go depends on {unseen}.");
+        let summary = match one.halt() {
+            Some(_) => format!("{id} stays because the autoscaler has stopped scaling."),
+            None => format!("Nothing that was seen keeps {id}, but whether it will go depends on {unseen}."),
+        };
         return Statement {
+            confidence: one.halt().map(|halt| halt.confidence),
             detail: checks(one, &points)
                 .into_iter()
                 .chain(assumed(one.node.scene, one.uses_settings(), one.uses_lists()))
@@ -73,7 +76,8 @@ fn checks(one: &Assessment<'_, '_>, points: &[&Point]) -> Option<Block> {
     let is_first_only = one.is_held_by_pod() && one.unseen.contains(&Unseen::Pods) && one.account.verdict.is_some();
     let unknown =
         is_first_only.then(|| row("unknown", "other pods: the autoscaler names only the first blocker".to_owned()));
-    let passed = passed(one);
+    // No autoscaler puts an unmanaged node to any test.
+    let passed = if one.standing() == Standing::Unmanaged { Vec::new() } else { passed(one) };
     // A lone blocker would only repeat the verdict.
     let is_telling = blockers.len() > 1 || !passed.is_empty() || !one.overruled.is_empty();
     let passed = passed.into_iter().map(|text| row("ok", text));
@@ -127,7 +131,7 @@ fn passed(one: &Assessment<'_, '_>) -> Vec<String> {
 
 fn afterwards(one: &Assessment<'_, '_>) -> Option<Block> {
     let scene = one.node.scene;
-    if !one.is_held_by_pod() || one.is_karpenters() || !scene.shows_autoscaler {
+    if !one.is_held_by_pod() || one.is_karpenters() || !scene.shows_autoscaler || one.halt().is_some() {
         return None;
     }
     let recheck =

@@ -6,11 +6,11 @@ use jiff::SignedDuration;
 
 use super::point::Examined;
 use super::pools;
-use super::scene::{SCALE_DOWN_DISABLED, Scene};
+use super::scene::Scene;
 use super::sight::Unseen;
 use crate::base::{Confidence, Kind, Known};
 use crate::controllers::nodes::cluster::Stranded;
-use crate::controllers::nodes::drain::{self, Evictee, must_move};
+use crate::controllers::nodes::drain::{self, Evictee, SCALE_DOWN_DISABLED, must_move};
 use crate::controllers::nodes::groups::Membership;
 use crate::controllers::nodes::karpenter::{self, DO_NOT_DISRUPT, PoolSize};
 use crate::controllers::nodes::settings::EmptiedNode;
@@ -46,6 +46,9 @@ impl<'a> Computed<'a> {
         let mut computed = Self::default();
         match node.object.filter(|object| object.meta.form != Form::Row) {
             Some(object) if node.is_karpenters() => computed.karpenter(node, object, sizes),
+            Some(_) if node.scene.is_karpenter_alone() => {
+                return Self { holds: vec![(Hold::NoGroup, Confidence::Likely)], ..computed };
+            }
             Some(object) => computed.cluster_autoscaler(node, object),
             None => computed.unseen.push(Unseen::Node),
         }
@@ -86,7 +89,7 @@ impl<'a> Computed<'a> {
             object.is_unready() && object.meta.created.is_some_and(|created| created.age(scene.now) < START_UP);
         let is_annotated = object.meta.annotations.get(SCALE_DOWN_DISABLED) == Some("true");
         let sure = Confidence::Confirmed;
-        self.hold_if(is_starting, Hold::Unsettled("it is still starting: NotReady, and under 15m old"), sure);
+        self.hold_if(is_starting, Hold::Unsettled("it is still starting (NotReady, and under 15m old)"), sure);
         self.hold_if(!settings.scales_down(), Hold::ScaleDownOff, sure);
         self.hold_if(is_annotated, Hold::Annotated, sure);
         self.hold_if(object.is_unready() && !settings.scales_down_unready(), Hold::UnreadyDisabled, sure);

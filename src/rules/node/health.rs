@@ -35,19 +35,22 @@ rule! {
 const STALE: SignedDuration = SignedDuration::from_mins(10);
 
 pub fn check(scene: &Scene<'_>, are_pods_pending: bool) -> Vec<Finding> {
-    let trouble = halt(scene).cloned().or_else(|| not_running(scene, Program::Karpenter)).or_else(|| doubt(scene));
-    trouble.or_else(|| absent(scene, are_pods_pending)).into_iter().chain(sizing::check(scene)).collect()
+    let trouble = halt(scene, Program::ClusterAutoscaler).cloned().or_else(|| doubt(scene));
+    let troubles = [trouble, halt(scene, Program::Karpenter).cloned(), absent(scene, are_pods_pending)];
+    troubles.into_iter().flatten().chain(sizing::check(scene)).collect()
 }
 
-/// What surely stops cluster-autoscaler from doing anything.
-pub fn halt<'s>(scene: &'s Scene<'_>) -> Option<&'s Finding> {
+/// What surely stops this autoscaler from doing anything.
+pub fn halt<'s>(scene: &'s Scene<'_>, program: Program) -> Option<&'s Finding> {
     let find = || {
-        not_running(scene, Program::ClusterAutoscaler)
+        let of_cluster_autoscaler = not_running(scene, Program::ClusterAutoscaler)
             .or_else(|| too_many_unready(scene))
             .or_else(|| broken(scene))
-            .or_else(|| stale(scene).filter(Finding::stands))
+            .or_else(|| stale(scene).filter(Finding::stands));
+        let of_karpenter = not_running(scene, Program::Karpenter).map(|halt| (Program::Karpenter, halt));
+        of_cluster_autoscaler.map(|halt| (Program::ClusterAutoscaler, halt)).into_iter().chain(of_karpenter).collect()
     };
-    scene.halt.get_or_init(find).as_ref()
+    scene.halts.get_or_init(find).iter().find(|(halted, _)| *halted == program).map(|(_, halt)| halt)
 }
 
 fn doubt(scene: &Scene<'_>) -> Option<Finding> {
@@ -63,7 +66,8 @@ pub fn warn(scene: &Scene<'_>, troubles: &[Finding], overview: &mut Statement) {
     for trouble in troubles.iter().rev().filter(|trouble| trouble.summary != overview.summary) {
         let doubt = if trouble.stands() { "" } else { " (possible)" };
         overview.detail.insert(0, Block::Text(format!("Note{doubt}: {}", trouble.summary)));
-        overview.fixes.extend(trouble.fixes.first().filter(|_| trouble.severity == Severity::Error).cloned());
+        let fix = trouble.fixes.first().filter(|fix| overview.fixes.iter().all(|known| known.summary != fix.summary));
+        overview.fixes.extend(fix.filter(|_| trouble.severity == Severity::Error).cloned());
     }
 }
 
@@ -108,8 +112,10 @@ fn not_running(scene: &Scene<'_>, program: Program) -> Option<Finding> {
     } else {
         ("has no ready pod", Fix::new("See why its pod is not ready.").run(scene.ask_about(id, &[])))
     };
-    let summary = format!("No node is added or removed: {program} ({id}) {state}.");
-    Some(UNHEALTHY.finding(id, summary).cite(deployment.meta.cite("spec.replicas")).fix(fix))
+    let finding = UNHEALTHY.finding(id, format!("{program} ({id}) {state}, so it adds and removes no node."));
+    let is_replaced = scene.presence.sole().is_some_and(|sole| sole != program);
+    let finding = if is_replaced { finding.severity(Severity::Info) } else { finding.fix(fix) };
+    Some(finding.cite(deployment.meta.cite("spec.replicas")))
 }
 
 fn too_many_unready(scene: &Scene<'_>) -> Option<Finding> {

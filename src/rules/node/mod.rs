@@ -18,6 +18,7 @@ mod pending;
 mod pod_holds;
 mod point;
 mod pools;
+mod presence;
 mod scene;
 mod sight;
 mod sizing;

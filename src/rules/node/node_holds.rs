@@ -1,18 +1,21 @@
 //! What keeps a node whatever its pods would allow, put into words.
 
+use std::cmp::Ordering;
+
 use itertools::Itertools;
 
 use super::catalogue::{
     ABOVE_THRESHOLD, GROUP_AT_MIN, NOT_AUTOSCALED, NOT_CONSOLIDATABLE, SCALE_DOWN_DISABLED, WAITING,
 };
+use super::pod_holds;
 use super::point::{Examined, Point, Standing, percent};
-use super::{pod_holds, scene};
-use crate::base::{Kind, ObjectRef, Quantity, shell, words};
+use crate::base::{Confidence, Kind, ObjectRef, Quantity, shell, words};
+use crate::controllers::nodes::drain;
 use crate::controllers::nodes::groups::pool_of;
 use crate::controllers::nodes::karpenter::DO_NOT_DISRUPT;
 use crate::controllers::nodes::requests::ratio;
 use crate::controllers::nodes::utilization::{Utilization, is_gpu};
-use crate::objects::nodes::{Hold, Share};
+use crate::objects::nodes::{Hold, Program, Saying, Share};
 use crate::report::{Block, Fix};
 
 const PARTS_SHOWN: usize = 4;
@@ -26,10 +29,10 @@ pub fn point(node: &Examined<'_, '_>, hold: &Hold) -> Point {
         Hold::GroupAtMin { size_and_min } => group_at_min(node, *size_and_min),
         Hold::ClusterAtMin => cluster_at_min(node),
         Hold::AboveThreshold(share) => above_threshold(node, share),
-        Hold::Annotated => annotated(node, scene::SCALE_DOWN_DISABLED),
+        Hold::Annotated => annotated(node, drain::SCALE_DOWN_DISABLED),
         Hold::DoNotDisrupt => annotated(node, DO_NOT_DISRUPT),
-        Hold::ScaleDownOff => flagged(node, "--scale-down-enabled=false"),
-        Hold::UnreadyDisabled => flagged(node, "--scale-down-unready-enabled=false"),
+        Hold::ScaleDownOff => switched_off(node, "scale-down-enabled"),
+        Hold::UnreadyDisabled => switched_off(node, "scale-down-unready-enabled"),
         Hold::ConsolidationOff { pool } => {
             let patch = serde_json::json!({"spec": {"disruption": {"consolidateAfter": "5m"}}});
             by_pool(node, pool, "has consolidateAfter: Never", Some(("Let it consolidate after 5m.", patch)))
@@ -55,10 +58,15 @@ pub fn point(node: &Examined<'_, '_>, hold: &Hold) -> Point {
 
 fn no_group(node: &Examined<'_, '_>) -> Point {
     let (id, status) = (node.id, node.scene.status);
+    let is_karpenters = node.is_karpenters() || node.scene.presence.sole() == Some(Program::Karpenter);
     let (reason, fix) = match (node.pool_id(), node.object.and_then(pool_of)) {
         (Some(pool), _) => {
             (format!("Its NodePool, {pool}, does not exist."), "Drain and delete the node by hand.".to_owned())
         }
+        _ if is_karpenters => (
+            "Karpenter removes only the nodes of its NodePools, and no other autoscaler was seen.".to_owned(),
+            "If it is not needed, drain it and shrink its pool by hand.".to_owned(),
+        ),
         (_, Some(pool)) if !node.scene.groups.is_empty() => (
             format!("Its pool, {pool}, is not among the autoscaler's groups."),
             format!("If it should scale, turn autoscaling on for pool {pool}."),
@@ -68,14 +76,15 @@ fn no_group(node: &Examined<'_, '_>) -> Point {
             "If it should scale, turn autoscaling on for its pool, or tag its group for auto-discovery.".to_owned(),
         ),
     };
+    let brief = if is_karpenters { "in no NodePool" } else { "in no node group" };
     let finding = NOT_AUTOSCALED
-        .finding(id, format!("No autoscaler manages {id}: it is in no node group."))
+        .finding(id, format!("No autoscaler manages {id}: it is {brief}."))
         .cite_all(node.origin().into_iter().chain(status.map(|status| &status.meta.origin)));
     // An autoscaler that knows no group at all has a finding of its own, with the cause and the fix.
     let is_explained =
         !node.is_karpenters() && status.is_some_and(|status| status.registered.is_some() && status.groups.is_empty());
     let finding = if is_explained { finding } else { finding.say(reason).fix(Fix::new(fix)) };
-    Point::new(Standing::Unmanaged, "in no node group", finding)
+    Point::new(Standing::Unmanaged, brief, finding)
 }
 
 fn group_at_min(node: &Examined<'_, '_>, size_and_min: Option<(usize, usize)>) -> Point {
@@ -83,7 +92,7 @@ fn group_at_min(node: &Examined<'_, '_>, size_and_min: Option<(usize, usize)>) -
     let at_min = node.scene.groups.iter().filter(|group| group.is_at_min());
     let group = node.group().or_else(|| at_min.exactly_one().ok());
     let name = group.map_or("its group".to_owned(), |group| format!("group {}", node.scene.label_of(&group.name)));
-    let sizes = size_and_min.or_else(|| group?.target.zip(group?.min));
+    let sizes = size_and_min.or_else(|| group?.target.zip(group?.min).filter(|(size, min)| size <= min));
     let brief = match sizes {
         Some((size, min)) if size < min => {
             format!("{name} has {}, below its minimum of {min}", words::count(size, "node"))
@@ -100,6 +109,10 @@ fn group_at_min(node: &Examined<'_, '_>, size_and_min: Option<(usize, usize)>) -
         if size < min {
             finding = finding.say("A minimum does not add nodes, unless --enforce-node-group-min-size is set.");
         }
+    }
+    if let Some((size, min)) = group.and_then(|group| group.target.zip(group.min)).filter(|(size, min)| size > min) {
+        let doubt = format!("But the status has {size} for a minimum of {min}, so that may have changed since.");
+        finding = finding.at_most(Confidence::Likely).active(None).say(doubt);
     }
     Point::new(Standing::AtMinimum, brief, finding)
 }
@@ -121,10 +134,13 @@ fn above_threshold(node: &Examined<'_, '_>, share: &Share) -> Point {
     let sum = node.utilization.as_ref().filter(|sum| sum.share() == *share);
     let limit = match share.ratio.total_cmp(&threshold) {
         // The autoscaler keeps it all the same, so it has a threshold of its own.
-        std::cmp::Ordering::Less => "above the threshold".to_owned(),
-        std::cmp::Ordering::Equal => format!("exactly at the {} threshold", percent(threshold)),
-        std::cmp::Ordering::Greater if sum.is_none() && !settings.are_flags_seen() => "above the threshold".to_owned(),
-        std::cmp::Ordering::Greater => format!("above the {} threshold", percent(threshold)),
+        Ordering::Less => "above the threshold".to_owned(),
+        Ordering::Equal => format!("exactly at the {} threshold", percent(threshold)),
+        Ordering::Greater if sum.is_none() && !settings.are_flags_seen() => "above the threshold".to_owned(),
+        Ordering::Greater if percent(share.ratio) == percent(threshold) => {
+            format!("just above the {} threshold", percent(threshold))
+        }
+        Ordering::Greater => format!("above the {} threshold", percent(threshold)),
     };
     let at_least = if sum.is_some() && !node.is_sum_whole() { "at least " } else { "" };
     let summary = format!(
@@ -182,11 +198,15 @@ fn annotated(node: &Examined<'_, '_>, annotation: &str) -> Point {
     Point::new(Standing::Forbidden, brief, finding)
 }
 
-fn flagged(node: &Examined<'_, '_>, flag: &str) -> Point {
+fn switched_off(node: &Examined<'_, '_>, switch: &str) -> Point {
+    let (scene, flag) = (node.scene, format!("--{switch}=false"));
+    let given = scene.settings.installation.map(|found| found.meta.origin.saying(&flag));
+    let logged =
+        scene.testimony.latest(|said| matches!(said, Saying::Flag { name, .. } if name == switch).then_some(()));
     let brief = format!("the autoscaler runs with {flag}");
     let finding = SCALE_DOWN_DISABLED
         .finding(node.id, format!("{} stays because {brief}.", node.id))
-        .cite_all(&node.scene.settings.installation.map(|found| found.meta.origin.saying(flag)))
+        .cite_all(given.as_ref().or(logged.map(|((), remark)| remark.origin())))
         .fix(Fix::new(format!("Remove {flag} from the autoscaler's arguments.")).caution("That affects every node."));
     Point::new(Standing::Forbidden, brief, finding)
 }

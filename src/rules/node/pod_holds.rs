@@ -7,16 +7,15 @@ use super::catalogue::{POD_KUBE_SYSTEM, POD_LOCAL_STORAGE, POD_NO_PLACE, POD_NOT
 use super::misfits;
 use super::point::{Examined, Point, Standing};
 use crate::base::{Kind, ObjectRef, Requirement, Selector, shell, time, words};
-
 use crate::controllers::nodes::cluster::Stranded;
 use crate::controllers::nodes::drain::{SAFE_TO_EVICT, SAFE_VOLUMES, blocking_volumes};
 use crate::controllers::nodes::karpenter::DO_NOT_DISRUPT;
 use crate::objects::nodes::PodHold;
-
-use crate::objects::{Pod, Workload};
+use crate::objects::{Owner, Pod, Workload};
 use crate::report::{Block, Fix, Rule, Severity};
 
 const MISFITS_SHOWN: usize = 3;
+const TRUST_ALL: &str = "--skip-nodes-with-custom-controller-pods=false";
 
 /// The pod that is blamed, as far as it is known.
 pub struct Culprit<'n, 's, 'a> {
@@ -34,12 +33,7 @@ pub fn point(node: &Examined<'_, '_>, why: PodHold, blamed: Option<&ObjectRef>) 
         PodHold::LocalStorage => culprit.local_storage(),
         PodHold::KubeSystem => culprit.kube_system(),
         PodHold::Unreplicated => culprit.unreplicated(),
-        PodHold::ControllerGone => culprit
-            .point(&POD_UNREPLICATED, "has lost its controller", "Nothing would create it again, so it is not evicted.")
-            .with(|finding| {
-                finding
-                    .fix(culprit.edit("Delete it if it is left over.", "delete", &[]).caution("That ends it for good."))
-            }),
+        PodHold::ControllerGone => culprit.orphaned(),
         PodHold::TooFewReplicas => culprit
             .point(&POD_UNREPLICATED, "has too few replicas", "Its controller's count is below --min-replica-count.")
             .with(|finding| finding.fix(Fix::new("Run more replicas, or lower --min-replica-count."))),
@@ -49,10 +43,14 @@ pub fn point(node: &Examined<'_, '_>, why: PodHold, blamed: Option<&ObjectRef>) 
 }
 
 pub fn no_place(node: &Examined<'_, '_>, pod: Option<&ObjectRef>, stranded: Option<&Stranded<'_>>) -> Point {
+    let culprit = Culprit::new(node, pod);
+    let point = |reason| culprit.point(&POD_NO_PLACE, "fits on no other node", reason);
+    if stranded.is_none() && culprit.object.is_some_and(|pod| node.scene.settings.cannot_place(pod)) {
+        return point("cluster-autoscaler 1.28 finds no place for any pod that has a native sidecar.").with(
+            |finding| finding.fix(Fix::new("Upgrade cluster-autoscaler, or make the sidecar an ordinary container.")),
+        );
+    }
     let reason = match stranded {
-        None if pod.and_then(|id| node.pod(id)).is_some_and(|pod| node.scene.settings.cannot_place(pod)) => {
-            "cluster-autoscaler 1.28 finds no place for any pod that has a native sidecar."
-        }
         _ if node.is_karpenters() => "Karpenter would remove the node only if a cheaper one could replace it.",
         Some(lost) if lost.fits_alone => {
             "It would fit elsewhere by itself, but not together with the node's other pods."
@@ -60,10 +58,11 @@ pub fn no_place(node: &Examined<'_, '_>, pod: Option<&ObjectRef>, stranded: Opti
         Some(lost) if lost.misfits.is_empty() => "The cluster has no other node.",
         _ => "A node goes only when all of its pods have another place.",
     };
-    let point = Culprit::new(node, pod).point(&POD_NO_PLACE, "fits on no other node", reason);
+    let point = point(reason);
     let Some(lost) = stranded.filter(|lost| !lost.misfits.is_empty()) else {
         let fix = Fix::new("Check its requests, selectors, affinity and volumes against the other nodes.");
-        return point.with(|finding| finding.fix(fix.run(list_pods(node.id))));
+        let show = culprit.exact_id().map(|id| shell::kubectl_on(id, "get", &["-o", "yaml"]));
+        return point.with(|finding| finding.fix(fix.run(show.unwrap_or_else(|| list_pods(node.id)))));
     };
     let rows = lost.misfits.iter().take(MISFITS_SHOWN);
     let rows = rows.map(|(misfit, nodes)| vec![nodes.to_string(), misfits::describe(misfit)]);
@@ -99,9 +98,14 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
         Point::new(Standing::HeldByPod, brief, finding.cite_all(&origin))
     }
 
-    /// A command on the pod. Without its namespace that could hit another, so it is looked up instead.
+    /// Without its namespace, a command could hit another pod.
+    fn exact_id(&self) -> Option<&'n ObjectRef> {
+        self.id.filter(|id| id.namespace.is_some())
+    }
+
+    /// A command on the pod, or else one that looks it up.
     fn edit(&self, summary: &str, verb: &str, flags: &[&str]) -> Fix {
-        match self.id.filter(|id| id.namespace.is_some()) {
+        match self.exact_id() {
             Some(id) => Fix::new(summary).edit(id, verb, flags),
             None => Fix::new(format!("{summary} To find the pod:")).run(list_pods(self.node.id)),
         }
@@ -129,7 +133,12 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
 
     fn annotated(&self, key: &str, does: &str) -> Point {
         let fix = self.edit("If the pod can be restarted, remove its annotation.", "annotate", &[&format!("{key}-")]);
-        self.point(&POD_NOT_EVICTABLE, does, "The autoscaler never evicts such a pod.").with(|finding| {
+        let period = self.object.and_then(|pod| time::parse_duration(pod.meta.annotations.get(key)?));
+        let reason = match period {
+            Some(period) => format!("Karpenter does not evict it until {} after its start.", time::span(period)),
+            None => "The autoscaler never evicts such a pod.".to_owned(),
+        };
+        self.point(&POD_NOT_EVICTABLE, does, reason).with(|finding| {
             finding.fix(fix.caution("It may then be evicted at any time.")).fixes(self.in_template(key, None))
         })
     }
@@ -189,14 +198,29 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
             .filter(|selector| !selector.is_empty())
     }
 
+    /// The autoscaler goes by the controller's kind alone, and so misses an operator's own Job or StatefulSet.
+    fn orphaned(&self) -> Point {
+        let owner = self.object.and_then(|pod| pod.meta.controller.get());
+        let is_custom = |owner: &&Owner| owner.api_version.contains('.');
+        if let Some(Owner { kind, api_version, .. }) = owner.filter(is_custom) {
+            let reason = format!("The autoscaler looks for it among Kubernetes' own, and takes the {kind} to be gone.");
+            let fix = Fix::new(format!("Trust every controller, with {TRUST_ALL}."));
+            return self
+                .point(&POD_UNREPLICATED, &format!("is controlled by a {kind} of {api_version}"), reason)
+                .with(|finding| finding.fix(fix));
+        }
+        let fix = self.edit("Delete it if it is left over.", "delete", &[]).caution("That ends it for good.");
+        self.point(&POD_UNREPLICATED, "has lost its controller", "Nothing would create it again, so it is not evicted.")
+            .with(|finding| finding.fix(fix))
+    }
+
     fn unreplicated(&self) -> Point {
         let fix = self.annotate("If the pod can be lost, mark it as safe to evict.", SAFE_TO_EVICT, "true");
         match self.object.and_then(|pod| pod.meta.controller.get()) {
             Some(owner) => {
                 let reason = "The autoscaler trusts only ReplicaSets, StatefulSets and Jobs to create a pod again.";
-                let for_all =
-                    Fix::new("Or trust every controller, with --skip-nodes-with-custom-controller-pods=false.");
-                self.point(&POD_UNREPLICATED, &format!("is controlled by a {}", owner.kind), reason)
+                let for_all = Fix::new(format!("Or trust every controller, with {TRUST_ALL}."));
+                self.point(&POD_UNREPLICATED, &format!("is controlled by {} {}", owner.kind, owner.name), reason)
                     .with(|finding| finding.fixes([fix, for_all]))
             }
             None if self.object.is_none_or(|pod| !pod.meta.controller.is_absent()) => {

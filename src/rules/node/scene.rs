@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 
+use super::presence::Presence;
 use super::sight::Sight;
 use super::testimony::Testimony;
 use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, Text, shell};
@@ -16,13 +17,11 @@ use crate::controllers::nodes::groups::{self, Membership, pool_in, pool_of, shor
 use crate::controllers::nodes::settings::Settings;
 use crate::evidence::Evidence;
 use crate::objects::nodes::{
-    Claim, GroupStatus, Installation, Node, NodeClaim, NodePool, Program, Saying, Status, Taint, Version, Volume,
+    Claim, GroupStatus, Installation, Node, NodeClaim, Program, Saying, Status, Version, Volume,
 };
 use crate::objects::{Bare, Pod, Workload};
 use crate::report::Finding;
 use crate::rules::Context;
-
-pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 
 /// The release assumed when nothing hints at one.
 const USUAL_VERSION: Version = Version { minor: 34, patch: 0 };
@@ -40,12 +39,13 @@ pub struct Scene<'a> {
     pub budgets: Budgets<'a>,
     pub sight: Sight,
     pub testimony: &'a Testimony<'a>,
-    /// Whether anything shows that a node autoscaler runs here.
+    pub presence: Presence,
+    /// Whether anything shows that a node autoscaler runs here, or is installed.
     pub shows_autoscaler: bool,
     /// By their node's name.
     pub claims: HashMap<&'a str, &'a NodeClaim>,
-    /// What stops cluster-autoscaler, once `health` has looked.
-    pub halt: OnceCell<Option<Finding>>,
+    /// What stops each autoscaler, once `health` has looked.
+    pub halts: OnceCell<Vec<(Program, Finding)>>,
     /// By group, the pool that its nodes are labelled with.
     pools: HashMap<Text, &'a str>,
     /// The pods that an autoscaler takes notice of, by their node's name.
@@ -91,10 +91,10 @@ impl<'a> Scene<'a> {
         };
 
         let pods = pods_by_node(evidence, &nodes, settings);
-        let shows_autoscaler =
-            status.is_some() || !groups.is_empty() || !testimony.is_empty() || has_traces(evidence, &nodes);
+        let presence = Presence::of(evidence, testimony, status.is_some() || !groups.is_empty());
         Self {
-            shows_autoscaler,
+            presence,
+            shows_autoscaler: presence.is_any() || evidence.all::<Installation>().next().is_some(),
             pools: pools(&nodes, &groups, &memberships),
             context,
             now: evidence.now(),
@@ -109,7 +109,7 @@ impl<'a> Scene<'a> {
             testimony,
             pods,
             claims: evidence.all::<NodeClaim>().filter_map(|claim| Some((claim.node.as_deref()?, claim))).collect(),
-            halt: OnceCell::new(),
+            halts: OnceCell::new(),
             cluster: OnceCell::new(),
         }
     }
@@ -160,10 +160,18 @@ impl<'a> Scene<'a> {
     /// What shows that no autoscaler runs, which only a live cluster can.
     pub fn proof_of_absence(&self) -> Option<Origin> {
         let evidence = self.evidence;
-        let was_refused = || evidence.gaps().iter().any(|gap| gap.source == Source::AutoscalerStatus);
-        let is_absent = !self.shows_autoscaler && evidence.cluster().is_live && !was_refused();
+        let is_absent = !self.shows_autoscaler && evidence.cluster().is_live && !self.is_status_refused();
         let pods = evidence.listing(&Kind::Pod, None).filter(|_| is_absent)?;
         Some(pods.origin.saying("no pod of cluster-autoscaler or Karpenter, and no status ConfigMap"))
+    }
+
+    /// Whether Karpenter runs, and a cluster-autoscaler beside it would have been seen.
+    pub fn is_karpenter_alone(&self) -> bool {
+        self.presence.sole() == Some(Program::Karpenter) && self.sight.pods.is_some() && !self.is_status_refused()
+    }
+
+    fn is_status_refused(&self) -> bool {
+        self.evidence.gaps().iter().any(|gap| gap.source == Source::AutoscalerStatus)
     }
 
     /// A group as its owner knows it: by its pool, where that has no other group.
@@ -202,17 +210,6 @@ fn pods_by_node<'a>(evidence: &'a Evidence, nodes: &[&Node], settings: Settings<
         }
     }
     pods
-}
-
-fn has_traces(evidence: &Evidence, nodes: &[&Node]) -> bool {
-    let is_marked = |node: &&Node| {
-        node.node_pool().is_some()
-            || node.meta.annotations.get(SCALE_DOWN_DISABLED).is_some()
-            || node.taint(Taint::DELETION_CANDIDATE).or(node.leaving_taint()).is_some()
-    };
-    evidence.all::<Installation>().next().is_some()
-        || evidence.all::<NodePool>().next().is_some()
-        || nodes.iter().any(is_marked)
 }
 
 fn pools<'a>(nodes: &[&'a Node], groups: &[GroupStatus], memberships: &[Membership]) -> HashMap<Text, &'a str> {

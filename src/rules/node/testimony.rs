@@ -85,7 +85,7 @@ pub struct Testimony<'a> {
     pub flags: Vec<(&'a str, &'a str)>,
     /// Pods that found no place.
     homeless: Vec<Remark<'a>>,
-    is_any: bool,
+    pub speakers: Vec<Program>,
 }
 
 impl<'a> Testimony<'a> {
@@ -93,7 +93,7 @@ impl<'a> Testimony<'a> {
         let mut all = Self::default();
         for remark in evidence.events().iter().filter_map(Remark::of).filter(|remark| remark.by.is_some()) {
             let subject = &remark.event.subject;
-            all.is_any = true;
+            all.speakers.extend(remark.by.filter(|by| !all.speakers.contains(by)));
             let list = match (&subject.kind, remark.message) {
                 (_, Saying::Removing { node: Some(node) }) => all.of_nodes.entry(node).or_default(),
                 (_, Saying::Closed { .. } | Saying::Triggered { .. }) | (Kind::ConfigMap | Kind::NodePool, _) => {
@@ -115,10 +115,6 @@ impl<'a> Testimony<'a> {
             }
         }
         all
-    }
-
-    pub fn is_empty(&self) -> bool {
-        !self.is_any
     }
 
     /// The last general remark that `read` accepts.

@@ -5,10 +5,10 @@ use itertools::Itertools;
 
 use super::assess::Assessment;
 use super::catalogue::WAITING;
+use super::computed;
 use super::departure::{Departure, consolidation, cooldown, timed};
 use super::point::{Examined, Point, Standing};
 use super::scene::Scene;
-use super::{computed, health};
 use crate::base::{Confidence, ObjectRef};
 use crate::controllers::nodes::drain::must_move;
 use crate::controllers::nodes::groups::Membership;
@@ -30,9 +30,9 @@ pub fn settle(scene: &Scene<'_>, assessments: &mut [Assessment<'_, '_>]) {
     let mut turns = Turns::default();
     let queued = clear.map(|one| (turns.take(one).filter(|_| !one.is_attested()), one)).collect_vec();
     let is_contested = queued.iter().any(|(behind, _)| behind.is_some());
-    let (halt, cooldown) = (health::halt(scene), cooldown(scene));
+    let cooldown = cooldown(scene);
     for (behind, one) in queued {
-        let point = if let Some(halt) = halt.filter(|_| !one.node.is_karpenters()) {
+        let point = if let Some(halt) = one.halt() {
             queue(&one.node, "the autoscaler has stopped scaling").with(|finding| finding.cite_all(&halt.evidence))
         } else if let Some(behind) = behind {
             behind.at_most(Confidence::Likely)

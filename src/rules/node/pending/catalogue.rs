@@ -90,7 +90,7 @@ rule! {
     ///
     /// It adds nodes only for pods that the scheduler has marked unschedulable. It passes over a pod that has a
     /// scheduling gate, that waits for a preemption, that is younger than the scale-up delay, or whose priority is
-    /// below the cutoff of -10.
+    /// below the cutoff of -10. A DaemonSet's pod is tied to one node, so no new node helps it.
     ///
     /// ## Example
     ///

@@ -1,7 +1,8 @@
 //! Pending pods for which no group is even tried.
 
-use super::{EXPECTED, NO_GROUP_FITS, NOT_CONSIDERED};
+use super::{EXPECTED, NO_GROUP_FITS, NOT_CONSIDERED, hearsay};
 use crate::base::{Confidence, Kind, ObjectRef, shell, time, words};
+use crate::controllers::nodes::drain::is_daemon;
 use crate::objects::nodes::{Claim, Excuse, Saying};
 use crate::objects::{Form, Pod};
 use crate::report::{Finding, Fix, Severity};
@@ -11,7 +12,9 @@ use crate::rules::node::testimony::Remark;
 const RAISE_PRIORITY: &str = "Give it a higher PriorityClass, if it is worth a new node.";
 
 pub fn check(scene: &Scene<'_>, id: &ObjectRef, pod: Option<&Pod>, remarks: &[Remark<'_>]) -> Option<Finding> {
-    let computed = pod.and_then(|pod| not_considered(scene, pod).or_else(|| missing_claim(scene, pod)));
+    let computed = pod.and_then(|pod| {
+        not_considered(scene, pod).or_else(|| missing_claim(scene, pod)).or_else(|| daemon(scene, pod))
+    });
     computed.or_else(|| told(id, *remarks.last().filter(|last| last.is_fresh(scene.now))?))
 }
 
@@ -77,6 +80,13 @@ fn not_considered(scene: &Scene<'_>, pod: &Pod) -> Option<Finding> {
         return None;
     };
     Some(passed_over(id, &why, advice, severity).cite(pod.meta.origin.clone()))
+}
+
+fn daemon(scene: &Scene<'_>, pod: &Pod) -> Option<Finding> {
+    let id = is_daemon(pod).then_some(&pod.meta.id)?;
+    let advice = "Make room on its node, or give the DaemonSet a PriorityClass that preempts other pods.";
+    let finding = passed_over(id, "a DaemonSet's pod can run only on its own node", advice, Severity::Warning);
+    Some(finding.show(hearsay::schedulers_note(scene, id)).cite(pod.meta.origin.clone()))
 }
 
 fn missing_claim(scene: &Scene<'_>, pod: &Pod) -> Option<Finding> {

@@ -9,7 +9,8 @@ use crate::base::{Confidence, ObjectRef, Text};
 use crate::controllers::nodes::groups::names_pool;
 use crate::evidence::Evidence;
 use crate::objects::nodes::{Closure, Obstacle, Program, Saying};
-use crate::objects::{Message, WorkloadMessage};
+use crate::objects::{Message, Pod, WorkloadMessage};
+use crate::report::Block;
 use crate::rules::node::scene::Scene;
 use crate::rules::node::testimony::Remark;
 
@@ -34,6 +35,13 @@ pub fn schedulers_word<'a>(scene: &Scene<'a>, id: &ObjectRef) -> Option<(&'a str
         _ => None,
     });
     refusals.max_by_key(|(time, _)| *time).map(|(_, word)| word)
+}
+
+/// Its last event, or else the pod's condition, which outlasts it.
+pub fn schedulers_note(scene: &Scene<'_>, id: &ObjectRef) -> Option<Block> {
+    let condition = || Some(scene.evidence.get::<Pod>(id)?.condition("PodScheduled")?.message.as_str());
+    let why = schedulers_word(scene, id).map(|(why, _)| why).or_else(condition).filter(|why| !why.is_empty())?;
+    Some(Block::Text(format!("The scheduler says: {why}")))
 }
 
 pub fn add<'a>(scene: &Scene<'a>, remarks: &[Remark<'a>], outlook: &mut Outlook<'a>) {

@@ -11,6 +11,8 @@ mod templates;
 mod verdict;
 mod wording;
 
+use std::hash::Hash;
+
 pub use catalogue::{BACKOFF, EXPECTED, GROUP_AT_MAX, NO_GROUP_FITS, NOT_CONSIDERED};
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -21,6 +23,7 @@ use super::checklist::assumed;
 use super::scene::Scene;
 use super::sight::STATUS_GAP;
 use crate::base::{Confidence, Gap, Kind, ObjectRef, Source, words};
+use crate::controllers::nodes::requests::Amounts;
 use crate::objects::nodes::{NodePool, Program, status_id};
 use crate::objects::{Phase, Pod};
 use crate::report::{Block, Finding, Fix, Mode, Severity, Statement};
@@ -56,13 +59,11 @@ pub fn check<'a>(scene: &Scene<'a>, pods: &[&'a ObjectRef], out: &mut Diagnosis)
         return;
     }
     let templates = Templates::of(scene);
-    // A ReplicaSet's pods are alike, so one speaks for the rest.
-    let likeness =
-        |id: &'a ObjectRef| scene.evidence.parent_of(id).filter(|owner| owner.kind != Kind::StatefulSet).unwrap_or(id);
+    let likeness = |id| likeness(scene, id);
     let counts = pods.iter().counts_by(|id| likeness(id));
     for &id in pods.iter().unique_by(|id| likeness(id)) {
         let mut findings = examine(scene, &templates, id, out);
-        let others = counts[likeness(id)] - 1;
+        let others = counts[&likeness(id)] - 1;
         for finding in findings.iter_mut().filter(|_| others > 0) {
             finding.summary = format!("{} The same goes for {} like it.", finding.summary, words::count(others, "pod"));
         }
@@ -73,6 +74,16 @@ pub fn check<'a>(scene: &Scene<'a>, pods: &[&'a ObjectRef], out: &mut Diagnosis)
         let placed = |finding: Finding| finding.fact("pod", id.to_string()).related([root]).explains(&PODS_NOT_READY);
         out.findings.extend(findings.into_iter().map(placed));
     }
+}
+
+/// Of the pods that share this, one speaks for the rest. An operator's pods may differ in size and place.
+fn likeness<'a>(scene: &Scene<'a>, id: &'a ObjectRef) -> impl Eq + Hash + use<'a> {
+    let owner = scene.evidence.parent_of(id).filter(|owner| owner.kind != Kind::StatefulSet).unwrap_or(id);
+    let wishes = scene.evidence.get::<Pod>(id).and_then(|pod| pod.spec.as_ref()).map(|spec| {
+        let constraints = spec.placement.constraints();
+        (Amounts::scheduled(spec), &constraints.node_selector, &constraints.claims)
+    });
+    (owner, wishes)
 }
 
 fn examine<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, out: &mut Diagnosis) -> Vec<Finding> {
@@ -115,9 +126,8 @@ fn unexplained(scene: &Scene<'_>, id: &ObjectRef) -> Option<Statement> {
     let is_alone = scene.evidence.get::<Pod>(id).is_none() || scene.evidence.root_of(id) == id;
     let doubt =
         if scene.proof_of_absence().is_some() { "" } else { ", and the evidence does not show why it gets none" };
-    let detail = hearsay::schedulers_word(scene, id).map(|(why, _)| Block::Text(format!("The scheduler says: {why}")));
     is_alone.then(|| Statement {
-        detail: Vec::from_iter(detail),
+        detail: Vec::from_iter(hearsay::schedulers_note(scene, id)),
         ..Statement::new(format!("{id} waits for a node{doubt}."))
     })
 }

@@ -11,7 +11,7 @@ use crate::base::{Confidence, ObjectRef, Origin, time};
 use crate::controllers::nodes::expander;
 use crate::controllers::nodes::fit::Misfit;
 use crate::objects::Pod;
-use crate::objects::nodes::{Obstacle, Priorities, Program};
+use crate::objects::nodes::{Obstacle, Priorities};
 use crate::report::{Block, Finding, Fix};
 use crate::rules::node::scene::Scene;
 use crate::rules::node::testimony::Remark;
@@ -22,9 +22,11 @@ const PROVISION_TIME: SignedDuration = SignedDuration::from_mins(15);
 
 pub fn of<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, outlook: &Outlook<'a>) -> Vec<Finding> {
     let is_open = |prospect: &&Prospect<'_>| matches!(prospect.fit, Fit::Yes(_)) && prospect.closure.is_none();
-    let open = outlook.prospects.iter().filter(is_open).collect_vec();
-    if let Some(halt) = health::halt(scene).filter(|_| open.iter().any(|open| open.by == Program::ClusterAutoscaler)) {
-        let summary = format!("{id} would fit {}, but the autoscaler is not working.", names(&open));
+    let halt_of = |prospect: &&Prospect<'_>| health::halt(scene, prospect.by);
+    let (halted, open): (Vec<_>, Vec<_>) =
+        outlook.prospects.iter().filter(is_open).partition(|prospect| halt_of(prospect).is_some());
+    if let Some(halt) = halted.first().and_then(halt_of).filter(|_| open.is_empty()) {
+        let summary = format!("{id} would fit {}, but the autoscaler is not working.", names(&halted));
         let finding = health::UNHEALTHY.finding(id, summary).at_most(halt.confidence);
         return vec![finding.cite_all(&halt.evidence).fixes(halt.fixes.clone())];
     }

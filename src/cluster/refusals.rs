@@ -35,7 +35,12 @@ pub fn ensure_answerable(query: &Query, outcomes: &Outcomes, seen: &Collector) -
         Some((request, failure)) if failure.is(StatusCode::FORBIDDEN) => {
             let what = if of_subject(request) { request.what() } else { "workloads".to_owned() };
             let doctor = doctor_command(request.namespace.as_deref(), &seen.cluster);
-            bail!("you may not read {what} {} (403). To see the role that you need: {doctor}", scope(request))
+            let instead = if request.resource.kind == Kind::Node {
+                "\nWithout it, -n with a namespace in which you have pods shows whether those keep their nodes"
+            } else {
+                ""
+            };
+            bail!("you may not read {what} {} (403). To see the role that you need: {doctor}{instead}", scope(request))
         }
         Some((request, failure)) => bail!("cannot read {request}: {failure}"),
         None => Ok(()),

@@ -238,6 +238,24 @@ fn karpenters_fixes_work(admin: &User<'_>) {
     found(admin, "pod/late", "scale-up-expected");
     set_pool(json!({}), json!({"conditions": [{"type": "Ready", "status": "False", "reason": "NoSubnets"}]}));
     assert!(paste_fix(admin, &found(admin, "pod/late", "scale-up-backoff"), 0).contains("NoSubnets"));
+
+    // An event need not name the pool.
+    for (kind, reason, message, rule) in [
+        ("Node", "Unconsolidatable", "Can't replace with a cheaper node", "node-not-consolidatable"),
+        (
+            "Pod",
+            "FailedScheduling",
+            "Failed to schedule pod, all instance types exceed limits",
+            "scale-up-group-at-max",
+        ),
+    ] {
+        let (about, file) = (json!({"kind": kind, "name": "a"}), NamedTempFile::new().unwrap());
+        let metadata = json!({"name": "a.1"});
+        let event = json!({"kind": "Event", "metadata": metadata, "involvedObject": about, "reason": reason, "message": message});
+        std::fs::write(&file, event.to_string()).unwrap();
+        let told = found(admin, &format!("{kind}/a -f {}", file.path().display()), rule);
+        assert!(paste_fix(admin, &told, 0).contains("general"));
+    }
 }
 
 #[test]
@@ -263,13 +281,26 @@ fn a_scan_finds_a_count_under_another_name_or_says_that_it_cannot() {
 #[ignore = "needs a lab"]
 fn the_commands_that_look_further_run() {
     let admin = Lab::common().namespace("look");
+    let told = |question: &str, rule, line: &str| {
+        let log = log_with(line);
+        paste_fix(&admin, &found(&admin, &format!("{question} -f {}", log.path().display()), rule), 0)
+    };
     for (question, rule, line) in [
         ("node/n", "node-pod-no-place", "node n is not suitable for removal: can reschedule only 0 out of 1 pods"),
         ("node/n", "node-pod-pdb", "node n cannot be removed: not enough pod disruption budget to move default/a"),
         ("scan", "scale-up-backoff", "Node group a is not ready for scaleup - backoff"),
         ("scan", "scale-up-backoff", "Node group a is not ready for scaleup - unhealthy"),
     ] {
-        let log = log_with(line);
-        paste_fix(&admin, &found(&admin, &format!("{question} -f {}", log.path().display()), rule), 0);
+        told(question, rule, line);
     }
+
+    let refused = admin.switch_to("tenant").whyscale("nodes");
+    assert!(refused.status == Some(2) && refused.stderr.contains("may not read nodes"), "{refused:?}");
+
+    admin.kubectl("run left --image=app");
+    let pod = format!("{}/left", admin.namespace);
+    let homeless = format!("node n is not suitable for removal: failed to find place for {pod}");
+    assert!(told("node/n", "node-pod-no-place", &homeless).contains("tolerations:"));
+    told("node/n", "node-pod-unreplicated", &format!("node n cannot be removed: job for {pod} is not available"));
+    assert_eq!(admin.get("pods")["items"], json!([]));
 }

@@ -6,6 +6,7 @@ mod input;
 mod kustomize;
 mod lines;
 mod overlays;
+mod reach;
 mod settings;
 mod summary;
 mod syntax;
@@ -87,14 +88,15 @@ fn examine(objects: Vec<Box<dyn Object>>, ignored: &[&'static Rule]) -> Report {
     rules::answer(&evidence, &question)
 }
 
-/// A mere possibility, such as a missing target, goes if some set with its file clears it.
+/// A mere possibility, such as a missing target, goes if some set with the files that it cites clears it.
 fn once_each(findings: Vec<Finding>, sets_with: impl Fn(&SourceName) -> Option<usize>) -> Vec<Finding> {
     let key = |finding: &Finding| (finding.rule.name, finding.evidence.first().cloned(), finding.summary.clone());
     let (times_found, mut told) = (findings.iter().counts_by(key), HashSet::default());
     let surest_first = findings.into_iter().sorted_by_key(|finding| Reverse(finding.confidence));
     let kept = surest_first.filter(|finding| {
         let key = key(finding);
-        let is_in_every_set = times_found.get(&key).copied() >= file_of(finding).and_then(&sets_with);
+        let chances = finding.evidence.iter().filter_map(|origin| sets_with(&origin.source)).min();
+        let is_in_every_set = times_found.get(&key).copied() >= chances;
         (finding.confidence > Confidence::Possible || is_in_every_set) && told.insert(key)
     });
     kept.collect()

@@ -13,13 +13,14 @@ use itertools::Itertools;
 
 use super::file::File;
 use super::kustomize::Kustomize;
+use super::reach::{Reach, reaches};
 use crate::base::{Kind, ObjectRef};
 use crate::objects::{Bare, Object};
 
 /// Up to this many sets are compared for each mark, and a file that fits as many joins them all.
 const FEW_SETS: usize = 16;
-/// So does a file that fits more, while all files together join no more sets than this. Beyond it, hundreds of overlays
-/// times hundreds of common files would not take linear time.
+/// So does a file that fits more, while all files together join no more sets than this. Beyond it, a file joins only
+/// the sets where it meets something within its [`Reach`]: hundreds of overlays times hundreds of files take long.
 const REPEATS: usize = 10_000;
 
 /// What only one file of a set may have.
@@ -43,7 +44,6 @@ struct Member<'a> {
     path: &'a Path,
     /// Its place among the files; `None` for a kustomization.
     file: Option<usize>,
-    objects: Vec<&'a dyn Object>,
     claims: Vec<Claim<'a>>,
 }
 
@@ -56,7 +56,7 @@ pub fn deployable_sets(files: &[File], kustomize: &Kustomize) -> Vec<Vec<usize>>
     if rivals.is_empty() {
         return vec![(0..files.len()).collect()];
     }
-    let mut sets = Sets::default();
+    let mut sets = Sets { reaches: reaches(files), ..Sets::default() };
     // Those with the most rivals go first, so that they open a set for each environment.
     for member in rivals.into_iter().sorted_by_cached_key(|member| Reverse(rivalry(member))) {
         sets.add_rival(member);
@@ -79,13 +79,11 @@ fn members<'a>(files: &'a [File], kustomize: &'a Kustomize) -> Vec<Member<'a>> {
     let manifests = files.iter().enumerate().map(|(place, file)| Member {
         path: &file.path,
         file: Some(place),
-        objects: objects(file).collect(),
         claims: objects(file).map(|object| claim(&object.meta().id)).unique().collect(),
     });
     let overlays = kustomize.overlays.iter().map(|(path, bases)| Member {
         path,
         file: None,
-        objects: Vec::new(),
         claims: bases.iter().unique().map(|base| Claim::Base(base)).collect(),
     });
     manifests.chain(overlays).collect()
@@ -98,17 +96,6 @@ impl<'a> Member<'a> {
         let of_folders = folder.ancestors().map(Mark::Folder).chain(folder.iter().map(Mark::FolderName));
         of_folders.chain(words.map(move |word| Mark::Word(folder, word)))
     }
-
-    /// Of its objects, and of what they scale.
-    fn names(&self) -> impl Iterator<Item = &'a str> {
-        let targets = self.objects.iter().filter_map(|object| Some(object.target()?.name.as_str()));
-        self.objects.iter().map(|object| object.meta().id.name.as_str()).chain(targets)
-    }
-
-    /// Without its LimitRange, a sound workload may look broken.
-    fn supplies_defaults(&self) -> bool {
-        self.objects.iter().any(|object| object.meta().id.kind == Kind::LimitRange)
-    }
 }
 
 /// A set is known by its number.
@@ -119,7 +106,9 @@ struct Sets<'a> {
     /// The first set in which each claim is not taken.
     first_free: HashMap<Claim<'a>, usize>,
     by_mark: HashMap<Mark<'a>, BTreeSet<usize>>,
-    by_name: HashMap<&'a str, BTreeSet<usize>>,
+    /// Of each file.
+    reaches: Vec<Reach>,
+    by_reach: HashMap<Reach, BTreeSet<usize>>,
 }
 
 impl<'a> Sets<'a> {
@@ -138,7 +127,9 @@ impl<'a> Sets<'a> {
         for mark in member.marks() {
             self.by_mark.entry(mark).or_default().insert(set);
         }
-        self.join(set, member);
+        if let Some(file) = member.file {
+            self.join(set, file);
+        }
     }
 
     fn nearest_free(&self, member: &Member<'a>) -> Option<usize> {
@@ -150,23 +141,26 @@ impl<'a> Sets<'a> {
         nearest.first().copied().or_else(|| (start..self.files.len()).find(is_free))
     }
 
-    /// A file that fits too many sets joins the first of them, and those that name one of its objects.
+    /// A file that fits too many sets joins the first of them, and those that hold a file that it bears on.
     fn add_common(&mut self, members: &[&Member<'a>]) {
         let known_marks = |member: &Member<'a>| member.marks().filter(|mark| self.by_mark.contains_key(mark)).collect();
         let marks: Vec<Vec<_>> = members.iter().map(|member| known_marks(member)).collect();
         let nearest: HashMap<_, _> = marks.iter().unique().map(|marks| (marks, self.nearest(marks))).collect();
         let most = FEW_SETS.max(REPEATS / members.len().max(1));
-        let fits = members.iter().zip(&marks).map(|(member, marks)| (member, &nearest[marks]));
-        for (member, nearest) in fits.sorted_by_key(|(_, nearest)| nearest.len() > most) {
-            if nearest.len() <= most || member.supplies_defaults() {
-                for set in nearest {
-                    self.join(*set, member);
-                }
-            } else {
-                let naming = member.names().unique().filter_map(|name| self.by_name.get(name)).flatten();
-                for set in naming.filter(|set| nearest.binary_search(set).is_ok()).chain(&nearest[..most]).unique() {
-                    self.files[*set].extend(member.file);
-                }
+        let mut crowded = Vec::new();
+        for (file, marks) in members.iter().zip(&marks).filter_map(|(member, marks)| Some((member.file?, marks))) {
+            let sets = &nearest[marks];
+            let (first, rest) =
+                sets.split_at(if self.reaches[file] == Reach::All { sets.len() } else { most.min(sets.len()) });
+            for set in first {
+                self.join(*set, file);
+            }
+            crowded.extend((!rest.is_empty()).then_some((file, rest)));
+        }
+        for (file, rest) in crowded {
+            let related = [self.reaches[file], Reach::All].into_iter().filter_map(|reach| self.by_reach.get(&reach));
+            for set in related.kmerge().dedup().filter(|set| rest.binary_search(set).is_ok()) {
+                self.files[*set].push(file);
             }
         }
     }
@@ -178,11 +172,9 @@ impl<'a> Sets<'a> {
         most_alike(telling.copied().flatten().copied().unique(), &holders)
     }
 
-    fn join(&mut self, set: usize, member: &Member<'a>) {
-        self.files[set].extend(member.file);
-        for name in member.names() {
-            self.by_name.entry(name).or_default().insert(set);
-        }
+    fn join(&mut self, set: usize, file: usize) {
+        self.files[set].push(file);
+        self.by_reach.entry(self.reaches[file]).or_default().insert(set);
     }
 }
 

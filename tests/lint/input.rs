@@ -87,18 +87,50 @@ fn overlays_share_their_base_and_not_each_other() {
     assert_eq!(repository.findings("."), ["hpa-spec-invalid b/hpa.yaml", "quantity-invalid base/web.yaml"]);
 }
 
+/// The findings among 40 overlays of `web`, of which the last has `count`, and 600 common files with these others.
+fn among_many(count: &str, others: &[(&str, String)]) -> Vec<String> {
+    let overlays = (0..40)
+        .map(|n| (format!("overlays/{n:02}/web.yaml"), deployment(if n == 39 { count } else { "replicas: 2" }, SOUND)));
+    let common = (0..600).map(|n| (format!("base/{n}.yaml"), object("v1", "Service", &format!("other-{n}"), "{}")));
+    let files = overlays.chain(common).chain(others.iter().map(|(name, text)| ((*name).to_owned(), text.clone())));
+    let files: Vec<_> =
+        files.map(|(name, text)| (name, text.replace("metadata:\n", "metadata:\n  namespace: shop\n"))).collect();
+    Repository::with(&files.iter().map(|(name, text)| (name.as_str(), text)).collect::<Vec<_>>()).findings(".")
+}
+
 #[test]
-fn among_hundreds_of_overlays_each_still_meets_what_bears_on_it() {
-    let overlays = (0..150).map(|number| {
-        let count = if number == 99 { "replicas: 2" } else { "" };
-        (format!("overlays/{number}/web.yaml"), deployment(count, ""))
-    });
-    let others = (0..300).map(|n| (format!("base/{n}.yaml"), object("v1", "Service", &format!("other-{n}"), "{}")));
-    let range = object("v1", "LimitRange", "defaults", "limits: [{type: Container, default: {cpu: 1}}]");
-    let shared = [("base/hpa.yaml".into(), hpa("any", "maxReplicas: 5")), ("base/range.yaml".into(), range)];
-    let files: Vec<_> = overlays.chain(others).chain(shared).collect();
-    let repository = Repository::with(&files.iter().map(|(name, text)| (name.as_str(), text)).collect::<Vec<_>>());
-    assert_eq!(repository.findings("."), ["replicas-pinned-with-autoscaler overlays/99/web.yaml"]);
+fn among_many_overlays_each_still_meets_what_bears_on_it() {
+    let budget = |selector| {
+        object("policy/v1", "PodDisruptionBudget", "keep", &format!("{{minAvailable: 1, selector: {selector}}}"))
+    };
+    let api = |resources| ("base/api.yaml", deployment("", resources).replace("web", "api"));
+    for selector in ["{matchLabels: {app: web}}", "{matchExpressions: [{key: app, operator: Exists}]}"] {
+        let budget = [("base/budget.yaml", budget(selector))];
+        assert_eq!(among_many("replicas: 1", &budget), ["pdb-blocks-eviction base/budget.yaml"]);
+    }
+    let both = budget("{matchExpressions: [{key: app, operator: In, values: [web, api]}]}");
+    assert_eq!(among_many("replicas: 1", &[("overlays/39/budget.yaml", both), api(SOUND)]), NONE);
+
+    let quota = ("overlays/39/quota.yaml", object("v1", "ResourceQuota", "team", "hard: {cpu: 2}"));
+    assert_eq!(among_many("", &[quota, api("requests: {cpu: 3}")]), ["pods-not-created base/api.yaml"]);
+
+    let autoscaler = ("overlays/39/hpa.yaml", hpa("any", "maxReplicas: 5").replace("web", "api"));
+    assert_eq!(among_many("", &[autoscaler.clone(), api("")]), ["hpa-missing-request base/api.yaml"]);
+    let range =
+        ("base/range.yaml", object("v1", "LimitRange", "all", "limits: [{type: Container, default: {cpu: 1}}]"));
+    assert_eq!(among_many("", &[autoscaler, api(""), range]), NONE);
+}
+
+#[test]
+fn a_doubt_about_one_overlay_is_not_cleared_by_another() {
+    let budget =
+        object("policy/v1", "PodDisruptionBudget", "web", "{minAvailable: 1, selector: {matchLabels: {app: web}}}");
+    let repository = Repository::with(&[
+        ("base/budget.yaml", budget),
+        ("staging/web.yaml", deployment("replicas: 1", SOUND)),
+        ("prod/web.yaml", deployment("replicas: 3", SOUND)),
+    ]);
+    assert_eq!(repository.findings("."), ["pdb-blocks-eviction? base/budget.yaml"]);
 }
 
 #[test]

@@ -109,6 +109,25 @@ fn a_quota_with_a_wrong_unit_is_one_problem() {
 }
 
 #[test]
+fn a_quota_that_is_too_small_is_one_problem() {
+    for (cpu, rule) in [("800m", "pods-not-created"), ("500M", "quantity-wrong-unit")] {
+        let web = deployment("", &format!("requests: {{cpu: {cpu}}}"));
+        let output = run("lint -", web + &hpa("web", "minReplicas: 2, maxReplicas: 9") + &quota("cpu: 1")).stdout;
+        assert!(
+            output.starts_with(&format!("error[{rule}]")) && output.ends_with("\n1 error in 3 objects.\n"),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn in_a_cluster_a_request_that_may_be_meant_is_only_a_note() {
+    let report = report("deploy/web", observed(&deployment("replicas: 1", "requests: {cpu: 96, memory: 1Gi}")));
+    let finding = finding(&report, "quantity-wrong-unit").unwrap();
+    assert_eq!([&finding["severity"], &finding["confidence"]], ["info", "possible"]);
+}
+
+#[test]
 fn counts() {
     for (count, expected) in [
         ("'2'", "manifest-invalid"),

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::amount::prose;
-use super::{REQUEST_EXCEEDS_LIMIT, Spec, as_risk, limit_ranges, pods, templates, together};
-use crate::base::{Confidence, Known, Origin, Quantity, words};
+use super::{MAX_UNREACHABLE, REQUEST_EXCEEDS_LIMIT, Spec, as_risk, limit_ranges, pods, templates, together};
+use crate::base::{Confidence, Kind, Known, Origin, Quantity, words};
 use crate::controllers::admission::{self, Side};
 use crate::objects::hpa::Hpa;
 use crate::objects::policy::{Limit, LimitRange, Quota};
@@ -140,7 +140,9 @@ fn over_quota(case: &Case<'_>, spec: Spec<'_>) -> Option<Finding> {
         .filter(|room| spec.meta.is_manifest() && !room.counts_others && room.pods < wanted)?;
     let quota = &room.quota.meta;
     let fault = format!("it needs {}, and the quota {} has room for {}", words::pods(wanted), quota.id.name, room.pods);
-    let finding = refusal(spec, "spec.replicas", quota, &format!("spec.hard.{}", room.key), &fault);
+    let finding = refusal(spec, "spec.replicas", quota, &format!("spec.hard.{}", room.key), &fault)
+        .related(case.family.ids_of(Kind::Hpa))
+        .explains(&MAX_UNREACHABLE);
     Some(finding.fact("resource", room.key).say(room.sum()).fix(room.raise_for(wanted, "or run fewer or smaller pods")))
 }
 

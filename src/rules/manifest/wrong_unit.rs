@@ -4,7 +4,7 @@ use crate::base::{Confidence, Quantity};
 use crate::controllers::admission::{self, Side};
 use crate::objects::hpa::{Hpa, Metric};
 use crate::objects::{Pod, Workload};
-use crate::report::{Finding, Fix, Rule, Severity, rule};
+use crate::report::{Finding, Fix, Mode, Rule, Severity, rule};
 use crate::rules::{Case, hpa, node, workload};
 
 rule! {
@@ -65,10 +65,12 @@ pub fn check(case: &Case<'_>, amount: &Amount<'_>) -> Option<Finding> {
         return None;
     }
     let Harm { effect, severity, symptoms } = harm(case, amount, &slip);
+    // Where a pod is pending, other rules say for certain why. A guess beside them would be a second problem.
+    let is_guess = slip.confidence == Confidence::Possible && case.mode != Mode::Lint;
     let summary = format!("In {}, {} is {size}, so {effect}.", amount.holder(), amount.name());
     let finding = amount
         .finding(&WRONG_UNIT, summary)
-        .severity(severity)
+        .severity(if is_guess { Severity::Info } else { severity })
         .at_most(slip.confidence)
         .say(format!("{} has {}.", amount.quantity, meaning_of(amount)))
         .fix(meant_percentage(amount).unwrap_or_else(|| slip.fix(amount)));
@@ -215,7 +217,9 @@ fn harm(case: &Case<'_>, amount: &Amount<'_>, slip: &Slip) -> Harm {
         _ => (false, false),
     };
     match (slip.is_too_large, amount.unit()) {
-        (true, Unit::Cores) if sets_request => error("no node can hold the pod", &no_pods),
+        (true, Unit::Cores) if sets_request && slip.confidence > Confidence::Possible => {
+            error("no node can hold the pod", &[&no_pods[..], &[&workload::PODS_NOT_CREATED]].concat())
+        }
         (true, _) if sets_request => warning("few nodes can hold the pod"),
         (true, _) => warning("it limits nothing"),
         (false, Unit::Bytes) if sets_limit => error("the container cannot run", &no_pods),

@@ -46,6 +46,13 @@ fn markdown_holds_the_whole_answer() {
 }
 
 #[test]
+fn a_timeline_tells_its_verdict_once_and_keeps_the_fix() {
+    let markdown = of_case("timeline deploy/cart", "recorded/scale-to-zero", "markdown");
+    assert_eq!(markdown.matches("from 3 to 0 with kubectl scale.").count(), 1, "{markdown}");
+    assert!(markdown.contains("--replicas=3"), "{markdown}");
+}
+
+#[test]
 fn markdown_of_a_long_history_fits_a_ticket() {
     let log = audit_log(&["ana", "bob"], 3000);
     let short = run("timeline -f - -o markdown", &log).stdout;

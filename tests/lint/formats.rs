@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::common::run;
-use crate::{MISSPELT, Repository, SOUND, deployment};
+use crate::{MISSPELT, Repository, SOUND, deployment, hpa};
 
 const FILE: &str = "deploy/my app,1.yaml";
 
@@ -64,4 +64,16 @@ fn text_from_a_manifest_stays_text() {
         );
         assert!(format != "junit" || !output.contains("<x>"), "{output}");
     }
+}
+
+#[test]
+fn a_symptom_names_its_cause() {
+    let output = run("lint - -o github", deployment("", "requests: {memory: 100Mi}, limits: {memory: 200m}")).stdout;
+    assert_eq!(output.matches("%0Asymptom of: quantity-wrong-unit").count(), 1, "{output}");
+}
+
+#[test]
+fn a_github_log_says_what_was_not_checked() {
+    let output = run("lint - -o github", hpa("web", "maxReplicas: 5")).stdout;
+    assert!(output.contains("\nwhyscale: Not checked: the target of HPA web"), "{output}");
 }

@@ -6,12 +6,12 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Element, Level, Renderer, Snippet};
 use itertools::Itertools;
 
-use super::{Remark, remarks, sentences};
+use super::{Remark, closing_notes, remarks};
 use crate::base::Origin;
 use crate::base::words::printable;
 use crate::render::Style;
 use crate::render::text::page::wrap;
-use crate::report::{Finding, Lead, Report, Severity};
+use crate::report::{Finding, Report, Severity};
 
 /// What the line numbers and a label such as `= careful:` take of the width.
 const MARGIN: usize = 18;
@@ -30,9 +30,7 @@ pub fn diagnostics(report: &Report, style: Style, out: &mut dyn Write) -> io::Re
         writeln!(out, "{}\n", renderer.render(&[title.elements(source.into_iter().chain(rest))]))?;
     }
     writeln!(out, "{}", report.verdict)?;
-    if let Lead::Statement(statement) = &report.lead {
-        sentences(&statement.detail).try_for_each(|note| writeln!(out, "{}", wrapped(note, style.width)))?;
-    }
+    closing_notes(report).try_for_each(|note| writeln!(out, "{}", wrapped(note, style.width)))?;
     for skipped in report.skipped.iter().filter(|_| style.is_verbose) {
         writeln!(out, "  {}: {}", printable(&skipped.source), skipped.reason)?;
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::place::Repository;
-use super::{level, message, open_findings};
+use super::{closing_notes, level, message, open_findings};
 use crate::base::words::printable;
 use crate::report::{Report, Severity};
 
@@ -29,7 +29,8 @@ pub fn github(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "::{command} {}::{}", properties.join(","), data(&message(finding)))?;
     }
     // A verdict may start with a name from the evidence, and a line that starts with :: is a command.
-    writeln!(out, "whyscale: {}", printable(&report.verdict).replace("##[", "## ["))
+    let mut summary = std::iter::once(report.verdict.as_str()).chain(closing_notes(report));
+    summary.try_for_each(|line| writeln!(out, "whyscale: {}", printable(line).replace("##[", "## [")))
 }
 
 fn data(text: &str) -> String {

@@ -14,7 +14,7 @@ pub use junit::junit;
 pub use sarif::sarif;
 
 use crate::base::words::printable;
-use crate::report::{Block, Finding, Report, Severity};
+use crate::report::{Block, Finding, Lead, Mode, Report, Severity};
 
 /// The fact that names the template behind a finding in the output of `helm template`.
 pub const HELM_TEMPLATE: &str = "helmTemplate";
@@ -41,12 +41,13 @@ enum Remark<'a> {
 
 fn remarks(finding: &Finding) -> impl Iterator<Item = Remark<'_>> {
     let template = helm_template(finding).map(|template| Remark::Prose("template", template));
+    let cause = finding.explained_by.map(|cause| Remark::Prose("symptom of", cause.name));
     let reasons = sentences(&finding.detail).map(|text| Remark::Prose("note", text));
     let fixes = finding.fixes.iter().flat_map(|fix| {
         let caution = fix.caution.as_deref().map(|text| Remark::Prose("careful", text));
         [Some(Remark::Prose("fix", &fix.summary)), caution, fix.command.as_deref().map(Remark::Command)]
     });
-    template.into_iter().chain(reasons).chain(fixes.flatten())
+    cause.into_iter().chain(template).chain(reasons).chain(fixes.flatten())
 }
 
 fn sentences(detail: &[Block]) -> impl Iterator<Item = &str> {
@@ -54,6 +55,14 @@ fn sentences(detail: &[Block]) -> impl Iterator<Item = &str> {
         Block::Text(text) => Some(text.as_str()),
         Block::Table { .. } | Block::Note { .. } => None,
     })
+}
+
+/// What follows the verdict of a lint, such as what was not checked.
+fn closing_notes(report: &Report) -> impl Iterator<Item = &str> {
+    match &report.lead {
+        Lead::Statement(statement) if report.mode == Mode::Lint => sentences(&statement.detail),
+        _ => sentences(&[]),
+    }
 }
 
 /// A finding as lines of plain text.

@@ -110,9 +110,16 @@ fn lead(report: &Report) -> (Headline, &[Block], &[Fix], &[Origin]) {
         Lead::Statement(statement) => {
             let headline =
                 Headline { text: statement.summary.clone(), tone: None, confidence: statement.confidence, rule: None };
-            (headline, &statement.detail, &statement.fixes, &statement.evidence)
+            let twin = report.findings.iter().find(|finding| repeats_statement(finding, report));
+            let fixes = twin.filter(|_| statement.fixes.is_empty()).map_or(&statement.fixes, |twin| &twin.fixes);
+            (headline, &statement.detail, fixes, &statement.evidence)
         }
     }
+}
+
+/// A timeline may open with the very change that a finding is about.
+fn repeats_statement(finding: &Finding, report: &Report) -> bool {
+    matches!(&report.lead, Lead::Statement(statement) if statement.summary == finding.summary)
 }
 
 fn ruled_out(report: &Report) -> Vec<Part> {
@@ -184,6 +191,7 @@ fn changes(report: &Report) -> Vec<Part> {
 fn other_findings(report: &Report) -> Vec<Part> {
     let is_lead = |place| matches!(report.lead, Lead::Finding(lead) if lead == place);
     let others = report.findings.iter().enumerate().filter(|(place, _)| !is_lead(*place)).map(|(_, finding)| finding);
+    let others = others.filter(|finding| !repeats_statement(finding, report));
     let (causes, symptoms): (Vec<_>, Vec<_>) = others.partition(|finding| finding.explained_by.is_none());
     let (shown, rest) = causes.split_at(if report.is_overview { 0 } else { causes.len().min(FINDINGS_SHOWN) });
     let entry = |finding: &&Finding| {

@@ -31,7 +31,7 @@ fn edited(text: &str, edit: Edit) -> String {
 
 #[test]
 fn decoration_changes_nothing() {
-    let edits: [(&str, Edit); 7] = [
+    let edits: [(&str, Edit); 12] = [
         ("CRLF", |line| format!("{line}\r")),
         ("quoted", |line| format!("> {line}")),
         ("indented", |line| format!("    {line}")),
@@ -39,6 +39,11 @@ fn decoration_changes_nothing() {
         ("non-breaking", |line| line.replace(' ', "\u{a0}")),
         ("framed", |line| format!("│ {line:200} │")),
         ("coloured", |line| format!("\x1b[32m{line}\x1b[0m")),
+        ("GitHub Actions", |line| format!("2026-05-09T10:49:11.6870000Z {line}")),
+        ("gh run view", |line| format!("deploy (prod)\tShow the HPA\t2026-05-09T10:49:11.6870000Z {line}")),
+        ("GitLab", |line| format!("2026-05-09T10:49:11.687000Z 01O {line}")),
+        ("Jenkins", |line| format!("[2026-05-09T10:49:11.687Z] {line}")),
+        ("ts", |line| format!("May 09 10:49:11 {line}")),
     ];
     for path in SAMPLES {
         let text = sample(path);

@@ -69,3 +69,16 @@ fn prose_makes_nothing() {
         assert!(seen.is_empty(), "{text}: {seen:?}");
     }
 }
+
+#[test]
+fn a_log_keeps_its_times_beside_stamped_output() {
+    let log = "2026-05-09T10:49:11Z I0509 10:49:11.000000 1 main.go:9] Name: web\n".repeat(2);
+    let paste = read(&format!("{log}\n10:50:00 NAME  READY  UP-TO-DATE  AVAILABLE  AGE\n10:50:00 web  2/2  2  2  9d"));
+    assert_eq!(names(&paste.seen), ["deploy web"]);
+    assert_eq!(paste.foreign, [(1, Format::Log, log)]);
+}
+
+#[test]
+fn an_autoscalers_status_needs_no_time_line() {
+    assert!(!read("$ cat status\nautoscalerStatus: Running\nnodeGroups:\n- name: a").seen.is_empty());
+}

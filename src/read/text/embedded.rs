@@ -151,7 +151,7 @@ fn make_partial(node: &mut Node<'_>) {
 
 /// The status of cluster-autoscaler, printed without its ConfigMap.
 pub fn read_autoscaler_status(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
-    let first = lines.first().filter(|line| line.text.starts_with(['C', 't']))?;
+    let first = lines.first().filter(|line| line.text.starts_with(['C', 'a', 't']))?;
     if !status::starts(&lines::join(lines.iter().take(2))) {
         return None;
     }

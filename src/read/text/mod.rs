@@ -12,6 +12,7 @@ mod events;
 mod lines;
 mod metric;
 mod paste;
+mod stamps;
 mod table;
 mod values;
 mod wrapping;
@@ -19,6 +20,7 @@ mod wrapping;
 use command::Command;
 use lines::Line;
 use paste::Paste;
+pub use stamps::is_stamped_output;
 
 use crate::base::SourceName;
 use crate::base::tree::Node;
@@ -91,7 +93,9 @@ pub fn read_tapped(
     tap: Tap<'_>,
     foreign: &mut dyn FnMut(Foreign<'_>, &mut Collector),
 ) {
-    let cleaned = wrapping::unwrap(clean::clean(text));
+    let mut cleaned = clean::clean(text);
+    stamps::remove(&mut cleaned);
+    let cleaned = wrapping::unwrap(cleaned);
     let lines = lines::split(&cleaned);
     let mut paste = Paste::new(source, tap, out, foreign);
     let (mut place, mut unread_from) = (0, 0);

@@ -1,6 +1,6 @@
 //! A minimum that a job raised, and that something else lowered again before the next job.
 
-use super::{REWRITES_BOUNDS, Scaler};
+use super::{REWRITES_BOUNDS, Scaler, hold_at};
 use crate::base::{Confidence, Moment, Origin};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, others::application_of};
@@ -9,7 +9,7 @@ use crate::objects::hpa::Hpa;
 use crate::objects::writers::JobOutcome;
 use crate::report::{Finding, Fix, Severity, changes};
 use crate::rules::hpa;
-use crate::rules::writers::{patch, text};
+use crate::rules::writers::text;
 
 pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     let (case, run) = (scaler.case, scaler.runs.last().filter(|_| scaler.is_alibaba())?);
@@ -36,9 +36,7 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
             Fix::new(format!("Remove minReplicas from the manifest of {hpa_name}, and leave it to the jobs."))
                 .caution("The minimum is then 1 until the next job runs.")
         }
-        _ => {
-            patch(format!("Raise it to {size} again."), &hpa.meta, &serde_json::json!({"spec": {"minReplicas": size}}))
-        }
+        _ => hold_at(size, hpa),
     };
     let finding = REWRITES_BOUNDS
         .finding(scaler.id, summary)

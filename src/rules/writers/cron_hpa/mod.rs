@@ -23,13 +23,14 @@ pub use target::TARGET_NOT_FOUND;
 pub use time_zone::TIME_ZONE;
 
 use itertools::Itertools;
+use serde_json::json;
 
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin};
 use crate::controllers::cron::{Dialect, Schedule};
 use crate::history::others::{Zone, messages};
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::{CronHpa, Job, JobOutcome, Vendor, WriterMessage};
-use crate::report::{Mode, changes};
+use crate::report::{Fix, Mode, changes};
 use crate::rules::{Case, Diagnosis};
 
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
@@ -61,6 +62,19 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
             super::show_with_answer(case, out, statement);
         }
     }
+}
+
+/// Sets by hand the floor that a job was meant to set.
+fn hold_at(size: i32, hpa: &Hpa) -> Fix {
+    // The API server refuses a minimum above the maximum.
+    let (bounds, lasts) = if hpa.maximum().is_some_and(|max| max < size) {
+        (json!({"minReplicas": size, "maxReplicas": size}), "This raises maxReplicas too, for good. The minimum lasts")
+    } else {
+        (json!({"minReplicas": size}), "That lasts")
+    };
+    super::patch(format!("Hold it at {size} or more."), &hpa.meta, &json!({"spec": bounds}))
+        .labelled("To hold it")
+        .caution(format!("{lasts} until a job with a smaller size runs."))
 }
 
 /// A scheduled scaler, as far as it was seen: the object, its runs, or both.

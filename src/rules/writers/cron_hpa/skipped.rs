@@ -1,10 +1,8 @@
-use serde_json::json;
-
-use super::{Run, Scaler};
+use super::{Run, Scaler, hold_at};
 use crate::base::words;
 use crate::objects::writers::JobOutcome;
 use crate::report::{Finding, Severity, rule};
-use crate::rules::writers::{patch, text};
+use crate::rules::writers::text;
 
 rule! {
     /// A job succeeded but left the count alone.
@@ -58,10 +56,9 @@ fn skipped(scaler: &Scaler<'_>, name: &str, current: i32, size: i32, is_latest: 
         scaler.hpa().filter(|_| is_latest).and_then(|hpa| Some((hpa, hpa.minimum().filter(|min| *min < size)?)));
     let Some((hpa, min)) = floorless else { return finding };
     let summary = format!("{name} set no floor of {size}, because {root} already had {}.", words::pods(current));
-    let raise = patch(format!("Hold it at {size} or more."), &hpa.meta, &json!({"spec": {"minReplicas": size}}));
     Finding { summary, ..finding }
         .severity(Severity::Warning)
         .say(format!("minReplicas is still {min}, so the HPA may go below {size} when the load falls."))
         .cite(hpa.meta.cite("spec.minReplicas"))
-        .fix(raise.labelled("To hold it").caution("That lasts until a job with a smaller size runs."))
+        .fix(hold_at(size, hpa))
 }

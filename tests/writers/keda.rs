@@ -89,6 +89,36 @@ fn a_trigger_fails_until_its_errors_stop() {
 }
 
 #[test]
+fn events_alone_can_show_that_an_error_is_over() {
+    let said = |second, reason, text| event(second, "ScaledObject", "queue", reason, text);
+    let ready = |second| said(second, "ScaledObjectReady", "ScaledObject is ready for scaling");
+    let lost = said(30, "ScaledObjectCheckFailed", "Target resource doesn't exist");
+    let summary = said(30, "ScaledObjectCheckFailed", "ScaledObject doesn't have correct scaleTargetRef specification");
+    let deleted = said(60, "ScaledObjectDeleted", "ScaledObject was deleted");
+    for (events, is_failing) in [
+        (vec![ready(0), lost.clone(), summary.clone()], true),
+        (vec![lost, summary, ready(60)], false),
+        (vec![failed(0), ready(5)], true),
+        (vec![failed(0), ready(900)], false),
+        (vec![failed(0), deleted], false),
+    ] {
+        let shown = screen("so/queue", &events);
+        assert_eq!(shown.starts_with("error:"), is_failing, "{shown}");
+    }
+}
+
+#[test]
+fn an_idle_workloads_unknown_metric_is_no_problem() {
+    let tables = "
+NAME     SCALETARGETKIND      SCALETARGETNAME   MIN   MAX   READY   ACTIVE   AGE
+worker   apps/v1.Deployment   worker            0     10    True    False    2d
+NAME              REFERENCE           TARGETS             MINPODS   MAXPODS   REPLICAS   AGE
+keda-hpa-worker   Deployment/worker   <unknown>/5 (avg)   1         10        0          2d";
+    let shown = crate::common::run("so/worker -f -", tables).stdout;
+    assert!(shown.starts_with("KEDA holds worker at 0") && !shown.contains("error"), "{shown}");
+}
+
+#[test]
 fn a_fallback_counts_only_past_its_threshold() {
     let after = |failures| {
         let state = json!({"spec": {"fallback": {"failureThreshold": 3, "replicas": 4}}, "status": {"health": {"s0": {"numberOfFailures": failures}}}});
@@ -120,6 +150,7 @@ fn a_cooldown_says_when_it_ends_and_makes_no_change_before() {
     let cooling = running(&["Ready"]).with(json!({"status": {"lastActiveTime": time(0)}}));
     let report = explain(&[cooling.clone(), deployment(1), resize(5, OLD, 2, 1)]);
     assert_has(report["verdict"].as_str().unwrap(), "to 0 at 10:05:00 UTC, after its cooldown of 5m");
+    assert_has(screen("deploy/web", &[cooling.clone(), deployment(2), resize(900, OLD, 0, 2)]), "at its next poll.");
     assert_eq!(story(&explain(&[cooling.clone(), deployment(0), resize(60, OLD, 1, 0)])), ["1>0 unknown ?"]);
     assert_eq!(story(&explain(&[cooling, deployment(0), resize(310, OLD, 1, 0)])), ["1>0 keda ?"]);
 }
@@ -271,12 +302,54 @@ fn a_fallback_is_not_said_to_hold_another_count() {
 
 #[test]
 fn a_scaled_object_without_a_status_is_not_said_to_scale() {
-    let verdict = |patch| {
-        let applied = scaled_object().with(json!({"metadata": {"uid": "q"}})).with(patch);
-        ask("so/queue", &[applied])["verdict"].as_str().unwrap().to_owned()
-    };
-    assert_has(verdict(json!({})), "KEDA has written no status");
-    assert_has(verdict(json!({"metadata": {"labels": {"scaledobject.keda.sh/name": "queue"}}})), "scales shop/web");
+    const RULE: &str = "keda-no-status";
+    let applied = || scaled_object().with(json!({"metadata": {"uid": "q", "creationTimestamp": time(0)}}));
+    let report = explain(&[applied(), deployment(0)]);
+    assert_eq!(graded(&report, RULE), "warning likely true");
+    assert!(!fixes(&report, "scaled-to-zero").contains("KEDA"));
+    assert_has(screen("so/queue", &[applied()]), "warning: KEDA has written no status");
+    assert_has(screen("scan", &[applied(), deployment(2)]), "warning: KEDA has written no status");
+
+    let labelled = applied().with(json!({"metadata": {"labels": {"scaledobject.keda.sh/name": "queue"}}}));
+    for report in [
+        ask("scan", &[labelled]),
+        ask("scan", &[applied(), failed(5)]),
+        ask(&format!("scan --now {}", time(10)), &[applied()]),
+        lint(&[applied()]),
+    ] {
+        assert_eq!(graded(&report, RULE), "", "{report:#}");
+    }
+}
+
+#[test]
+fn blank_cells_show_a_lack_of_status_and_missing_columns_do_not() {
+    let scan = |table| graded(&crate::common::report("scan", table), "keda-no-status");
+    assert_eq!(
+        scan("NAME    SCALETARGETNAME   READY   AGE\nqueue   web                       2d"),
+        "warning likely true"
+    );
+    assert_eq!(scan("NAME    SCALETARGETNAME   MIN\nqueue   web               1"), "");
+}
+
+#[test]
+fn a_pause_is_not_said_to_hold_a_count_that_the_workload_lacks() {
+    let paused = running(&["Ready", "Paused"]).with(annotated("paused-replicas", "2"));
+    assert_has(
+        screen("deploy/web", &[paused, deployment(5)]),
+        "asks for 2, whatever its triggers say; shop/web is at 5.",
+    );
+}
+
+#[test]
+fn only_a_pause_that_forbids_scaling_up_is_why_it_stays_at_zero() {
+    let shown = |key| screen("deploy/web", &[running(&["Ready"]).with(annotated(key, "true")), deployment(0)]);
+    assert!(!shown("paused-scale-out").contains("is set to 0"));
+    assert_has(shown("paused-scale-in"), "is set to 0");
+}
+
+#[test]
+fn a_failing_trigger_does_not_undo_a_start_by_hand() {
+    assert!(!fixes(&explain(&[running(&[]), deployment(0)]), "scaled-to-zero").contains("KEDA"));
 }
 
 #[test]

@@ -143,7 +143,7 @@ writers! {
         .marks(&["prometheus-operator-input-hash", "app.kubernetes.io/managed-by=prometheus-operator"])
         .advice("Change spec.replicas on the resource that owns the workload, or set its spec.paused.");
     OPERATOR = Writer::new("operator", Controller)
-        .called("its operator")
+        .called("the operator")
         .advice("Change the count on the resource that owns the workload.");
     UNIDLING = Writer::new("unidling-controller", Controller)
         .called("OpenShift's idling")

@@ -110,6 +110,9 @@ pub enum KedaMessage {
     },
     Paused(bool),
     FellBack(bool),
+    /// KEDA has set it up. A trigger may still fail.
+    Ready,
+    Deleted,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -32,6 +32,7 @@ pub static RULES: &[&Rule] = &[
     &keda::TRIGGER_FAILING,
     &keda::FALLBACK,
     &keda::INACTIVE,
+    &keda::NO_STATUS,
 ];
 
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {

@@ -66,7 +66,10 @@ fn by_keeper(case: &Case<'_>, fix: &Fix, edited: &ObjectRef) -> Option<String> {
 /// Only the ScaledObject can rule that out: its HPA's minimum is 1 either way.
 fn is_left_at_zero_by_keda(case: &Case<'_>) -> bool {
     match case.family.all::<ScaledObject>().next() {
-        Some(scaled) => scaled.resting_count() == Some(0) && scaled.pauses.is_empty(),
+        Some(scaled) => {
+            let is_polled = scaled.pauses.is_empty() && !scaled.is_unattended && scaled.holds("Ready") != Some(false);
+            is_polled && scaled.resting_count() == Some(0)
+        }
         None => case.family.all::<Hpa>().any(|hpa| scaled_object_of(&hpa.meta).is_some()),
     }
 }

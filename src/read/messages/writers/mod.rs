@@ -49,6 +49,8 @@ fn keda(reason: &str, text: &str) -> Option<KedaMessage> {
         "KEDAScaleTargetActivationFailed" | "KEDAScaleTargetDeactivationFailed" => {
             KedaMessage::WriteFailed { error: text.into() }
         }
+        "ScaledObjectReady" | "ScaledJobReady" => KedaMessage::Ready,
+        "ScaledObjectDeleted" | "ScaledJobDeleted" => KedaMessage::Deleted,
         "ScaledObjectPaused" => KedaMessage::Paused(true),
         "ScaledObjectUnpaused" => KedaMessage::Paused(false),
         "ScaledObjectFallbackActivated" => KedaMessage::FellBack(true),

@@ -161,7 +161,8 @@ fn scaled_object(row: &Row<'_>, draft: &mut Draft) {
             cell => draft.set(path, cell),
         };
     }
-    draft.set("status.triggersTypes", row.get("TRIGGERS"));
     let shown = |name: &str| Some(condition(row.line, name, row.get(&name.to_ascii_uppercase())?));
-    draft.set("status.conditions", Vec::from(["Ready", "Active", "Fallback", "Paused"].map(shown)));
+    let conditions = Vec::from(["Ready", "Active", "Fallback", "Paused"].map(shown));
+    // Blank cells show that it has no conditions; missing columns do not.
+    draft.set("status.conditions", row.cell("READY").map(|_| conditions));
 }

@@ -4,8 +4,8 @@ use jiff::SignedDuration;
 use super::{Keda, fallback};
 use crate::base::{Confidence, shell};
 use crate::history::Cause;
-use crate::objects::writers::{KedaMessage, ScaledObject, Trigger, is_scaled_job};
-use crate::objects::{Condition, Event};
+use crate::objects::writers::{KedaMessage, ScaledObject, Trigger, WriterMessage, is_scaled_job};
+use crate::objects::{Condition, Event, Message};
 use crate::report::{Block, Finding, Fix, rule};
 use crate::rules::hpa;
 
@@ -123,9 +123,12 @@ fn has_stopped(keda: &Keda<'_>, error: &Error<'_>) -> bool {
     let is_stale = error.event.last.is_some_and(|last| last.age(keda.case.clock.now) > STALE);
     let is_only_trigger_active =
         |object: &ScaledObject| object.holds("Active") == Some(true) && object.triggers.len() <= 1;
-    let scaled = keda.last_said(|message| matches!(message, KedaMessage::Scaled { .. }).then_some(()));
+    // KEDA may call an object ready between two failures of its trigger.
+    let is_of_set_up =
+        matches!(error.event.message, Message::Writer(WriterMessage::Keda(KedaMessage::CheckFailed { .. })));
     keda.observed().is_some_and(|object| is_stale || is_only_trigger_active(object))
-        || scaled.is_some_and(|(scaled, ())| scaled.last.map(|time| time.at) > error.event.last.map(|time| time.at))
+        || keda.has_said_since(error.event, |message| matches!(message, KedaMessage::Scaled { .. }))
+        || (is_stale || is_of_set_up) && keda.has_said_since(error.event, |message| *message == KedaMessage::Ready)
 }
 
 /// `, so shop/web is stuck at 2`

@@ -2,10 +2,11 @@ use serde_json::json;
 
 use super::Keda;
 use crate::base::{Confidence, time};
+use crate::objects::hpa::Hpa;
 use crate::objects::writers::{KedaMessage, KedaStep, ScaledObject};
 use crate::report::{Finding, Fix, changes, rule};
 use crate::rules::writers::{patch, set, text};
-use crate::rules::{hpa, workload};
+use crate::rules::{Case, Diagnosis, hpa, workload};
 
 rule! {
     /// A ScaledObject idles below its activation threshold.
@@ -36,6 +37,13 @@ pub fn check(keda: &Keda<'_>) -> Option<Finding> {
     Some(finding.related([&keda.case.family.root]).show(keda.triggers()).fixes(fixes(keda)))
 }
 
+/// At 0 an HPA reads no metric, so guesses about its `<unknown>` mislead.
+pub fn drop_guesses_at_zero(case: &Case<'_>, out: &mut Diagnosis) {
+    for hpa in case.family.all::<Hpa>().filter(|hpa| hpa.current_replicas == Some(0)) {
+        out.findings.retain(|finding| finding.subject != hpa.meta.id || finding.confidence > Confidence::Possible);
+    }
+}
+
 fn from_status(keda: &Keda<'_>, object: &ScaledObject) -> Option<Finding> {
     let inactive = object.condition("Active").filter(|active| active.holds == Some(false))?;
     let (resting, origin) = (object.resting_count().filter(|_| object.can_idle())?, inactive.cite(&object.meta));
@@ -47,12 +55,11 @@ fn from_status(keda: &Keda<'_>, object: &ScaledObject) -> Option<Finding> {
         let confidence = if is_shown { Confidence::Confirmed } else { Confidence::Likely };
         return Some(resting_at(keda, resting).at_most(confidence).show(text(default)).cite(origin));
     }
-    let end = object
-        .last_active
-        .zip(object.cooldown())
-        .map(|(active, cooldown)| (active.shifted(cooldown).at, time::span(cooldown)));
-    let when =
-        end.map(|(end, cooldown)| format!(" at {}, after its cooldown of {cooldown}", keda.case.clock.time(end)));
+    let clock = keda.case.clock;
+    let when = object.last_active.zip(object.cooldown()).map(|(active, cooldown)| match active.shifted(cooldown).at {
+        end if end < clock.now => " at its next poll".to_owned(),
+        end => format!(" at {}, after its cooldown of {}", clock.time(end), time::span(cooldown)),
+    });
     let summary = format!(
         "No trigger of {} is active, so KEDA takes {} to {resting}{}.",
         keda.name(),

@@ -3,6 +3,7 @@
 mod failing;
 mod fallback;
 mod inactive;
+mod no_status;
 mod paused;
 mod scaled_job;
 mod spec;
@@ -11,6 +12,7 @@ mod unseen;
 pub use failing::TRIGGER_FAILING;
 pub use fallback::FALLBACK;
 pub use inactive::INACTIVE;
+pub use no_status::NO_STATUS;
 pub use paused::PAUSED;
 
 use itertools::Itertools;
@@ -38,7 +40,11 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
         let is_stopped = !has_target || paused.iter().chain(&failing).any(|finding| finding.active != Some(false));
         let inactive = inactive::check(&keda).filter(|_| !is_stopped);
         let has_shown_triggers = inactive.is_some();
+        if inactive.is_some() {
+            inactive::drop_guesses_at_zero(case, out);
+        }
         out.findings.extend(paused.into_iter().chain(failing).chain(inactive).chain(faults));
+        out.findings.extend(no_status::check(&keda));
         let is_wanted = case.asked.contains(id) || keda.held_by_window().is_some() || super::is_unanswered(case, out);
         if let Some(statement) = keda.settings().filter(|_| is_wanted && !has_shown_triggers) {
             super::show_with_answer(case, out, statement);
@@ -51,7 +57,7 @@ struct Keda<'a> {
     case: &'a Case<'a>,
     id: &'a ObjectRef,
     object: Option<&'a ScaledObject>,
-    /// Oldest first.
+    /// Oldest first, and none from before a deletion.
     said: Vec<(&'a Event, &'a KedaMessage)>,
 }
 
@@ -61,7 +67,9 @@ impl<'a> Keda<'a> {
             WriterMessage::Keda(message) if case.mode != Mode::Lint => Some((event, message)),
             _ => None,
         });
-        Self { case, id, object: case.evidence.get(id), said: said.collect() }
+        let said = said.collect_vec();
+        let said = said.rsplit(|(_, message)| **message == KedaMessage::Deleted).next().unwrap_or_default().to_vec();
+        Self { case, id, object: case.evidence.get(id), said }
     }
 
     /// The object, where its status tells how things stand.
@@ -93,6 +101,11 @@ impl<'a> Keda<'a> {
         self.said.iter().rev().find_map(|(event, message)| Some((*event, pick(message)?)))
     }
 
+    fn has_said_since(&self, earlier: &Event, is_meant: fn(&KedaMessage) -> bool) -> bool {
+        let time = |event: &Event| event.last.map(|time| time.at);
+        self.said.iter().any(|(event, message)| is_meant(message) && time(event) > time(earlier))
+    }
+
     /// The count, where an open window asks for just that.
     fn held_by_window(&self) -> Option<i32> {
         let object =
@@ -109,12 +122,6 @@ impl<'a> Keda<'a> {
         let summary = match self.held_by_window() {
             Some(count) => {
                 format!("{} keeps {} at {count} or more while its cron window is open.", self.name(), self.workload())
-            }
-            None if object.is_unattended => {
-                format!(
-                    "KEDA has written no status on {}: its operator may be down, or not watch this namespace.",
-                    self.name()
-                )
             }
             None => format!("{} scales {}{}.", self.name(), self.workload(), range.unwrap_or_default()),
         };

@@ -40,6 +40,9 @@ pub fn check(keda: &Keda<'_>) -> Option<Finding> {
     let effect = match (pause.annotation, pause.replicas.or(keda.count())) {
         (Pause::SCALE_IN, _) if pauses.len() == 1 => format!("never scales {workload} down"),
         (Pause::SCALE_OUT, _) => format!("never scales {workload} up"),
+        (_, Some(count)) if let Some(now) = keda.count().filter(|now| *now != count) => {
+            format!("asks for {count}, whatever its triggers say; {workload} is at {now}")
+        }
         (_, Some(count)) => format!("holds {workload} at {count}, whatever its triggers say"),
         (_, None) => format!("does not scale {workload}"),
     };
@@ -60,8 +63,9 @@ pub fn check(keda: &Keda<'_>) -> Option<Finding> {
         .label("KEDA stays paused until this is removed")
         .show(text(set_by))
         .cite_all(write.as_ref().map(|write| &write.origin));
+    let forbids_starting = keys != [Pause::SCALE_IN];
     let is_why_at_zero =
-        pause.replicas.map_or(pause.is_whole() && keda.stopped_by_another().is_none(), |count| count == 0);
+        pause.replicas.map_or(forbids_starting && keda.stopped_by_another().is_none(), |count| count == 0);
     Some(if is_why_at_zero { finding.explains(&workload::SCALED_TO_ZERO) } else { finding })
 }
 

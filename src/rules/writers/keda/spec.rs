@@ -34,9 +34,12 @@ fn missing_target(keda: &Keda<'_>) -> Option<Finding> {
         evidence.objects_named(target).next().is_some() || evidence.get::<Hpa>(&object.hpa).is_some()
     });
     let is_listed = target.as_ref().is_some_and(|(_, target)| evidence.has_all(&target.kind, target.namespace()));
-    let is_over = keda.observed().is_some_and(|object| object.holds("Ready") == Some(true))
-        || keda.last_said(|message| matches!(message, KedaMessage::Scaled { .. }).then_some(())).is_some();
-    let said = keda.last_said(|message| (*message == KedaMessage::TargetMissing).then_some(())).filter(|_| !is_over);
+    let is_over = |error| {
+        keda.observed().is_some_and(|object| object.holds("Ready") == Some(true))
+            || keda.has_said_since(error, |message| matches!(message, KedaMessage::Scaled { .. } | KedaMessage::Ready))
+    };
+    let said = keda.last_said(|message| (*message == KedaMessage::TargetMissing).then_some(()));
+    let said = said.filter(|(error, ())| !is_over(error));
     if is_found || (!is_listed && said.is_none()) {
         return None;
     }
@@ -102,7 +105,7 @@ fn rival(keda: &Keda<'_>, object: &ScaledObject) -> Option<Finding> {
         .label(format!("{name} scales this workload too"))
         .cite(object.meta.cite("spec.scaleTargetRef.name"))
         .cite(rival.origin.clone())
-        .fix(Fix::new(format!("Move the metrics of {name} into the triggers of {}, and delete it.", keda.name())));
+        .fix(Fix::new(format!("Move the metrics of {name} into the triggers of {}, then delete {name}.", keda.name())));
     // A paused ScaledObject has no HPA, which is how people move between the two.
     object.pauses.iter().all(|pause| !pause.is_whole()).then(|| finding.explains(&TRIGGER_FAILING))
 }

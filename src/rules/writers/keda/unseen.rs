@@ -1,6 +1,6 @@
 //! KEDA's HPA, where nothing was seen of its ScaledObject.
 
-use super::INACTIVE;
+use super::{INACTIVE, inactive};
 use crate::base::{Confidence, Kind, shell};
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::scaled_object_of;
@@ -29,8 +29,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     if hpa.current_replicas != Some(0) || is_named || case.history.current.as_ref().is_some_and(|now| now.count > 0) {
         return;
     }
-    // At 0 its HPA reads no metric, so guesses about that <unknown> mislead.
-    out.findings.retain(|finding| finding.subject != hpa.meta.id || finding.confidence > Confidence::Possible);
+    inactive::drop_guesses_at_zero(case, out);
     let root = &case.family.root;
     let finding = INACTIVE
         .finding(&scaled, format!("KEDA most often holds {root} at 0 because no trigger is active."))

@@ -5,17 +5,14 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 use itertools::Itertools;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Collector;
 use crate::base::ObjectRef;
-use crate::objects::{Carrier, Event, Outcome, Requested, Write};
+use crate::objects::{Carrier, Event, Form, Meta, Outcome, Requested, Write};
 
 pub fn sort_and_drop(seen: &mut Collector) {
-    seen.objects.sort_by(|a, b| {
-        let rank = |meta: &crate::objects::Meta| Reverse((meta.form, meta.resource_version));
-        a.meta().id.cmp(&b.meta().id).then_with(|| rank(a.meta()).cmp(&rank(b.meta())))
-    });
+    sort_by_subject(&mut seen.objects, |object| &object.meta().id, |object| Reverse(authority(object.meta())));
     let mut places = HashSet::default();
     seen.objects.retain(|object| {
         let meta = object.meta();
@@ -30,6 +27,12 @@ pub fn sort_and_drop(seen: &mut Collector) {
     );
     drop_repeated_events(&mut seen.events);
     sort_by_subject(&mut seen.events, |event| &event.subject, |event| event.last.map(|last| last.at));
+}
+
+/// Resource versions start again in a cluster that was rebuilt, so an object's later life comes before them.
+fn authority(meta: &Meta) -> (Form, Option<Timestamp>, Option<u64>) {
+    let created = meta.created.filter(|_| meta.form == Form::Observed);
+    (meta.form, created.map(|created| created.at), meta.resource_version)
 }
 
 /// Records are many and large, and their subjects few: so the subjects are put in order first, and each record is

@@ -9,12 +9,11 @@ use jiff::SignedDuration;
 use super::Evidence;
 use crate::base::{Kind, Known, Moment, ObjectRef};
 use crate::objects::hpa::HpaMessage;
+use crate::objects::writers::ScaledObject;
 use crate::objects::{Message, Object, Outcome, Part, WorkloadMessage};
 
 /// A pod is three steps from its CronJob's or Deployment's head; anything much longer is a cycle.
 const LONGEST_CHAIN: usize = 6;
-/// KEDA names an HPA after its ScaledObject.
-const KEDA_HPA: &str = "keda-hpa-";
 
 #[derive(Debug, Default)]
 pub struct Kinship {
@@ -193,7 +192,7 @@ fn told_by_events(evidence: &Evidence) -> HashMap<ObjectRef, ObjectRef> {
 
 fn parent_by_name(evidence: &Evidence, id: &ObjectRef) -> Option<ObjectRef> {
     if id.kind == Kind::ScaledObject {
-        let hpa = id.sibling(Kind::Hpa, &[KEDA_HPA, &id.name].concat());
+        let hpa = ScaledObject::default_hpa(id);
         let namesake = Some(id.sibling(Kind::Deployment, &id.name)).filter(|id| evidence.records.contains_key(id));
         return evidence.objects_named(&hpa).find_map(Object::target).map(|target| target.id(id)).or(namesake);
     }
@@ -210,10 +209,7 @@ fn parent_by_name(evidence: &Evidence, id: &ObjectRef) -> Option<ObjectRef> {
             known(&[Kind::ReplicaSet, Kind::ReplicationController, Kind::DaemonSet, Kind::Job])
                 .or_else(|| has_hash.then(|| id.sibling(Kind::ReplicaSet, stem)))
         }
-        Kind::Hpa => {
-            let scaled_object = id.sibling(Kind::ScaledObject, id.name.strip_prefix(KEDA_HPA)?);
-            evidence.records.contains_key(&scaled_object).then_some(scaled_object)
-        }
+        Kind::Hpa => ScaledObject::by_name_of(id).filter(|scaled| evidence.records.contains_key(scaled)),
         Kind::Pod if suffix.parse::<u32>().is_ok() => known(&[Kind::StatefulSet]),
         _ => None,
     }

@@ -1,6 +1,8 @@
-//! Sources that each lack a namespace or a date still tell of one workload.
+//! Records that lack a namespace or a date, or disagree, still tell of one workload.
 
-use serde_json::Value;
+use kubectl_whyscale::evidence::{Evidence, Present};
+use kubectl_whyscale::objects::Workload;
+use serde_json::{Value, json};
 
 use crate::common;
 
@@ -37,4 +39,19 @@ fn a_deleted_pod_dates_a_stateful_sets_events() {
 fn a_name_without_its_type_gets_the_whole_subject_suggested() {
     let run = common::run("web -f -", crate::samples::scale("ana", 1, 0).to_string());
     assert!(run.stderr.contains("Did you mean deploy/web -n shop?"), "{run:?}");
+}
+
+#[test]
+fn an_objects_later_life_outranks_a_higher_version_of_an_earlier_one() {
+    let life = |created: &str, version: &str, replicas: u32| {
+        let metadata =
+            json!({"name": "web", "namespace": "shop", "creationTimestamp": created, "resourceVersion": version});
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {"replicas": replicas}})
+    };
+    let lives = [life("2026-01-01T00:00:00Z", "900", 0), life("2026-02-01T00:00:00Z", "7", 3)];
+    for (first, second) in [(0, 1), (1, 0)] {
+        let seen = crate::read(format!("{}\n{}\n", lives[first], lives[second]));
+        let evidence = Evidence::build(seen, Present::Exactly(jiff::Timestamp::UNIX_EPOCH));
+        assert_eq!(evidence.all::<Workload>().map(Workload::desired).collect::<Vec<_>>(), [Some(3)]);
+    }
 }

@@ -226,3 +226,10 @@ fn a_pod_whose_name_was_cut_is_not_another_workload_s() {
     of_pod("we").lacks("hpa-selector-overlap");
     of_pod("purge-x4mtq").finds("hpa-selector-overlap");
 }
+
+#[test]
+fn requests_of_zero_are_not_taken_for_a_warm_up() {
+    let young = |error| Shop::failing(error).set("/metadata/creationTimestamp", "2027-03-01T11:59:30Z".into());
+    young(EMPTY).finds("hpa-not-yet-synced");
+    young("no metrics returned matched known pods").lacks("hpa-not-yet-synced");
+}

@@ -121,3 +121,12 @@ fn a_target_that_was_seen_is_not_surely_missing() {
         "likely"
     );
 }
+
+#[test]
+fn the_error_names_the_target_better_than_the_hpa_s_own_name_does() {
+    let events = "LAST SEEN   TYPE      REASON              OBJECT                        MESSAGE\n\
+        9m          Normal    ScalingReplicaSet   deployment/web                Scaled up replica set web-5d9c7b6f4d to 2\n\
+        5s          Warning   FailedGetScale      horizontalpodautoscaler/web   deployments/scale.apps \"web-v1\" not found\n";
+    let verdict = &crate::common::report("hpa/web", events)["verdict"];
+    assert_eq!(verdict, "HPA web does nothing, because its target, Deployment web-v1, does not exist.");
+}

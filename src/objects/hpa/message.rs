@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{MetricId, SourceType};
-use crate::base::{ObjectRef, Text};
+use crate::base::{Kind, ObjectRef, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum HpaMessage {
@@ -42,7 +42,8 @@ impl fmt::Display for RescaleReason {
 /// Why a sync stopped, or went on without one metric.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
-    TargetNotFound,
+    /// Its kind and name, if the error has them.
+    TargetNotFound(Option<(Kind, Text)>),
     /// The cluster serves no such kind in this API group, whose name may have been cut off.
     KindNotServed {
         group: Option<Text>,

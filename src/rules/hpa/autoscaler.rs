@@ -10,9 +10,9 @@ use crate::base::time::Basis;
 use crate::base::{Kind, Moment, ObjectRef, Origin, Selector, shell, words};
 use crate::controllers::hpa::Pacing;
 use crate::evidence::Evidence;
-use crate::objects::hpa::{Ability, Activity, Direction, Hpa, HpaStatus, Limited, Metric, PodMetrics};
+use crate::objects::hpa::{Ability, Activity, Direction, Failure, Hpa, HpaStatus, Limited, Metric, PodMetrics};
 use crate::objects::policy::LimitRange;
-use crate::objects::writers::scaled_object_of;
+use crate::objects::writers::{ScaledObject, scaled_object_of};
 use crate::objects::{Message, Phase, Pod, PodSpec, Workload};
 use crate::report::{Finding, Fix, Mode, Rule};
 use crate::rules::Case;
@@ -48,7 +48,14 @@ impl<'a> Autoscaler<'a> {
 
     fn new(case: &'a Case<'a>, id: &'a ObjectRef, hpa: Option<Hpa>) -> Self {
         let stated = hpa.as_ref().and_then(|hpa| Some(hpa.target.as_ref()?.id(id)));
-        let target = stated.or_else(|| Some(case.family.root.clone()).filter(|root| root.kind != Kind::Hpa));
+        let inferred = Some(&case.family.root).filter(|root| root.kind != Kind::Hpa);
+        let troubles = warnings::troubles(case.evidence, id, hpa.as_ref(), stated.as_ref().or(inferred));
+        // Without the HPA itself, its target was inferred from its name. The controller knows better.
+        let reported = troubles.iter().find_map(|trouble| match &trouble.failure {
+            Failure::TargetNotFound(Some((kind, name))) if trouble.may_hold() => Some(id.sibling(kind.clone(), name)),
+            _ => None,
+        });
+        let target = stated.or(reported).or(inferred.cloned());
         let mut workloads = target.iter().flat_map(|target| case.evidence.snapshots::<Workload>(target)).collect_vec();
         let is_beside = |workload: &&Workload| {
             hpa.as_ref().is_some_and(|hpa| hpa.meta.origin.source == workload.meta.origin.source)
@@ -56,7 +63,6 @@ impl<'a> Autoscaler<'a> {
         if case.mode == Mode::Lint && workloads.iter().any(is_beside) {
             workloads.retain(is_beside);
         }
-        let troubles = warnings::troubles(case.evidence, id, hpa.as_ref(), target.as_ref());
         let autoscaler = Self { case, id, hpa, target, workloads, troubles, pods: Vec::new() };
         Self { pods: autoscaler.measured_pods(), ..autoscaler }
     }
@@ -229,5 +235,6 @@ impl<'a> Autoscaler<'a> {
 
 /// By its owner or, where the HPA itself was not seen, by the name that KEDA gives it.
 pub fn is_kedas(evidence: &Evidence, hpa: &ObjectRef) -> bool {
-    hpa.name.starts_with("keda-hpa-") || evidence.objects_named(hpa).any(|hpa| scaled_object_of(hpa.meta()).is_some())
+    ScaledObject::by_name_of(hpa).is_some()
+        || evidence.objects_named(hpa).any(|hpa| scaled_object_of(hpa.meta()).is_some())
 }

@@ -74,7 +74,9 @@ fn reported_by(
     }
     if api == MetricsApi::Resource && trouble.is_lack_of_samples() {
         finding.explained_by = cause_in_pods(autoscaler, earlier);
-        if trouble.is_brief() && trouble.count > 0 {
+        if *cause == MetricFailure::NoKnownPods {
+            finding = finding.at_most(Confidence::Likely);
+        } else if trouble.may_be_warm_up() && trouble.count > 0 {
             finding = finding.at_most(Confidence::Likely).say("New pods have none for their first minute or so.");
         }
     }

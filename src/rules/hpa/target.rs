@@ -45,11 +45,11 @@ fn reported(autoscaler: &Autoscaler<'_>, trouble: &Trouble) -> Option<Finding> {
     let seen = snapshots.map(Object::meta).find(|meta| !meta.is_manifest());
     let finding = match &trouble.failure {
         // A custom resource without a scale is "not found" too.
-        Failure::TargetNotFound if seen.is_some() && !is_scalable => unscalable(autoscaler),
-        Failure::TargetNotFound if seen.is_some() => missing(autoscaler)
+        Failure::TargetNotFound(_) if seen.is_some() && !is_scalable => unscalable(autoscaler),
+        Failure::TargetNotFound(_) if seen.is_some() => missing(autoscaler)
             .at_most(Confidence::Likely)
             .say("One of that name was seen, though: it may be newer than this failure, or in another namespace."),
-        Failure::TargetNotFound => missing(autoscaler),
+        Failure::TargetNotFound(_) => missing(autoscaler),
         Failure::KindNotServed { group: Some(group) }
             if !is_scalable && seen.is_some_and(|seen| seen.api_group() == *group && !group.is_empty()) =>
         {

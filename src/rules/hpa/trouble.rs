@@ -33,10 +33,14 @@ impl Trouble {
         self.active != Some(false)
     }
 
-    /// Whether pods that have just started would cause it.
     pub fn is_lack_of_samples(&self) -> bool {
         use MetricFailure::{NoKnownPods, NoPods, NoReadyPods, NoSamples};
         matches!(self.metric(), Some((_, NoSamples | NoReadyPods | NoKnownPods | NoPods)))
+    }
+
+    /// Whether pods that have just started would cause it. Samples that match no pod point at requests of 0 instead.
+    pub fn may_be_warm_up(&self) -> bool {
+        self.is_lack_of_samples() && self.is_brief() && !matches!(self.metric(), Some((_, MetricFailure::NoKnownPods)))
     }
 
     /// CPU and memory come in one sample, so where that cannot be had, both fail.

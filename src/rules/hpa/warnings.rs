@@ -98,7 +98,7 @@ fn from_conditions(hpa: &Hpa) -> Option<Trouble> {
 fn is_of_one_step(a: &Failure, b: &Failure) -> bool {
     use Failure::{KindNotServed, NoScale, ScaleUnreadable, ScaleUnwritable, TargetNotFound, WriteConflict};
     let is_of_reading =
-        |failure| matches!(failure, &(TargetNotFound | KindNotServed { .. } | NoScale | ScaleUnreadable(_)));
+        |failure| matches!(failure, &(TargetNotFound(_) | KindNotServed { .. } | NoScale | ScaleUnreadable(_)));
     match (a, b) {
         (Failure::Metric(a, _), Failure::Metric(b, _)) => a.may_be(b),
         (ScaleUnwritable(_) | WriteConflict, ScaleUnwritable(_) | WriteConflict) => true,

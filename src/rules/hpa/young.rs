@@ -78,13 +78,13 @@ fn is_sync_due(autoscaler: &Autoscaler<'_>, age: SignedDuration) -> bool {
     let has_synced_sooner = |other: &Hpa| {
         other.current_replicas > Some(0) && autoscaler.age_of(other.meta.created).is_some_and(|its| its <= age)
     };
-    age > FIRST_SYNC || age > SURELY_UNSYNCED && others.any(has_synced_sooner)
+    age >= FIRST_SYNC || age > SURELY_UNSYNCED && others.any(has_synced_sooner)
 }
 
 /// The controller has tried, and has no complaint but that there are no samples yet.
 fn warming_up(autoscaler: &Autoscaler<'_>, hpa: &Hpa) -> Option<Finding> {
     let mut holding = autoscaler.troubles.iter().filter(|trouble| trouble.may_hold());
-    if autoscaler.is_all_pending() || !holding.all(|trouble| trouble.is_lack_of_samples() && trouble.is_brief()) {
+    if autoscaler.is_all_pending() || !holding.all(Trouble::may_be_warm_up) {
         return None;
     }
     let ages: Vec<_> = autoscaler.pods.iter().map(|pod| autoscaler.age_of(pod.meta.created)).collect::<Option<_>>()?;

@@ -1,6 +1,7 @@
 //! Why the controller could not read or write its target's scale.
 
 use super::phrases::{after, unelided, word_after};
+use crate::base::{Kind, Text};
 use crate::objects::hpa::Failure;
 
 const NO_KIND: &str = "no matches for";
@@ -15,7 +16,7 @@ pub fn reading(text: &str) -> Failure {
     } else if error.contains(NO_PATH) {
         Failure::NoScale
     } else if error.ends_with(NO_OBJECT) {
-        Failure::TargetNotFound
+        Failure::TargetNotFound(object_in(error))
     } else {
         Failure::ScaleUnreadable(states_a_cause(error).then(|| error.into()))
     }
@@ -45,7 +46,14 @@ fn group_in(error: &str) -> Option<&str> {
     }
 }
 
-/// Most errors name the object first, as `deployments/scale.apps "web"`, and many are cut off there.
+/// From `deployments/scale.apps "web"`. The plural of a custom kind does not tell how the kind is spelt.
+fn object_in(error: &str) -> Option<(Kind, Text)> {
+    let (resource, rest) = error.split_once(" \"")?;
+    let kind = Some(Kind::from_resource(resource.split(['/', '.']).next()?)).filter(Kind::is_scalable)?;
+    Some((kind, rest.split_once('"')?.0.into()))
+}
+
+/// Most errors name the object first, and many are cut off there.
 fn states_a_cause(error: &str) -> bool {
     let error = unelided(error).trim_end();
     let cause = match error.split_once(' ') {
@@ -64,7 +72,10 @@ mod tests {
     fn a_message_that_is_cut_anywhere_gives_its_own_cause_or_none() {
         let in_group = |group: Option<&str>| Failure::KindNotServed { group: group.map(Into::into) };
         for (error, whole) in [
-            ("deployments/scale.apps \"web\" not found", Failure::TargetNotFound),
+            (
+                "deployments/scale.apps \"web\" not found",
+                Failure::TargetNotFound(Some((Kind::Deployment, "web".into()))),
+            ),
             ("no matches for kind \"Deployment\" in group \"extensions\"", in_group(Some("extensions"))),
             ("no matches for extensions/, Kind=Deployment", in_group(Some("extensions"))),
             (NO_PATH, Failure::NoScale),

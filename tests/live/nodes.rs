@@ -169,7 +169,8 @@ fn a_pending_pod_is_tried_on_its_group() {
     let fires = |rule| found(&admin, "pod/waiting", rule);
     fires("autoscaler-unhealthy");
     assert!(admin.report("pod/waiting")["verdict"].as_str().unwrap().contains("waits for a node"));
-    assert!(finding(&admin.report("nodes"), "node-not-autoscaled").is_some());
+    let unmanaged = found(&admin, "nodes", "node-not-autoscaled");
+    assert!(!unmanaged["summary"].as_str().unwrap().contains("group"), "{unmanaged}");
     autoscale(&admin, 0);
     fires("scale-up-group-at-max");
     autoscale(&admin, 1);

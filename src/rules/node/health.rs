@@ -31,6 +31,9 @@ rule! {
     pub static UNHEALTHY = "autoscaler-unhealthy", Error;
 }
 
+pub const GET_AUTOSCALER: &str =
+    "Turn on the provider's node autoscaling, install an autoscaler, or resize the node groups by hand.";
+
 /// The status is rewritten in every loop, and a slow loop takes minutes.
 const STALE: SignedDuration = SignedDuration::from_mins(10);
 
@@ -197,8 +200,6 @@ fn absent(scene: &Scene<'_>, are_pods_pending: bool) -> Option<Finding> {
         .severity(if are_pods_pending { Severity::Warning } else { Severity::Info })
         .at_most(Confidence::Likely)
         .cite(proof)
-        .fix(Fix::new(
-            "Turn on the provider's node autoscaling, install an autoscaler, or resize the node groups by hand.",
-        ));
+        .fix(Fix::new(GET_AUTOSCALER));
     Some(finding.aside())
 }

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::catalogue::{
     ABOVE_THRESHOLD, GROUP_AT_MIN, NOT_AUTOSCALED, NOT_CONSOLIDATABLE, SCALE_DOWN_DISABLED, WAITING,
 };
-use super::pod_holds;
 use super::point::{Examined, Point, Standing, percent};
+use super::{health, pod_holds};
 use crate::base::{Confidence, Kind, ObjectRef, Quantity, shell, words};
 use crate::controllers::nodes::drain;
 use crate::controllers::nodes::groups::pool_of;
@@ -58,6 +58,11 @@ pub fn point(node: &Examined<'_, '_>, hold: &Hold) -> Point {
 
 fn no_group(node: &Examined<'_, '_>) -> Point {
     let (id, status) = (node.id, node.scene.status);
+    // That no autoscaler runs at all is a finding of its own, and there are no groups to speak of.
+    if let Some(proof) = node.scene.proof_of_absence() {
+        let finding = NOT_AUTOSCALED.finding(id, format!("No autoscaler manages {id}.")).cite(proof);
+        return Point::new(Standing::Unmanaged, "no autoscaler", finding.fix(Fix::new(health::GET_AUTOSCALER)));
+    }
     let is_karpenters = node.is_karpenters() || node.scene.presence.sole() == Some(Program::Karpenter);
     let (reason, fix) = match (node.pool_id(), node.object.and_then(pool_of)) {
         (Some(pool), _) => {

@@ -58,6 +58,7 @@ struct Checkup {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let settings = Settings::load(&args.connection, false)?;
     let namespace = (!args.all_namespaces).then(|| args.namespace.as_deref().unwrap_or(settings.namespace()));
+    namespace.map(cluster::check_namespace).transpose()?;
     let text = cluster::block_on(async {
         let cluster = Cluster::connect(&settings).await?;
         Ok(match (args.print, args.style.format) {

@@ -29,6 +29,7 @@ pub use config::{ConnectionArgs, Settings};
 pub use fetch::{Document, Keep};
 pub use names::{contexts, names};
 pub use refusals::doctor_command;
+pub use request::check_namespace;
 pub use survey::Survey;
 
 use crate::evidence::cluster::ClusterFacts;

@@ -36,7 +36,7 @@ pub fn ensure_answerable(query: &Query, outcomes: &Outcomes, seen: &Collector) -
             let what = if of_subject(request) { request.what() } else { "workloads".to_owned() };
             let doctor = doctor_command(request.namespace.as_deref(), &seen.cluster);
             let instead = if request.resource.kind == Kind::Node {
-                "\nWithout it, -n with a namespace in which you have pods shows whether those keep their nodes"
+                "\nTo see only whether your own pods keep their nodes, give -n a namespace in which some run"
             } else {
                 ""
             };

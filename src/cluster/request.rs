@@ -97,9 +97,7 @@ impl Request {
         &self,
         build: impl FnOnce(kube::core::Request) -> Result<http::Request<Vec<u8>>, kube::core::request::Error>,
     ) -> Result<String, Failure> {
-        if let Some(namespace) = self.namespace.as_ref().filter(|name| !is_namespace_name(name)) {
-            return Err(Failure::NoAnswer(format!("{namespace} cannot be the name of a namespace")));
-        }
+        self.namespace.as_deref().map(check_namespace).transpose()?;
         let request = build(kube::core::Request::new(self.resource.path(self.namespace.as_deref())));
         request.map(|request| request.uri().to_string()).map_err(|error| Failure::NoAnswer(error.to_string()))
     }
@@ -107,6 +105,13 @@ impl Request {
 
 pub fn is_namespace_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
+}
+
+pub fn check_namespace(name: &str) -> Result<(), Failure> {
+    if !is_namespace_name(name) {
+        return Err(Failure::NoAnswer(format!("{name:?} cannot be the name of a namespace")));
+    }
+    Ok(())
 }
 
 impl fmt::Display for Request {

@@ -1,11 +1,11 @@
 //! Reads all that a question needs, round by round.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use futures::future::join_all;
 
 use super::fetch::{Answer, Document, Fetcher, Keep};
 use super::plan::{Need, Outcome, Outcomes, Plan};
-use super::request::{Request, is_namespace_name};
+use super::request::{Request, check_namespace};
 use super::{Cluster, refusals};
 use crate::base::Kind;
 use crate::evidence::{Collector, Query};
@@ -23,9 +23,7 @@ pub struct Survey {
 impl Cluster {
     /// `given` is what files showed: it may call for more requests, and can answer where the cluster cannot.
     pub async fn survey(&self, query: &Query, given: &Collector, keep: Keep) -> Result<Survey> {
-        if let Some(namespace) = &query.namespace {
-            ensure!(is_namespace_name(namespace), "{namespace:?} cannot be the name of a namespace");
-        }
+        query.namespace.as_deref().map(check_namespace).transpose()?;
         let subject = query.type_word.as_deref().and_then(|word| self.catalog.named(word));
         let mut query = query.clone();
         match (&mut query.type_word, subject) {

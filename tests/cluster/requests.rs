@@ -105,6 +105,7 @@ fn nothing_makes_it_ask_for_a_secret() {
     }
     assert_has(&user.error("secret/key"), "never read");
     assert_has(&user.error("deploy/web -n shop/secrets/key?"), "cannot be the name of a namespace");
+    assert_has(&user.error("doctor -n Shop"), "cannot be the name of a namespace");
     assert_eq!(mock.asked_for("secrets"), 0);
     assert!(mock.requests().iter().all(|request| request.method == "GET"));
 }

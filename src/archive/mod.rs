@@ -11,7 +11,7 @@ mod spool;
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -44,7 +44,7 @@ enum Place {
 impl Tap for Keeper {
     fn see(&self, Tapped { source, line, time, record }: Tapped<'_>) {
         let Some(text) = redact::record(record, time) else { return };
-        let Kept { spool, sources } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Kept { spool, sources } = &mut *read::lock(&self.0);
         let records = sources.entry(source.clone()).or_default();
         let place = if matches!(record, Native::Pasted(_)) { Place::Pasted(records.len()) } else { Place::Line(line) };
         records.push((place, spool.add(text)));
@@ -65,8 +65,8 @@ impl Keeper {
         for Document { name, bytes, .. } in answers {
             read::stream(&name, bytes.as_slice(), read::Options { tap: Some(&self), ..read::Options::new(query) })?;
         }
-        let Kept { spool, sources } = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let lines = spool.finish().context("cannot write a temporary file. Set TMPDIR to a folder with room")?;
+        let Kept { spool, sources } = std::mem::take(&mut *read::lock(&self.0));
+        let lines = spool.finish().context("cannot write a temporary file (set TMPDIR to a folder with room)")?;
         let rank = |(name, _): &(SourceName, _)| order.iter().position(|start| name.starts_with(start));
         let members = sources.into_iter().sorted_by_cached_key(rank).zip(1..);
         let members = members.map(|((source, records), number)| Member {

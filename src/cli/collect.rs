@@ -8,12 +8,13 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::gather::{Gathered, SourceArgs};
+use super::gather::{Gathered, SourceArgs, present};
 use super::subject::{SubjectArgs, TimeArgs};
 use super::tell;
 use crate::archive::{Archive, Keeper};
 use crate::base::{Window, shell, words};
-use crate::evidence::{Evidence, Present, Query};
+use crate::evidence::cluster::Invocation;
+use crate::evidence::{Evidence, Present};
 use crate::read::saved::Manifest;
 
 #[derive(Debug, clap::Args)]
@@ -36,10 +37,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     args.check_destination()?;
     let keeper = Keeper::default();
     let Gathered { seen, query, documents } = args.sources.read(&args.subject, &args.time, Some(&keeper))?;
-    let wall_clock = Timestamp::now();
-    let now = args.time.now.or(seen.cluster.captured).or(seen.cluster.is_live.then_some(wall_clock));
-    let manifest = Manifest::of(&seen, &query, wall_clock, now);
-    let evidence = Evidence::build(seen, now.map_or(Present::FromEvidence { wall_clock }, Present::Exactly));
+    let present = present(&seen, &args.time);
+    let now = if let Present::Exactly(now) = present { Some(now) } else { None };
+    let manifest = Manifest::of(&seen, &query, Timestamp::now(), now);
+    let evidence = Evidence::build(seen, present);
     evidence.subjects(&query)?;
     let window = args.time.window(evidence.now())?;
 
@@ -50,7 +51,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         tell(&format!("Saved {records}."));
     } else {
         args.save(archive).with_context(|| format!("cannot write {}", args.to.display()))?;
-        tell(&format!("Saved {records} to {}. To read it:\n  {}", args.to.display(), args.reading_command(&query)));
+        tell(&format!(
+            "Saved {records} to {}. To read it:\n  {}",
+            args.to.display(),
+            args.reading_command(&evidence.cluster().invocation)
+        ));
     }
     tell("It holds names, labels, images, users and messages, but no environment values or arguments.");
     for gap in evidence.gaps().iter().map(|gap| &gap.summary).unique() {
@@ -90,10 +95,9 @@ impl Args {
         saved.map(drop).map_err(|failure| failure.error)
     }
 
-    fn reading_command(&self, query: &Query) -> String {
-        let subject = query.type_word.as_ref().map(|kind| std::iter::once(kind).chain(&query.name).join("/"));
+    fn reading_command(&self, Invocation { subject, namespace, .. }: &Invocation) -> String {
         let file = self.to.to_string_lossy();
-        let namespace = query.namespace.iter().flat_map(|namespace| ["-n", namespace]);
+        let namespace = namespace.iter().flat_map(|namespace| ["-n", namespace]);
         shell::kubectl(None, ["whyscale"].into_iter().chain(subject.as_deref()).chain(namespace).chain(["-f", &file]))
     }
 }

@@ -126,6 +126,31 @@ fn a_deleted_autoscaler_is_forgotten() {
 }
 
 #[test]
+fn a_long_recording_loses_no_change_and_no_citation() {
+    let version = |second: u32| {
+        let (life, generation) = (second / 1000, second % 1000 / 100);
+        let mut version = seen(
+            if second.is_multiple_of(1000) { "created" } else { "updated" },
+            second,
+            generation + 1,
+            generation % 2 + 1,
+            "kubectl",
+        );
+        version["metadata"]["uid"] = life.to_string().into();
+        version["metadata"]["creationTimestamp"] = time(life * 1000).into();
+        version
+    };
+    let [turns, all] = [100, 1].map(|step| {
+        let report = answer(&[vec![start(0)], (0..2000).step_by(step).map(version).collect()].concat());
+        let citations =
+            report["changes"].as_array().unwrap().iter().flat_map(|change| change["evidence"].as_array().unwrap());
+        (changes(&report), citations.map(|origin| origin["excerpt"].to_string()).collect::<Vec<_>>())
+    });
+    assert_eq!(turns.0.len(), 20);
+    assert_eq!(turns, all);
+}
+
+#[test]
 fn a_line_that_a_kill_cut_costs_only_itself() {
     let lines = [
         start(0),

@@ -265,6 +265,7 @@ fn each_fix_removes_its_finding() {
     for (manifest, rule) in [
         (workload("Deployment", "containers"), "quantity-wrong-unit"),
         (workload("StatefulSet", "initContainers"), "quantity-wrong-unit"),
+        (workload("DaemonSet", "containers").replace("requests", "limits"), "quantity-wrong-unit"),
         (object("v1", "ResourceQuota", "hard: {requests.memory: 200m}"), "quantity-wrong-unit"),
         (range, "quantity-wrong-unit"),
         (format!("{sound}---\n{hpa}"), "quantity-wrong-unit"),

@@ -35,24 +35,22 @@ pub fn thin(objects: &mut Vec<Box<dyn Object>>) {
     retain_marked(objects, is_kept);
 }
 
-/// The places of each object's versions in each recording, oldest first.
+/// The places of each object's versions in each recording, oldest first. One that was created again is another object.
 fn histories(objects: &[Box<dyn Object>]) -> Vec<Vec<(usize, Stamp)>> {
     let stamped = objects.iter().enumerate().filter_map(|(place, object)| Some((place, Stamp::of(object.meta())?)));
     let by_object = stamped.sorted_by_key(|(_, stamp)| stamp.at).into_group_map_by(|(place, _)| {
         let object = &*objects[*place];
-        (&object.meta().id, &object.meta().origin.source, (object as &dyn Any).type_id())
+        (&object.meta().id, &object.meta().uid, &object.meta().origin.source, (object as &dyn Any).type_id())
     });
     by_object.into_values().collect()
 }
 
-/// Versions between the two may not have been read yet, so this rests on fields that never go back.
+/// Whether history learns nothing from the later. Every write of a count adds one to the generation.
 fn tell_the_same(earlier: &dyn Object, later: &dyn Object) -> bool {
     let rescale = |hpa: &Hpa| (hpa.status.last_scale, hpa.current_replicas, hpa.desired_replicas, hpa.min, hpa.max);
     let (before, now) = (earlier.meta(), later.meta());
     let is_respecified = now.generation.is_none() || before.generation != now.generation;
-    before.uid == now.uid
-        && !(has_own_count(later) && is_respecified)
-        && earlier.downcast().map(rescale) == later.downcast().map(rescale)
+    !(has_own_count(later) && is_respecified) && earlier.downcast().map(rescale) == later.downcast().map(rescale)
 }
 
 fn slim(object: &mut dyn Object) {

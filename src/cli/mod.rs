@@ -32,11 +32,15 @@ Examples:
   kubectl whyscale -A                             What is wrong with scaling anywhere?
   kubectl whyscale lint manifests/                Which manifests will misbehave?";
 
+const USAGE: &str = "\
+kubectl whyscale [COMMAND] [SUBJECT] [OPTIONS]
+       kubectl whyscale explain -h    lists -n, -f, -o, --since and the other options";
+
 const EXIT_STATUS: &str = "Exit status: 0 answered, 1 a finding at or above --fail-on, 2 could not answer.";
 
 #[derive(Debug, Parser)]
 #[command(name = "kubectl-whyscale", bin_name = "kubectl whyscale", version, about = EXAMPLES, after_help = EXIT_STATUS)]
-#[command(max_term_width = 100, propagate_version = true)]
+#[command(override_usage = USAGE, max_term_width = 100, propagate_version = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

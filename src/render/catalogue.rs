@@ -29,7 +29,10 @@ pub fn page(rule: &Rule, style: Style) -> String {
                 page.gap();
                 page.headline(None, heading, None);
             } else {
-                paragraph.replace("\n- ", "\0- ").replace('\n', " ").split('\0').for_each(|item| page.paragraph(item));
+                let lines = paragraph.lines().collect_vec();
+                for item in lines.chunk_by(|_, next| !next.starts_with("- ")) {
+                    page.paragraph(&item.join(" "));
+                }
             }
         }
     }

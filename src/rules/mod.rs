@@ -88,12 +88,14 @@ impl Diagnosis {
 }
 
 pub fn named(name: &str) -> anyhow::Result<&'static Rule> {
-    let nearest = catalogue().min_by_key(|rule| strsim::levenshtein(rule.name, name));
-    match nearest {
+    const TYPOS: usize = 3;
+    let distance = |rule: &Rule| strsim::levenshtein(rule.name, name);
+    let similar = catalogue().filter(|rule| distance(rule) <= TYPOS || rule.name.contains(name));
+    match similar.min_by_key(|rule| distance(rule)) {
         Some(rule) if rule.name == name => Ok(rule),
-        Some(rule) => {
-            anyhow::bail!("no rule is named {name}. Did you mean {}? `kubectl whyscale rules` lists them", rule.name)
+        nearest => {
+            let guess = nearest.map(|rule| format!(" Did you mean {}?", rule.name)).unwrap_or_default();
+            anyhow::bail!("no rule is named {name}.{guess} `kubectl whyscale rules` lists them")
         }
-        None => anyhow::bail!("no rule is named {name}"),
     }
 }

@@ -12,36 +12,39 @@ use crate::objects::Verb;
 
 /// Takes the writes that changed nothing out of `changes`.
 pub fn take(family: &Family<'_>, changes: &mut Vec<Change>) -> Vec<Attempt> {
-    let is_blank =
-        |change: &Change| change.to.is_none() && change.cause != Cause::Created && change.actor.user.is_some();
-    if !changes.iter().any(is_blank) && !changes.iter().tuple_windows().any(|(before, write)| comes_late(before, write))
-    {
+    let has_late_write = changes.iter().tuple_windows().any(|(before, write)| comes_late(before, write));
+    if !has_late_write && !changes.iter().any(is_bodiless) {
         return Vec::new();
     }
     let reactions = Reactions::of(family);
     let observed = family.observed_count().map(|(_, count)| count);
     let mut attempts = Vec::new();
     let mut rest = std::mem::take(changes).into_iter().peekable();
-    while let Some(change) = rest.next() {
-        let after = rest.peek().map_or(observed, |next| next.from);
-        let count = changes.last().and_then(|before| before.to).filter(|count| Some(*count) == after);
-        let is_idle = || count.is_some() || changes.last().is_some_and(|before| reactions.skip(before, &change));
-        let is_late = changes.last().is_some_and(|before| comes_late(before, &change));
+    while let Some(write) = rest.next() {
+        let before = changes.last();
+        let count_after = rest.peek().map_or(observed, |next| next.from);
+        let unchanged_count = before.and_then(|before| before.to).filter(|count| Some(*count) == count_after);
         // An autoscaler writes only when the count differs.
-        match change
-            .time
-            .zip(change.evidence.first())
-            .filter(|_| !change.cause.is_autoscaler() && (is_late || is_blank(&change) && is_idle()))
-        {
-            Some((time, origin)) => attempts.push(Attempt {
-                request: Caught { time: time.at, actor: change.actor.clone(), origin: origin.clone() },
-                asked_for: change.to.or(count),
+        let is_no_op = !write.cause.is_autoscaler()
+            && before.is_some_and(|before| {
+                comes_late(before, &write)
+                    || (is_bodiless(&write) && (unchanged_count.is_some() || reactions.skip(before, &write)))
+            });
+        match (write.time, write.evidence.first()) {
+            (Some(time), Some(origin)) if is_no_op => attempts.push(Attempt {
+                request: Caught { time: time.at, actor: write.actor.clone(), origin: origin.clone() },
+                asked_for: write.to.or(unchanged_count),
                 miss: Miss::AlreadyThere,
             }),
-            None => changes.push(change),
+            _ => changes.push(write),
         }
     }
     attempts
+}
+
+/// An audited write whose count no source shows.
+fn is_bodiless(change: &Change) -> bool {
+    change.to.is_none() && change.cause != Cause::Created && change.actor.user.is_some()
 }
 
 /// Whether the count had already become what an audited write asked for, and nothing answered that write.

@@ -30,20 +30,14 @@ pub fn reconcile(
     let unrecorded =
         |from, confidence| Change { from, to: Some(count), ..Change::new(&family.root, confidence, origin.clone()) };
     match (last_recorded(changes, last_audited), changes.last_mut()) {
+        // The last write's count was not logged.
         (_, Some(last)) if last.to.is_none() && last.cause != Cause::Created => {
             last.to = Some(count);
             last.cite(&origin);
         }
-        (Some((recorded, _)), last) if recorded.count == count => {
-            // A StatefulSet's pods only suggest a change, which its object may prove.
-            let is_suggested = |last: &&mut Change| last.to == Some(count) && last.confidence == Confidence::Possible;
-            if let Some(last) = last.filter(is_suggested)
-                && family.root.kind == Kind::StatefulSet
-                && was_ever_scaled(family, workload, count)
-            {
-                (last.confidence, last.why) = (Confidence::Likely, None);
-            }
-        }
+        (Some((recorded, _)), Some(last)) if recorded.count == count => bear_out(family, workload, last),
+        (Some((recorded, _)), None) if recorded.count == count => {}
+        // They differ: either a change went unrecorded, or the snapshot is the older of the two.
         (Some((recorded, time)), last) => {
             // A snapshot that shows the count from before the last change was most likely saved before it.
             let is_from_before = last.is_some_and(|last| last.from == Some(count));
@@ -55,7 +49,7 @@ pub fn reconcile(
             };
             changes.push(dated_by_replica_set(family, unrecorded(Some(recorded.count), confidence), time));
         }
-        (None, _) if was_ever_scaled(family, workload, count) => {
+        (None, _) if was_ever_scaled(family, workload) => {
             changes.push(dated_by_replica_set(family, unrecorded(None, Confidence::Likely), None));
         }
         (None, _) => {}
@@ -64,6 +58,14 @@ pub fn reconcile(
         owners::credit(workload, last);
     }
     Some(Current { count, is_observed: true, origin })
+}
+
+/// A StatefulSet's pods only suggest a change, which its object may prove.
+fn bear_out(family: &Family<'_>, workload: &Workload, last: &mut Change) {
+    let is_suggested = family.root.kind == Kind::StatefulSet && last.confidence == Confidence::Possible;
+    if is_suggested && last.to == workload.desired() && was_ever_scaled(family, workload) {
+        (last.confidence, last.why) = (Confidence::Likely, None);
+    }
 }
 
 fn is_outdated(workload: &Workload, last_audited: Option<(&Write, i32)>) -> bool {
@@ -83,6 +85,7 @@ fn end_with(changes: &mut [Change], count: i32) {
     }
 }
 
+/// The count at which the records end, and since when.
 fn last_recorded(changes: &[Change], last_audited: Option<(&Write, i32)>) -> Option<(Current, Option<Moment>)> {
     let recorded = |count, origin: &Origin| Current { count, is_observed: false, origin: origin.clone() };
     let merged = changes.last().and_then(|last| Some((recorded(last.to?, last.evidence.first()?), last.place())));
@@ -104,7 +107,8 @@ pub fn is_later(family: &Family<'_>, workload: &Workload, time: Option<Moment>, 
 }
 
 /// Whether the objects alone prove that the count is not the one that the workload was given.
-fn was_ever_scaled(family: &Family<'_>, workload: &Workload, count: i32) -> bool {
+fn was_ever_scaled(family: &Family<'_>, workload: &Workload) -> bool {
+    let Some(count) = workload.desired() else { return false };
     // These own a field only by changing it, unless they made the object, as `replace --force` does.
     let is_amendment = |owner: &FieldOwner| {
         matches!(owner.manager.as_str(), "kubectl-edit" | "kubectl-patch" | "kubectl-replace")

@@ -1,8 +1,9 @@
-//! Which first filling was the workload's creation. A scale-up from 0 reads the same.
+//! Which change was the workload's creation. It reads as a scale-up from 0, or as any scale where the new object
+//! adopts the pods that a deleted namesake left running.
 
 use itertools::Itertools;
 
-use super::{Cause, Change, PROMPTLY};
+use super::{Cause, Change, PROMPTLY, snapshot};
 use crate::base::time::Basis;
 use crate::base::{Confidence, Moment, Origin};
 use crate::evidence::Family;
@@ -22,8 +23,15 @@ pub fn mark(family: &Family<'_>, changes: &mut Vec<Change>) {
     }
     for (deleted, origin) in logged_deletions(family) {
         let place = changes.partition_point(|change| change.place().is_none_or(|time| time.at <= deleted.at));
-        if changes.get(place).is_some_and(|next| next.count == 1 && is_filling(next)) {
-            mark_at(changes, place, origin);
+        if changes.get(place).is_some_and(|next| next.count == 1) {
+            begin_life(changes, place, origin);
+        }
+    }
+    for (began, origin) in new_uids(family) {
+        let is_earlier = |time: Moment| time.at < began.at && !time.is_near(began, PROMPTLY);
+        let place = changes.partition_point(|change| change.place().is_none_or(is_earlier));
+        if changes.get(place).is_some_and(|next| gives_pods_at(next, began)) {
+            begin_life(changes, place, origin);
         }
     }
     if let Some((place, origin)) = by_generation(family, changes) {
@@ -31,13 +39,51 @@ pub fn mark(family: &Family<'_>, changes: &mut Vec<Change>) {
     }
 }
 
-fn by_timestamp(family: &Family<'_>, changes: &mut Vec<Change>, workload: &Workload, created: Moment) {
-    let proof = workload.meta.cite("metadata.creationTimestamp");
+/// A workload at generation 1 was never scaled, so the count before its own may have been a namesake's.
+pub fn doubt_at_first_generation(family: &Family<'_>, changes: &mut [Change]) {
+    let untouched = family.observed_count().filter(|(workload, _)| workload.meta.generation == Some(1));
+    let (Some((workload, count)), [.., _, last]) = (untouched, changes) else { return };
+    let is_stale = |record| snapshot::is_later(family, workload, last.time, record) == Some(false);
+    if last.to == Some(count) && last.from > Some(0) && !last.evidence.iter().any(is_stale) {
+        doubt_as_adoption(last, &workload.meta.cite("metadata.generation"));
+    }
+}
+
+/// The first event of each object that took the name over from another.
+fn new_uids<'a>(family: &Family<'a>) -> impl Iterator<Item = (Moment, &'a Origin)> + use<'a> {
+    let events = family.evidence.events_of(&family.root).iter().filter(|event| event.subject_uid.is_some());
+    let by_first_time = events.sorted_by_key(|event| event.first.or(event.last));
+    let takeovers = by_first_time.unique_by(|event| &event.subject_uid).skip(1);
+    takeovers.filter_map(|new| Some((new.first.or(new.last)?, &new.origin)))
+}
+
+/// Judges the first change that is seen of a new object.
+fn begin_life(changes: &mut Vec<Change>, place: usize, proof: &Origin) {
+    if is_filling(&changes[place]) {
+        mark_at(changes, place, proof);
+    } else if changes[..place].last().is_none_or(|before| before.to == changes[place].from) {
+        doubt_as_adoption(&mut changes[place], proof);
+    }
+}
+
+/// After `kubectl delete --cascade=orphan`, a new Deployment resizes the old ReplicaSet just as a scale would.
+fn doubt_as_adoption(change: &mut Change, proof: &Origin) {
+    if change.cause == Cause::Unknown && change.confidence == Confidence::Likely {
+        (change.confidence, change.why) = (Confidence::Possible, Some("or deleted and created again".to_owned()));
+        change.cite(proof);
+    }
+}
+
+fn gives_pods_at(change: &Change, then: Moment) -> bool {
     // An age that nothing dates may be placed by this very time, so it proves nothing.
     let is_then =
-        |time: Moment| (time.basis == Basis::Age) == (created.basis == Basis::Age) && time.is_near(created, PROMPTLY);
-    let starts_then = |change: &Change| change.earliest.or(change.time).is_some_and(is_then);
-    if let Some(place) = changes.iter().position(|change| starts_then(change) && change.to != Some(0)) {
+        |time: Moment| (time.basis == Basis::Age) == (then.basis == Basis::Age) && time.is_near(then, PROMPTLY);
+    change.earliest.or(change.time).is_some_and(is_then) && change.to != Some(0)
+}
+
+fn by_timestamp(family: &Family<'_>, changes: &mut Vec<Change>, workload: &Workload, created: Moment) {
+    let proof = workload.meta.cite("metadata.creationTimestamp");
+    if let Some(place) = changes.iter().position(|change| gives_pods_at(change, created)) {
         // It need not start from 0: it may adopt what a deleted namesake left running.
         if changes[place].cause == Cause::Unknown {
             mark_at(changes, place, &proof);

@@ -1,4 +1,7 @@
 //! However many sources saw a change, it is listed once.
+//!
+//! Each sighting joins the change that agrees with it in time, counts and writer, or else becomes a new change. The
+//! surest sources are added first, as a change keeps what it already knows.
 
 use std::collections::BTreeSet;
 
@@ -63,21 +66,27 @@ impl<'a> Merger<'a> {
         }
     }
 
-    /// Effects worked out from pods. They yield to writers' accounts that follow on from each other without a break,
-    /// and a doubtful one to any other source, unless the next write starts from it.
+    /// Effects worked out from pods, which also come and go for other reasons.
     pub fn add_hints(&mut self, mut hints: Vec<Sighting>) {
-        hints.retain_mut(|hint| {
-            let (before, after) = self.around(hint);
-            let is_written = after.is_some_and(|after| after.cause != Cause::Unknown);
-            let (before, after) = (before.and_then(|before| before.to), after.and_then(|after| after.from));
-            let is_unbroken = before.is_some() && before == after;
-            if is_written && after == Some(hint.to) && hint.from > Some(0) {
-                (hint.confidence, hint.why) = (Confidence::Likely, None);
-            }
-            let is_outranked = hint.confidence == Confidence::Possible && !self.changes.is_empty();
-            !self.matches(hint, LAG).is_empty() || !(is_outranked || is_unbroken)
-        });
+        for hint in hints.iter_mut().filter(|hint| self.is_borne_out(hint)) {
+            (hint.confidence, hint.why) = (Confidence::Likely, None);
+        }
+        hints.retain(|hint| !self.matches(hint, LAG).is_empty() || !self.outranks(hint));
         self.add_effects(hints);
+    }
+
+    /// Whether a known writer's next change starts from the hinted count.
+    fn is_borne_out(&self, hint: &Sighting) -> bool {
+        let (_, after) = self.around(hint);
+        hint.from > Some(0) && after.is_some_and(|after| after.cause != Cause::Unknown && after.from == Some(hint.to))
+    }
+
+    /// Any change outranks a doubtful hint, and two that follow on from each other leave no room for one between.
+    fn outranks(&self, hint: &Sighting) -> bool {
+        let (before, after) = self.around(hint);
+        let is_unbroken =
+            before.and_then(|before| before.to).is_some_and(|to| after.and_then(|after| after.from) == Some(to));
+        is_unbroken || (hint.confidence == Confidence::Possible && !self.changes.is_empty())
     }
 
     /// Differences between two counts, which may sum up several changes. They yield to any change in their time.
@@ -85,7 +94,10 @@ impl<'a> Merger<'a> {
         self.batch += 1;
         differences.retain_mut(|difference| {
             let is_known = !self.matches(difference, LAG).is_empty();
-            difference.from.take_if(|_| is_known && difference.is_bounded);
+            // The known change may be only the last of those that it sums up.
+            if is_known && difference.is_bounded {
+                difference.from = None;
+            }
             is_known
                 || self.overlapping(difference, SignedDuration::ZERO).all(|place| self.is_before(place, difference))
         });
@@ -245,6 +257,10 @@ fn join(change: &mut Change, sighting: &Sighting) {
     // A write that may have asked for what already was is now seen to have had an effect.
     if change.actor.user.is_some() && change.confidence == Confidence::Likely && sighting.writer.is_some() {
         change.confidence = sighting.confidence.max(change.confidence);
+    }
+    // Another source may show enough to tell a scale to 0 from the end of a rollout.
+    if change.cause == Cause::Unknown && sighting.to == 0 && sighting.confidence > change.confidence {
+        (change.confidence, change.why) = (sighting.confidence, None);
     }
     change.actor.via = change.actor.via.take().or_else(|| sighting.via.clone());
     change.why = change.why.take().or_else(|| sighting.writer.and(sighting.why.clone()));

@@ -20,7 +20,7 @@ pub mod writers;
 
 pub use audit::{Attempt, Caught, Miss};
 pub use change::{Actor, Cause, Change};
-pub use rollouts::Resize;
+pub use rollouts::{ONE_ROLLOUT, Resize};
 pub use sighting::Sighting;
 pub use snapshot::Current;
 
@@ -28,6 +28,7 @@ use jiff::SignedDuration;
 
 use crate::base::{Moment, Window};
 use crate::evidence::Family;
+use crate::objects::Write;
 
 /// How soon a healthy controller acts on a write.
 const PROMPTLY: SignedDuration = SignedDuration::from_secs(2);
@@ -46,6 +47,8 @@ pub struct History {
     pub deletions: Vec<Caught>,
     /// ReplicaSets resized by a rollout, while the desired count stood still.
     pub rollout_steps: Vec<Resize>,
+    /// `--since` or `--until` hides the change that led to the current count.
+    pub ends_outside_window: bool,
 }
 
 impl History {
@@ -53,6 +56,7 @@ impl History {
         let spine = audit::spine(family);
         let resizes = rollouts::sort_out(family);
 
+        // What changed, from the surest source to the weakest.
         let mut merger = merge::Merger::new(&family.root, spine.changes);
         merger.add_effects(observed::sightings(family));
         merger.add_accounts(hpa::sightings(family).into_iter().chain(others::sightings(family)).collect());
@@ -62,24 +66,19 @@ impl History {
         merger.add_hints(pods::sightings(family));
         let mut changes = merger.finish();
 
+        // What only the whole sequence and the objects show.
         creation::mark(family, &mut changes);
         observed::reconcile(family, &mut changes);
         let mut attempts = spine.attempts;
         attempts.extend(no_ops::take(family, &mut changes));
         attempts.sort_by_key(|attempt| attempt.request.time);
         let current = snapshot::reconcile(family, &mut changes, spine.last_seen);
-        audit::name_writers(&mut changes, &spine.unsure);
-        hpa::explain(family, &mut changes);
-        others::explain(family, &mut changes);
-        // Labels and annotations are today's, so they are suspects only for the latest change without a writer.
-        if let Some(unknown) =
-            changes.iter_mut().rfind(|change| change.cause == Cause::Unknown && !change.may_be_creation())
-        {
-            unknown.suspects = others::suspects(family, unknown);
-        }
+        creation::doubt_at_first_generation(family, &mut changes);
+
+        attribute(family, &mut changes, &spine.unsure);
         let rollout_steps = rollouts::without_audited(resizes.rollout_steps, &changes);
         changes.shrink_to_fit();
-        Self { changes, current, attempts, deletions: spine.deletions, rollout_steps }
+        Self { changes, current, attempts, deletions: spine.deletions, rollout_steps, ends_outside_window: false }
     }
 
     /// Drops what lies outside the window. What has no time may lie inside, and stays.
@@ -88,7 +87,9 @@ impl History {
             window.since.zip(last).is_none_or(|(since, last)| last.at >= since)
                 && window.until.zip(first).is_none_or(|(until, first)| first.at <= until)
         };
-        self.changes.retain(|change| overlaps(change.earliest.or(change.time), change.latest.or(change.time)));
+        let is_inside = |change: &Change| overlaps(change.earliest.or(change.time), change.latest.or(change.time));
+        self.ends_outside_window = self.changes.last().is_some_and(|last| !is_inside(last));
+        self.changes.retain(is_inside);
         self.rollout_steps.retain(|step| overlaps(step.time, step.time));
         self.attempts.retain(|attempt| window.contains(attempt.request.time));
         self.deletions.retain(|deletion| window.contains(deletion.time));
@@ -98,6 +99,19 @@ impl History {
     /// Changes other than creation.
     pub fn rescales(&self) -> impl DoubleEndedIterator<Item = &Change> + Clone {
         self.changes.iter().filter(|change| change.cause != Cause::Created)
+    }
+}
+
+/// Who made each change, and why.
+fn attribute(family: &Family<'_>, changes: &mut Vec<Change>, unsure_writes: &[&Write]) {
+    audit::name_writers(changes, unsure_writes);
+    hpa::explain(family, changes);
+    others::explain(family, changes);
+    // Labels and annotations are today's, so they are suspects only for the latest change without a writer.
+    if let Some(unknown) =
+        changes.iter_mut().rfind(|change| change.cause == Cause::Unknown && !change.may_be_creation())
+    {
+        unknown.suspects = others::suspects(family, unknown);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Run, run, whyscale};
+use crate::common::{Run, run, testdata, whyscale};
 use crate::evidence::*;
 
 fn text(args: &str, records: &[Value]) -> Run {
@@ -112,4 +112,33 @@ fn a_closed_pipe_is_no_failure() {
 fn a_timeline_has_a_chart() {
     let log = [create(0, "ci", 2), autoscale(10, 4), apply(20, 2), scale(40, "ana", 0)];
     insta::assert_snapshot!(text("timeline deploy/web", &log).stdout);
+}
+
+#[test]
+fn a_stray_word_is_named() {
+    let refused = |args| refusal(args, &[deployment(1)]);
+    assert!(refused("timelin deploy/web").contains("timelin is not a command"));
+    assert!(refused("get deploy web").contains("get is not a command"));
+    assert!(refused("deploy web api").contains("one subject at a time"));
+    let mut command = whyscale();
+    command.current_dir(testdata("cases/recorded/scale-to-zero"));
+    command.args(["deploy/cart", "-f", "events.json", "events.txt", "plain.yaml"]);
+    assert!(Run::of(&mut command, "").stderr.contains("events.txt is a file, and each file needs a -f"));
+}
+
+#[test]
+fn only_a_similar_rule_is_suggested() {
+    assert!(run("rules to-zero", "").stderr.contains("Did you mean scaled-to-zero?"));
+    assert!(!run("rules foo", "").stderr.contains("Did you mean"));
+}
+
+#[test]
+fn a_window_does_not_move_the_blame_for_a_zero() {
+    let log = [create(0, "ci", 3), scale(5, "ana", 0), scale(60, "bo", 3), scale(90, "cy", 0), deployment(0)];
+    for window in [format!("--until {}", time(30)), format!("--since {}", time(100))] {
+        let report = ask(&format!("deploy/web {window}"), &log);
+        assert!(report["verdict"].as_str().unwrap().contains("--until leaves out"), "{report}");
+        assert_eq!(report["gaps"], json!([]));
+    }
+    assert!(ask(&format!("deploy/web --since {}", time(70)), &log)["verdict"].as_str().unwrap().starts_with("cy "));
 }

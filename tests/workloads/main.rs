@@ -9,6 +9,7 @@ mod events;
 mod evidence;
 mod incidents;
 mod logs;
+mod lookalikes;
 mod midway;
 mod rules;
 mod stateful_sets;

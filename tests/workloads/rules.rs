@@ -138,3 +138,16 @@ fn every_rule_has_a_page() {
         }
     }
 }
+
+#[test]
+fn a_budget_is_advised_only_where_there_is_none() {
+    let evicted = event(5, "Pod", &format!("{OLD}-x4mtq"), "EvictedByVPA", "Pod was evicted by VPA Updater");
+    let template = json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app"}]}});
+    let budget = json!({
+        "apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "web", "namespace": "shop"},
+        "spec": {"maxUnavailable": 1, "selector": {"matchLabels": {"app": "web"}}},
+    });
+    let records = [deployment(2).with(json!({"spec": {"template": template}})), evicted, budget];
+    let fixes = |records| found("pods-disrupted", records).unwrap()["fixes"].as_array().unwrap().len();
+    assert_eq!((fixes(&records[..2]), fixes(&records)), (1, 0));
+}

@@ -8,14 +8,12 @@ use jiff::SignedDuration;
 use super::lives::Life;
 use super::sets::Sets;
 use super::tracks::{End, TrackKind};
-use super::{ONE_SYNC, Resize, are_near, midway};
+use super::{ONE_ROLLOUT, ONE_SYNC, Resize, are_near, midway};
 use crate::base::{Confidence, Kind};
 use crate::evidence::Family;
 use crate::history::{Sighting, snapshot};
 use crate::objects::{Strategy, Workload};
 
-/// The default progress deadline: how long a rollout is taken to last when its end was not seen.
-const ONE_ROLLOUT: SignedDuration = SignedDuration::from_mins(10);
 /// How long a ReplicaSet whose emptying is lost is taken to have kept its pods.
 const LINGERING: SignedDuration = SignedDuration::from_secs(30);
 
@@ -51,6 +49,10 @@ impl<'a> Judge<'a> {
     }
 
     pub fn run(&self) -> Verdicts {
+        if self.has_unseen_partner() {
+            let steps = self.resizes.iter().filter(|resize| resize.is_up.is_some()).cloned().collect();
+            return Verdicts { steps, ..Verdicts::default() };
+        }
         let (mut changes, mut steps) = (Vec::new(), Vec::new());
         let mut first_ends = HashMap::<_, Sighting>::default();
         for (place, resize) in self.resizes.iter().enumerate().filter(|(_, resize)| resize.is_up.is_some()) {
@@ -76,6 +78,20 @@ impl<'a> Judge<'a> {
             changes_midway: if is_deployment { midway::changes(&self.sets, &steps, self.strategy) } else { Vec::new() },
             steps: steps.into_iter().map(|place| self.resizes[place].clone()).collect(),
         }
+    }
+
+    /// The only ReplicaSet that is seen to move was left behind, so another had pods all along, whose events expired.
+    fn has_unseen_partner(&self) -> bool {
+        let Some((last, earlier)) = self.resizes.split_last() else { return false };
+        let may_hide_partner = self.resizes.iter().any(|resize| resize.hole.is_some()) && !self.only_shrinks();
+        earlier.iter().all(|resize| resize.replica_set == last.replica_set && resize.to > 0)
+            && !may_hide_partner
+            && self.sets.object(last).is_none()
+            && self.was_left_behind(earlier.len())
+    }
+
+    fn only_shrinks(&self) -> bool {
+        self.resizes.iter().all(|resize| resize.is_up == Some(false) && resize.repeats.is_none())
     }
 
     fn is_rollout_step(&self, place: usize) -> bool {
@@ -158,7 +174,7 @@ impl<'a> Judge<'a> {
                 && resize.from.is_some()
                 && self.sets.siblings(place).0.is_none()
         };
-        // A table may show the step to `from` only by a later occurrence.
+        // The Deployment never gave it the size that it came from. A table may show that step only further down.
         let is_from_nowhere = match resize.from {
             Some(from) => from > 0 && self.sizes.get(&from).is_none_or(|last| *last < place),
             None if resize.is_up == Some(true) => self.sizes.keys().next() == Some(&resize.to),
@@ -174,6 +190,11 @@ impl<'a> Judge<'a> {
         let is_share = self.sets.neighbours(place, ONE_SYNC).any(|other| other.is_up == Some(false))
             && resize.is_up == Some(false);
         let from = self.sets.size_before(place).filter(|_| !is_share);
+        let sighting = |confidence| resize.sighting(from, resize.to, confidence);
+        if self.may_end_rollout(place) {
+            let why = Some("or that was the last step of a rollout".to_owned());
+            return Sighting { why, ..sighting(Confidence::Possible) };
+        }
         let is_refill =
             self.resizes[..place].iter().rfind(|other| other.is_up.is_some()).is_some_and(|other| other.to == 0);
         // A first filling may be the workload's creation, or the start of a rollout whose other half was not seen.
@@ -183,7 +204,19 @@ impl<'a> Judge<'a> {
         // A rollout shrinks its old ReplicaSet to below the count.
         let is_borne_out = resize.is_up == Some(false) && self.observed.is_some_and(|(_, count)| count == resize.to);
         let is_doubtful = may_be_first_filling || (self.sets.is_patchy(place) && !is_borne_out);
-        resize.sighting(from, resize.to, if is_doubtful { Confidence::Possible } else { Confidence::Likely })
+        sighting(if is_doubtful { Confidence::Possible } else { Confidence::Likely })
+    }
+
+    /// A last step to 0, from one pod or an unstated size, with no object to say what the Deployment wanted.
+    fn may_end_rollout(&self, place: usize) -> bool {
+        let resize = &self.resizes[place];
+        (resize.to, place + 1) == (0, self.resizes.len())
+            && self.family.root.kind == Kind::Deployment
+            && self.sets.size_before(place).is_none_or(|size| size == 1)
+            && self.observed.is_none()
+            && self.sets.object(resize).is_none()
+            && self.only_shrinks()
+            && self.resizes[..place].iter().all(|earlier| earlier.to > 0 && earlier.replica_set == resize.replica_set)
     }
 }
 

@@ -1,4 +1,8 @@
 //! Tells a change of the desired count from a step of a rollout. Both read "Scaled down replica set … to 0".
+//!
+//! `tracks` puts each source's resizes in order, and `lives` parts them where the workload was created again. `sets`
+//! works out which ReplicaSets had pods when, so that `judge` can call each resize a change or a step. `midway` then
+//! looks for changes among the steps.
 
 mod judge;
 mod lives;
@@ -17,6 +21,8 @@ use crate::evidence::Family;
 
 /// A rolling update moves its two ReplicaSets in turn, within one or two syncs.
 const ONE_SYNC: SignedDuration = SignedDuration::from_secs(3);
+/// The default progress deadline: how long a rollout is taken to last when its end was not seen.
+pub const ONE_ROLLOUT: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Debug, Default)]
 pub struct Sorted {

@@ -71,7 +71,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
         .related(losses.iter().rev().take(SHOWN).map(|loss| loss.pod))
         .fact("pods", losses.len())
         .cite_all(losses.iter().rev().take(SHOWN).map(|loss| &loss.origin))
-        .fixes(last.how.as_ref().and_then(remedy));
+        .fixes(last.how.as_ref().and_then(|how| remedy(case, how)));
     let is_superseded = case
         .history
         .rescales()
@@ -165,8 +165,9 @@ fn fate(loss: &Loss<'_>) -> String {
     }
 }
 
-fn remedy(how: &Disruption) -> Option<Fix> {
+fn remedy(case: &Case<'_>, how: &Disruption) -> Option<Fix> {
     Some(Fix::new(match how {
+        Disruption::Evicted { .. } if case.evidence.budgets_of(&case.family.root).next().is_some() => return None,
         Disruption::Evicted { .. } => "To limit how many pods go at once, give the workload a PodDisruptionBudget.",
         Disruption::Preempted => "Give the pods a higher PriorityClass, or add nodes.",
         Disruption::NodeLost => "Find out what happened to the node, and spread the pods over several.",

@@ -48,7 +48,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
         }
         _ => format!("{root} was deleted and created again{count}{had}."),
     };
-    let is_last_word = place + 1 == all.len();
+    let is_last_word = place + 1 == all.len() && !case.history.ends_outside_window;
     let finding = WORKLOAD_RECREATED
         .finding(root, changes::as_sentence(&summary))
         .at_most(confidence)

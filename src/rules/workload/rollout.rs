@@ -1,8 +1,9 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use crate::base::{Confidence, words};
-use crate::history::Resize;
+use crate::base::{Confidence, Moment, Source, words};
+use crate::history::{ONE_ROLLOUT, Resize};
+use crate::objects::Workload;
 use crate::report::{Finding, Mode, rule};
 use crate::rules::Case;
 
@@ -61,51 +62,85 @@ fn from_steps(case: &Case<'_>) -> Option<Finding> {
 }
 
 fn verdict(case: &Case<'_>, is_rescaled: bool, grown: Option<&Resize>) -> (String, Confidence) {
-    let root = &case.family.root;
+    let (root, steps) = (&case.family.root, &case.history.rollout_steps);
     if let Some(lookalike) = lookalike(case) {
         return (format!("{root} had a rollout, or {lookalike}: these records read the same."), Confidence::Possible);
     }
+    let is_audited = is_audited(case, steps);
+    let is_corroborated = is_audited || case.family.observed_count().is_some();
     // Steps alone hide a change of the count among them, unless they end at the count that they began with.
     let began_with = case.history.changes.last().and_then(|change| change.to);
     let ends_elsewhere = grown.zip(began_with).is_some_and(|(grown, count)| grown.to != count);
+    let may_hide_change = (ends_elsewhere && !is_corroborated) || (grow_together(steps) && !is_audited);
     let summary = match &case.history.current {
         _ if is_rescaled => format!("{root} also had a rollout, which only moves pods between ReplicaSets."),
+        _ if may_hide_change => {
+            format!("{root} had a rollout. Its steps do not show whether the desired count changed as well.")
+        }
         Some(now) if now.is_observed => {
             format!("{root} had a rollout, not a scale-down: its desired count is still {}.", now.count)
         }
-        _ if ends_elsewhere && !is_corroborated(case) => {
-            format!("{root} had a rollout. Its steps do not show whether the desired count changed as well.")
-        }
         _ => format!("{root} had a rollout, not a scale-down."),
     };
-    let may_have_been_zero = pauses_at_zero(&case.history.rollout_steps) && case.evidence.writes_to(root).is_empty();
-    (summary, if is_corroborated(case) && !may_have_been_zero { Confidence::Confirmed } else { Confidence::Likely })
+    // Old releases state no size before a step.
+    let is_start_known = is_audited || began_with.is_some() || steps.iter().any(|step| step.from.is_some());
+    (
+        summary,
+        if is_corroborated && (is_start_known || is_rescaled) { Confidence::Confirmed } else { Confidence::Likely },
+    )
 }
 
-fn is_corroborated(case: &Case<'_>) -> bool {
-    case.family.observed_count().is_some() || !case.evidence.writes_to(&case.family.root).is_empty()
+/// Whether an audit log that has this workload's writes reaches the last of these steps. A filtered log may end with
+/// the write that began the rollout.
+fn is_audited(case: &Case<'_>, steps: &[Resize]) -> bool {
+    let covers = |time: Moment| {
+        let mut logs = case.evidence.coverage().iter().filter(|read| read.source == Source::AuditLog);
+        logs.any(|log| log.from <= Some(time.shifted(time.slack).at) && log.to >= Some(time.shifted(-ONE_ROLLOUT).at))
+    };
+    !case.evidence.writes_to(&case.family.root).is_empty() && steps.last().and_then(|last| last.time).is_none_or(covers)
 }
 
-/// Another story that leaves the same resizes, where only those were seen.
+/// A rollout grows one ReplicaSet. Two that have pods grow at once only to share out a higher count.
+fn grow_together(steps: &[Resize]) -> bool {
+    let grows_on = |step: &Resize| step.is_up == Some(true) && step.from > Some(0);
+    let mut pairs = steps.iter().tuple_windows();
+    pairs.any(|(a, b)| a.replica_set != b.replica_set && grows_on(a) && grows_on(b) && !is_pause(a, b))
+}
+
+/// Another story that leaves the same resizes, where nothing else tells the two apart.
 pub fn lookalike(case: &Case<'_>) -> Option<&'static str> {
     let steps = case.history.rollout_steps.as_slice();
     let is_one_set_growing = steps.first().is_some_and(is_filling)
         && steps.iter().all(|step| step.to > 0 && step.replica_set == steps[0].replica_set);
-    if is_corroborated(case) {
+    if is_audited(case, steps) {
         None
-    } else if pauses_at_zero(steps) {
+    } else if may_have_been_zero(case, steps) {
         Some("was scaled to 0 and back with a new template")
     } else {
-        is_one_set_growing.then_some("was deleted and created again")
+        (is_one_set_growing && case.family.observed_count().is_none()).then_some("was deleted and created again")
     }
 }
 
 /// Whether they end as a Recreate rollout does, with time enough between the two for someone to have scaled it.
-fn pauses_at_zero(steps: &[Resize]) -> bool {
-    const AT_ONCE: SignedDuration = SignedDuration::from_secs(3);
+fn may_have_been_zero(case: &Case<'_>, steps: &[Resize]) -> bool {
     let [.., old, new] = steps else { return false };
-    let is_pause = old.time.zip(new.time).is_some_and(|(old, new)| !old.is_near(new, AT_ONCE));
-    old.to == 0 && is_filling(new) && old.from == Some(new.to) && is_pause
+    let is_swap = old.to == 0 && is_filling(new) && old.from.is_none_or(|size| size == new.to);
+    let was_still_wanted =
+        |set: &Workload| set.meta.id.name == old.replica_set && set.owner_count_at_last_resize() > Some(0);
+    // Each revision adds one to the generation. Where they use it up, none is left for a scale.
+    let was_only_rolled = |deployment: &Workload| {
+        deployment.revision().is_some_and(|revision| deployment.meta.generation == Some(revision.into()))
+    };
+    is_swap
+        && is_pause(old, new)
+        && !case.family.replica_sets().any(was_still_wanted)
+        && !case.family.workloads().any(was_only_rolled)
+}
+
+/// By the times as they are shown: two rounded ages that differ may lie that far apart.
+fn is_pause(before: &Resize, after: &Resize) -> bool {
+    const AT_ONCE: SignedDuration = SignedDuration::from_secs(5);
+    before.time.zip(after.time).is_some_and(|(before, after)| after.at.duration_since(before.at) > AT_ONCE)
 }
 
 fn is_filling(step: &Resize) -> bool {

@@ -97,7 +97,9 @@ fn gone(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement> {
 }
 
 fn changed(context: &Context<'_>, last: &Change) -> Statement {
-    let when = changes::when(last, context.clock).map(|when| format!("That was {when}, and is the last change seen."));
+    let scope = if context.window.until.is_some() { "before --until" } else { "seen" };
+    let when =
+        changes::when(last, context.clock).map(|when| format!("That was {when}, and is the last change {scope}."));
     Statement {
         confidence: Some(last.confidence),
         detail: when.into_iter().map(Block::Text).collect(),

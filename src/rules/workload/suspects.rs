@@ -30,8 +30,9 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     out.gaps.extend(gap(case, !out.findings.is_empty()));
 }
 
+/// Whether a count of 0 is there to be explained.
 fn is_at_zero(case: &Case<'_>) -> bool {
-    case.history.current.as_ref().is_some_and(|now| now.count == 0)
+    !case.history.ends_outside_window && case.history.current.as_ref().is_some_and(|now| now.count == 0)
 }
 
 /// What would settle who changed the count, or whether anyone did.
@@ -43,7 +44,7 @@ fn gap(case: &Case<'_>, has_findings: bool) -> Option<Gap> {
             && change.writer.is_none_or(|writer| writer.is_run_by_hand || change.confidence == Confidence::Possible)
     };
     // First pods are most likely the creation, and matter only where there is nothing else to tell.
-    let has_more = has_findings || history.changes.len() > 1 || !autoscalers(&case.family).is_empty();
+    let has_more = has_findings || history.changes.len() > 1 || is_autoscaled(case);
     let skipped = usize::from(has_more && history.changes.first().is_some_and(Change::is_opening));
     let mut rescales = history.changes[skipped..].iter().filter(|change| change.cause != Cause::Created);
     if rescales.any(is_nameless) || (is_at_zero(case) && history.changes.is_empty()) {
@@ -56,6 +57,11 @@ fn gap(case: &Case<'_>, has_findings: bool) -> Option<Gap> {
         let summary = "The audit log has no request bodies here, so it shows who wrote but not what. Events would.";
         is_bodiless.then(|| case.gap(Source::Events, Some(root), summary))
     }
+}
+
+/// An HPA's log may speak of its target without naming the HPA.
+fn is_autoscaled(case: &Case<'_>) -> bool {
+    !autoscalers(&case.family).is_empty() || case.family.events().any(|event| matches!(event.message, Message::Hpa(_)))
 }
 
 /// The last update of the whole workload of which the audit log shows neither the request nor the result.

@@ -31,6 +31,9 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     let history = &case.history;
     let now = history.current.as_ref();
     let is_at_zero = now.is_some_and(|now| now.count == 0);
+    if is_at_zero && history.ends_outside_window {
+        return now.map(|now| outside_window(case, now));
+    }
     // Of a workload at 0, only the last change can be the one that put it there.
     let mut candidates = history.changes.iter().rev().take(if is_at_zero { 1 } else { usize::MAX });
     match (candidates.find(|change| change.to == Some(0)), now) {
@@ -119,6 +122,15 @@ fn unexplained(case: &Case<'_>, now: &Current) -> Finding {
             .say(format!("Nothing that was read shows when, or by whom{}.", outlook(case))),
     };
     finding.active(now.is_observed.then_some(true)).cite(now.origin.clone()).fix(scale_up(case, None))
+}
+
+fn outside_window(case: &Case<'_>, now: &Current) -> Finding {
+    let root = &case.family.root;
+    SCALED_TO_ZERO
+        .finding(root, format!("{root} is set to 0 replicas, by a change that --since or --until leaves out."))
+        .active(now.is_observed.then_some(true))
+        .cite(now.origin.clone())
+        .fix(Fix::new("Ask again without them, to see who set it and how to undo that."))
 }
 
 fn outlook(case: &Case<'_>) -> &'static str {

@@ -1,0 +1,96 @@
+//! Where the records cannot tell two stories apart, neither is `likely`.
+
+use serde_json::{Value, json};
+
+use crate::common::finding;
+use crate::evidence::*;
+
+fn confidence_of(rule: &str, records: &[Value]) -> Value {
+    finding(&explain(records), rule).map_or(Value::Null, |finding| finding["confidence"].clone())
+}
+
+fn last_change(report: &Value) -> (String, Value) {
+    (story(report).pop().unwrap(), report["changes"].as_array().unwrap().last().unwrap()["confidence"].clone())
+}
+
+fn of_object(uid: &str, event: Value) -> Value {
+    event.with(json!({"involvedObject": {"uid": uid}}))
+}
+
+/// As releases up to 1.24 word it.
+fn old_resize(second: u32, direction: &str, set: &str, to: i32) -> Value {
+    event(second, "Deployment", "web", "ScalingReplicaSet", &format!("Scaled {direction} replica set {set} to {to}"))
+}
+
+#[test]
+fn a_new_uid_is_a_new_deployment() {
+    let after = |uid, from| explain(&[of_object("a", resize(0, OLD, 2, 4)), of_object(uid, resize(60, OLD, from, 2))]);
+    assert_eq!(last_change(&after("a", 4)), ("4>2 unknown ?".to_owned(), json!("likely")));
+    assert_eq!(last_change(&after("b", 4)), ("4>2 unknown ?".to_owned(), json!("possible")));
+    assert_eq!(after("b", 0)["verdict"], "shop/web was deleted and created again, with 2 replicas where it had 4.");
+}
+
+#[test]
+fn a_deployment_that_adopts_old_pods_may_not_have_been_scaled() {
+    let at_generation = |generation: u32| {
+        let deployment = deployment(2).with(json!({"metadata": {"generation": generation}}));
+        last_change(&explain(&[resize(0, OLD, 2, 4), resize(60, OLD, 4, 2), deployment])).1
+    };
+    assert_eq!((at_generation(1), at_generation(3)), (json!("possible"), json!("likely")));
+
+    let deleted = logged(30, r#""Deployment has been deleted" deployment="shop/web""#);
+    let log = [reconcile(0, OLD, 2, 4), deleted, reconcile(60, OLD, 4, 2)].concat();
+    assert_eq!(last_change(&crate::common::report("deploy/web", log)).1, "possible");
+}
+
+#[test]
+fn a_pause_at_zero_is_a_recreate_rollout_only_with_proof() {
+    let beside = |generation: u32, more: &[Value]| {
+        let metadata = json!({"generation": generation, "annotations": {"deployment.kubernetes.io/revision": "2"}});
+        let deployment = deployment(3).with(json!({"metadata": metadata, "spec": {"strategy": {"type": "Recreate"}}}));
+        let records = [resize(3600, OLD, 3, 0), resize(3630, NEW, 0, 3), deployment];
+        confidence_of("rollout-not-scale-down", &[&records, more].concat())
+    };
+    assert_eq!(beside(4, &[]), "possible");
+    assert_eq!(beside(2, &[]), "confirmed");
+    assert_eq!(beside(4, &[replica_set(OLD, 0, 3)]), "confirmed");
+    assert_eq!(beside(4, &[create(0, "ci", 3), apply(3599, 3)]), "confirmed");
+    // This log ends an hour too early.
+    assert_eq!(beside(4, &[create(0, "ci", 3)]), "possible");
+    let old_wording = [old_resize(0, "down", OLD, 0), old_resize(30, "up", NEW, 3)];
+    assert_eq!(confidence_of("rollout-not-scale-down", &old_wording), "possible");
+}
+
+#[test]
+fn a_lone_last_pod_going_may_be_the_end_of_a_rollout() {
+    let zero = |records: &[Value]| confidence_of("scaled-to-zero", records);
+    assert_eq!(zero(&[resize(60, OLD, 1, 0)]), "possible");
+    assert_eq!(zero(&[old_resize(60, "down", OLD, 0)]), "possible");
+    assert_eq!(zero(&[resize(60, OLD, 3, 0)]), "likely");
+    assert_eq!(zero(&[resize(0, OLD, 0, 1), resize(60, OLD, 1, 0)]), "likely");
+    assert_eq!(zero(&[resize(60, OLD, 1, 0), deployment(0)]), "likely");
+    // The log shows what the event alone does not.
+    let log = [reconcile(0, OLD, 0, 1), reconcile(60, OLD, 1, 0)].concat();
+    let both = run_on_files("deploy/web -o json", &[lines(&[resize(60, OLD, 1, 0)]), log]).json();
+    assert_eq!(last_change(&both), ("1>0 unknown ?".to_owned(), json!("likely")));
+}
+
+#[test]
+fn a_rollout_whose_growth_has_expired_is_no_scale_down() {
+    let report = explain(&[resize(0, OLD, 5, 3), resize(10, OLD, 3, 2), resize(20, OLD, 2, 0), deployment(5)]);
+    assert_eq!(story(&report), [""; 0]);
+    let undone = explain(&[resize(0, NEW, 0, 1), resize(900, NEW, 1, 0), deployment(3)]);
+    assert_eq!(story(&undone), [""; 0]);
+}
+
+#[test]
+fn two_replica_sets_growing_together_are_more_than_a_rollout() {
+    let report = explain(&[resize(0, OLD, 3, 6), resize(0, NEW, 1, 2), deployment(6)]);
+    assert!(report["verdict"].as_str().unwrap().contains("do not show whether"), "{report}");
+}
+
+#[test]
+fn steps_without_their_sizes_do_not_confirm_the_count() {
+    let steps = [old_resize(0, "up", NEW, 2), old_resize(1, "down", OLD, 0), deployment(2)];
+    assert_eq!(confidence_of("rollout-not-scale-down", &steps), "likely");
+}

@@ -50,7 +50,9 @@ pub fn reaches(files: &[File]) -> Vec<Reach> {
 fn groups(ties: &[Vec<Tie<'_>>]) -> Vec<usize> {
     let mut holders = HashMap::<_, Vec<_>>::default();
     for (file, ties) in ties.iter().enumerate() {
-        ties.iter().for_each(|tie| holders.entry(tie).or_default().push(file));
+        for tie in ties {
+            holders.entry(tie).or_default().push(file);
+        }
     }
     let mut groups = vec![None; ties.len()];
     for first in 0..ties.len() {

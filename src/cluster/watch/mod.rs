@@ -14,8 +14,7 @@ pub use super::scale::definition_name;
 
 use self::feed::Feed;
 use super::plan::{self, Outcomes, Plan};
-use super::request::is_namespace_name;
-use super::{Cluster, Failure, Resource};
+use super::{Cluster, Failure, Resource, check_namespace};
 use crate::base::Kind;
 use crate::evidence::{Collector, Listing, Query};
 use crate::read::saved::Seen;
@@ -58,7 +57,7 @@ impl Cluster {
     /// Everything with a count, all that may change one, and events. Pods are many, and never change a count.
     pub fn watchlist(&self, query: &Query) -> Result<Watchlist> {
         if let Some(namespace) = &query.namespace {
-            ensure!(is_namespace_name(namespace), "{namespace:?} cannot be the name of a namespace");
+            check_namespace(namespace)?;
         }
         let scalers = plan::scalers(&self.catalog).filter(|resource| resource.kind != Kind::Vpa);
         let all = self.catalog.scalable().chain(scalers).chain(self.catalog.get("", "events"));

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::iter;
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -46,7 +47,8 @@ pub fn answer(evidence: &Evidence, question: &Question) -> Report {
     let subjects =
         roots.into_iter().filter(|root| question.mode == Mode::Explain || is_subject(evidence, root)).collect_vec();
     let is_overview = question.mode == Mode::Explain && all.overview.is_some();
-    let (verdict, lead) = verdict::choose(&context, &subjects, &changes, &mut all);
+    let (verdict, lead) =
+        verdict::choose(&context, &subjects, &changes.iter().map(Box::as_ref).collect_vec(), &mut all);
     // Among several workloads, a cleared suspect would not say of which.
     if subjects.len() > 1 && question.subjects.iter().all(|id| id.kind != Kind::Node) {
         all.ruled_out.clear();
@@ -72,11 +74,14 @@ pub fn answer(evidence: &Evidence, question: &Question) -> Report {
     .aimed(&evidence.cluster().invocation.flags)
 }
 
+/// A change is large, and boxed it is not copied when histories are merged.
+type Changes = Vec<Box<Change>>;
+
 #[derive(Default)]
 struct Examined {
     diagnosis: Diagnosis,
     /// The changes of each family that has any.
-    histories: Vec<Vec<Change>>,
+    histories: Vec<Changes>,
 }
 
 impl Examined {
@@ -103,29 +108,25 @@ fn examine(context: Context<'_>, question: &Question, root: &ObjectRef) -> Exami
     for check in CHECKS {
         check(&case, &mut diagnosis);
     }
-    let histories = Vec::from_iter(Some(case.history.changes).filter(|changes| !changes.is_empty()));
+    let changes = case.history.changes.into_iter().map(Box::new).collect_vec();
+    let histories = if changes.is_empty() { Vec::new() } else { vec![changes] };
     Examined { diagnosis: sift(diagnosis, context.evidence, question), histories }
 }
 
 /// By time. Each family's own order stands, also where its times are missing.
-fn interleaved(histories: Vec<Vec<Change>>) -> Vec<Change> {
-    // A change is large, so only its time takes part in the merge.
-    let times = histories
-        .iter()
-        .enumerate()
-        .map(|(family, changes)| changes.iter().map(move |change| (change.place().map(|time| time.at), family)));
-    let turns = times.kmerge().collect_vec();
-    let mut histories = histories.into_iter().map(Vec::into_iter).collect_vec();
-    let mut changes = Vec::with_capacity(turns.len());
-    changes.extend(turns.into_iter().filter_map(|(_, family)| histories[family].next()));
-    changes
+fn interleaved(histories: Vec<Changes>) -> Changes {
+    let time = |change: &Change| change.place().map(|time| time.at);
+    let numbered = histories.into_iter().enumerate().map(|(family, changes)| iter::repeat(family).zip(changes));
+    let merged = numbered.kmerge_by(|(first, a), (second, b)| (time(a), first) < (time(b), second));
+    merged.map(|(_, change)| change).collect()
 }
 
-fn rows(changes: Vec<Change>) -> Vec<ChangeRow> {
+fn rows(changes: Changes) -> Vec<ChangeRow> {
+    let row = |change: Box<Change>| ChangeRow::from(*change);
     if changes.len() < MANY {
-        changes.into_iter().map(ChangeRow::from).collect()
+        changes.into_iter().map(row).collect()
     } else {
-        changes.into_par_iter().map(ChangeRow::from).collect()
+        changes.into_par_iter().map(row).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::report::{Block, Finding, Lead, Mode, Severity, Statement, changes};
 pub fn choose(
     context: &Context<'_>,
     subjects: &[ObjectRef],
-    changes: &[Change],
+    changes: &[&Change],
     all: &mut Diagnosis,
 ) -> (String, Lead) {
     let finding = |wanted: fn(&Finding) -> bool| {
@@ -31,7 +31,7 @@ pub fn choose(
             .or_else(|| finding(|finding| finding.active != Some(false) && finding.severity > Severity::Info))
             .or_else(|| statement(&all.all_clear))
             .or_else(|| finding(|finding| finding.active != Some(false)))
-            .unwrap_or_else(|| Lead::Statement(workload::last_word(context, &subjects[0], changes))),
+            .unwrap_or_else(|| Lead::Statement(workload::last_word(context, &subjects[0], changes.last().copied()))),
         Mode::Scan if subjects.is_empty() && all.findings.is_empty() && all.all_clear.is_some() => {
             Lead::Statement(all.all_clear.take().unwrap_or_default())
         }
@@ -70,16 +70,16 @@ fn of_many(context: &Context<'_>, subjects: &[ObjectRef], findings: &[Finding]) 
     })
 }
 
-fn of_timeline(context: &Context<'_>, subjects: &[ObjectRef], changes: &[Change]) -> Statement {
+fn of_timeline(context: &Context<'_>, subjects: &[ObjectRef], changes: &[&Change]) -> Statement {
     let mut seen = HashSet::default();
     let is_rescale = |change: &&Change| {
         let is_first_filling = change.is_opening() && seen.insert(change.subject.clone());
         change.cause != Cause::Created && !is_first_filling
     };
-    let rescales = changes.iter().filter(is_rescale).collect_vec();
+    let rescales = changes.iter().copied().filter(is_rescale).collect_vec();
     let number = Change::occurrences(rescales.iter().copied());
     match (rescales.as_slice(), subjects) {
-        ([] | [_], [only]) => workload::last_word(context, only, changes),
+        ([] | [_], [only]) => workload::last_word(context, only, changes.last().copied()),
         ([], _) => Statement::new(format!(
             "The evidence shows no change to the count of {}.",
             words::count(subjects.len(), "workload")

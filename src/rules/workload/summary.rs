@@ -7,8 +7,7 @@ use crate::objects::{Outcome, Verb, Workload};
 use crate::report::{Block, Statement, changes};
 use crate::rules::Context;
 
-pub fn last_word(context: &Context<'_>, subject: &ObjectRef, changes: &[Change]) -> Statement {
-    let last = changes.last();
+pub fn last_word(context: &Context<'_>, subject: &ObjectRef, last: Option<&Change>) -> Statement {
     without_count(context, subject)
         .or_else(|| deleted(context, subject))
         .or_else(|| deleted_in_log(context, subject, last))

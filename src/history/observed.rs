@@ -23,7 +23,9 @@ pub struct Step<'a> {
 /// Oldest first.
 pub fn steps<'a>(family: &Family<'a>) -> Vec<Step<'a>> {
     let stamped = family.workloads().filter_map(|workload| Some((workload, Stamp::of(&workload.meta)?)));
-    let in_order = stamped.sorted_by_key(|(workload, stamp)| (workload.meta.resource_version, stamp.at));
+    // Resource versions start again in a cluster that was rebuilt.
+    let in_order =
+        stamped.sorted_by_key(|(workload, stamp)| (workload.meta.created, workload.meta.resource_version, stamp.at));
     let mut last: Option<(&Workload, Stamp)> = None;
     let step = |(workload, stamp): (&'a Workload, Stamp)| {
         let before = last.replace((workload, stamp)).filter(|(before, _)| before.meta.uid == workload.meta.uid);

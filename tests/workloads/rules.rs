@@ -151,3 +151,14 @@ fn a_budget_is_advised_only_where_there_is_none() {
     let fixes = |records| found("pods-disrupted", records).unwrap()["fixes"].as_array().unwrap().len();
     assert_eq!((fixes(&records[..2]), fixes(&records)), (1, 0));
 }
+
+#[test]
+fn a_charts_output_is_unpinned_in_the_chart() {
+    let command = |manager| {
+        let metadata =
+            json!({"uid": null, "creationTimestamp": null, "labels": {"app.kubernetes.io/managed-by": manager}});
+        let manifest = deployment(2).with(json!({"metadata": metadata, "status": null}));
+        found("replicas-pinned-with-autoscaler", &[manifest, hpa()]).unwrap()["fixes"][0]["command"].clone()
+    };
+    assert!(command("Helm").is_null() && command("hand").is_string());
+}

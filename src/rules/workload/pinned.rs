@@ -103,12 +103,15 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
 /// How to leave the count to the autoscaler.
 pub fn unpin(case: &Case<'_>, writer: Option<&Writer>) -> Fix {
     const DROP: &str = "The next deploy then drops a running workload to 1 pod, once";
-    let is_client_side = writer.map_or_else(
-        || case.family.workloads().any(|workload| workload.meta.is_manifest() || workload.last_applied.is_some()),
-        |writer| {
-            writer.cause == Cause::Apply && case.family.workloads().any(|workload| workload.last_applied.is_some())
-        },
-    );
+    let has_last_apply = case.family.workloads().any(|workload| workload.last_applied.is_some());
+    let marks = case.family.workloads().flat_map(|workload| writers::marked_on(&workload.meta));
+    // A chart's output may also be piped into kubectl apply.
+    let marked = marks.map(|(writer, _)| writer).find(|writer| writer.cause.is_deploy() && !has_last_apply);
+    let writer = writer.or(marked);
+    let is_client_side = match writer {
+        Some(writer) => writer.cause == Cause::Apply && has_last_apply,
+        None => has_last_apply || case.family.workloads().any(|workload| workload.meta.is_manifest()),
+    };
     if is_client_side {
         return Fix::new("Remove replicas from the manifest.")
             .run(shell::kubectl_on(&case.family.root, "apply edit-last-applied", &[]))

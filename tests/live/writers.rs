@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::common::finding;
 use crate::evidence::{With, lines, scale};
-use crate::lab::{CustomResource, Lab, User};
+use crate::lab::{CustomResource, Lab, User, eventually};
 
 const KEDA: CustomResource<'_> = CustomResource::new("keda.sh/v1alpha1", "ScaledObject");
 const ARGO: CustomResource<'_> = CustomResource::new("argoproj.io/v1alpha1", "Application");
@@ -42,12 +42,13 @@ fn each_suggested_command_runs_and_does_what_it_says() {
     for resource in [KEDA, CRON, ARGO, ROLLOUT, CACHE, STRANGER] {
         plain.define(&resource);
     }
-    let scenes: [fn(&User<'_>); 9] = [
+    let scenes: [fn(&User<'_>); 10] = [
         cron_fight,
         cron_jobs,
         cron_bounds,
         keda,
         keda_fallback,
+        keda_hpa,
         argo_cd,
         downscaler_and_rollout,
         operator,
@@ -102,6 +103,37 @@ fn keda(shop: &User<'_>) {
 
     create(shop, KEDA, "lost", scaled_object("wbe"));
     assert!(follow(shop, "scaledobject/lost", "hpa-target-not-found", 0).contains("deployment.apps/web"));
+
+    // The lab runs no KEDA, so nothing writes a status.
+    shop.kubectl("create deployment keda-operator --image=app --replicas=0");
+    create(shop, KEDA, "it", scaled_object("web"));
+    let later = jiff::Timestamp::now() + jiff::SignedDuration::from_mins(5);
+    assert!(follow(shop, &format!("scaledobject/it --now {later}"), "keda-no-status", 0).contains("keda-operator"));
+}
+
+/// KEDA would revert a change to its HPA, so the HPA's fixes go to the ScaledObject.
+fn keda_hpa(shop: &User<'_>) {
+    shop.deploy("web", 3);
+    create(shop, KEDA, "it", scaled_object("web").with(json!({"spec": {"maxReplicaCount": 3}})));
+    let load = |value: u32| shop.lab.control("external", &format!("{}/queue {value}", shop.namespace));
+    let wait_for_fix = |rule, verb| {
+        eventually(rule, || command_of(&shop.report("deploy/web"), rule, 0).is_some_and(|line| line.contains(verb)));
+    };
+    load(50);
+    let identity = json!({"name": "keda-hpa-it", "labels": {"scaledobject.keda.sh/name": "it"}});
+    let queue = json!({"metric": {"name": "queue"}, "target": {"type": "AverageValue", "averageValue": "10"}});
+    let spec = json!({"maxReplicas": 3, "metrics": [{"type": "External", "external": queue}]});
+    shop.apply(&hpa().with(json!({"metadata": identity, "spec": spec})).to_string());
+
+    wait_for_fix("hpa-at-max-replicas", "patch scaledobject/it");
+    follow(shop, "deploy/web", "hpa-at-max-replicas", 0);
+    assert_eq!(shop.get("scaledobject/it")["spec"]["maxReplicaCount"], 5);
+
+    load(5_000_000);
+    wait_for_fix("hpa-at-max-replicas", "edit scaledobject/it");
+    follow_in_editor(shop, "deploy/web", "hpa-at-max-replicas", "s/type: kafka/type: redis/");
+    assert_eq!(shop.get("scaledobject/it")["spec"]["triggers"][0]["type"], "redis");
+    assert_eq!(shop.get("hpa/keda-hpa-it")["spec"]["maxReplicas"], 3);
 }
 
 fn keda_fallback(shop: &User<'_>) {
@@ -163,8 +195,7 @@ fn cron_jobs(shop: &User<'_>) {
 fn cron_bounds(shop: &User<'_>) {
     shop.deploy("web", 3);
     let bounds = |min, max| json!({"spec": {"minReplicas": min, "maxReplicas": max}});
-    let hpa = json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "web"}});
-    shop.apply(&hpa.with(bounds(1, 3)).with(json!({"spec": {"scaleTargetRef": deployment("web")}})).to_string());
+    shop.apply(&hpa().with(bounds(1, 3)).to_string());
     let bounds_now = || ["minReplicas", "maxReplicas"].map(|key| shop.get("hpa/web")["spec"][key].as_i64().unwrap());
     let after_job = |size: i32, detail: &str| {
         let target = json!({"apiVersion": "autoscaling/v1", "kind": "HorizontalPodAutoscaler", "name": "web"});
@@ -187,6 +218,10 @@ fn cron_bounds(shop: &User<'_>) {
     shop.kubectl(&format!("patch hpa/web --field-manager=kubernetes-cronhpa-controller -p '{}'", bounds(4, 4)));
     follow(shop, OWN_CRON_HPA, "cronhpa-rewrites-hpa-bounds", 0);
     assert_eq!(bounds_now(), [1, 3]);
+
+    // Something has now lowered the job's minimum again, and the maximum with it.
+    follow(shop, OWN_CRON_HPA, "cronhpa-rewrites-hpa-bounds", 0);
+    assert_eq!(bounds_now(), [4, 4]);
 }
 
 fn argo_cd(shop: &User<'_>) {
@@ -220,7 +255,7 @@ fn operator(shop: &User<'_>) {
     let owner =
         json!({"apiVersion": CACHE.api_version, "kind": "Cache", "name": "main", "uid": uid, "controller": true});
     shop.kubectl(&format!("patch deploy/web -p '{}'", json!({"metadata": {"ownerReferences": [owner]}})));
-    follow_in_editor(shop, "deploy/web", "s/replicas: 2/replicas: 1/");
+    follow_in_editor(shop, "deploy/web", OWNED, "s/replicas: 2/replicas: 1/");
     assert_eq!(shop.get("cache/main")["spec"]["replicas"], 1);
 
     // Only the audit log shows what someone wanted before the operator undid it.
@@ -236,12 +271,19 @@ fn proportional(shop: &User<'_>) {
     shop.deploy("web", 1);
     shop.kubectl("create configmap sizes --from-literal=linear=few");
     shop.kubectl("create deployment sizer --image=cluster-proportional-autoscaler -- /a --target=deployment/web --configmap=sizes");
-    follow_in_editor(shop, "explain deploy", "s/few/many/");
+    follow_in_editor(shop, "explain deploy", OWNED, "s/few/many/");
     assert_eq!(shop.get("configmap/sizes")["data"]["linear"], "many");
 }
 
 fn deployment(name: &str) -> Value {
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": name})
+}
+
+fn hpa() -> Value {
+    json!({
+        "apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "web"},
+        "spec": {"scaleTargetRef": deployment("web")},
+    })
 }
 
 fn scaled_object(target: &str) -> Value {
@@ -269,8 +311,12 @@ fn remove(shop: &User<'_>, object: &str) -> Value {
 #[track_caller]
 fn suggested(shop: &User<'_>, subject: &str, rule: &str, place: usize) -> String {
     let report = shop.report(subject);
-    let command = finding(&report, rule).and_then(|found| found["fixes"][place]["command"].as_str());
-    command.unwrap_or_else(|| panic!("no command for {rule}: {report:#}")).to_owned()
+    command_of(&report, rule, place).unwrap_or_else(|| panic!("no command for {rule}: {report:#}")).to_owned()
+}
+
+fn command_of<'a>(report: &'a Value, rule: &str, place: usize) -> Option<&'a str> {
+    let mut of_rule = report["findings"].as_array()?.iter().filter(|found| found["rule"] == rule);
+    of_rule.find_map(|found| found["fixes"][place]["command"].as_str())
 }
 
 /// Pastes the command of a rule's fix, and returns what that prints.
@@ -281,9 +327,9 @@ fn follow(shop: &User<'_>, subject: &str, rule: &str, place: usize) -> String {
     run.stdout
 }
 
-/// Pastes an owner's `kubectl edit`, with `sed` at the keyboard.
+/// Pastes a `kubectl edit`, with `sed` at the keyboard.
 #[track_caller]
-fn follow_in_editor(shop: &User<'_>, subject: &str, keys: &str) {
-    let run = shop.paste(&format!("KUBE_EDITOR=\"sed -i.old '{keys}'\" {}", suggested(shop, subject, OWNED, 0)));
+fn follow_in_editor(shop: &User<'_>, subject: &str, rule: &str, keys: &str) {
+    let run = shop.paste(&format!("KUBE_EDITOR=\"sed -i.old '{keys}'\" {}", suggested(shop, subject, rule, 0)));
     assert_eq!(run.status, Some(0), "{run:?}");
 }

@@ -283,6 +283,23 @@ fn a_deploy_that_lowers_the_minimum_cancels_the_job() {
 }
 
 #[test]
+fn a_second_scaler_on_the_hpa_ends_what_the_first_set() {
+    let rising = cron_hpa(HPA, 6).with(json!({"spec": {"jobs": [job("up", "0 0 18 * * *", 6)]}}));
+    let night = json!({"metadata": {"name": "night"}, "spec": {"jobs": [job("down", "0 0 22 * * *", 2)]}});
+    let falling = cron_hpa(HPA, 6).with(night);
+    let raised = rising.clone().with(ran("Succeed", &scaled(2, 6)));
+    let shown = screen("deploy/web", &[raised, falling.clone(), running_hpa(6, 10, 6)]);
+    assert_has(shown, "The minimum stays until job down runs.");
+
+    let run = json!({"name": "down", "state": "Succeed", "lastProbeTime": time(4 * 3600)});
+    let fallen = falling.clone().with(json!({"status": {"conditions": [run]}}));
+    let warns = |other| {
+        screen("deploy/web", &[rising.clone().with(skipped(7, 6)), other, running_hpa(2, 10, 2)]).contains("no floor")
+    };
+    assert!(warns(falling) && !warns(fallen));
+}
+
+#[test]
 fn a_run_once_job_is_spent_when_its_time_comes_round_again() {
     let at = |now: &str, runs_once: bool| {
         let jobs = [job("up", "0 0 18 * * *", 6).with(json!({"runOnce": runs_once})), job("down", "0 0 22 * * *", 1)];

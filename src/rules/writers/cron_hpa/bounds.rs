@@ -46,6 +46,9 @@ struct Rewrite {
 pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     let case = scaler.case;
     case.evidence.parent_of(scaler.id).filter(|target| target.kind == Kind::Hpa && case.mode != Mode::Lint)?;
+    if scaler.is_overtaken() {
+        return None;
+    }
     cancelled::check(scaler).or_else(|| Some(rewritten(scaler, &audited(case).or_else(|| from_objects(scaler))?)))
 }
 
@@ -125,8 +128,9 @@ fn moves(rewrite: &Rewrite) -> String {
 
 fn rewritten(scaler: &Scaler<'_>, rewrite: &Rewrite) -> Finding {
     let (case, (old_min, min)) = (scaler.case, rewrite.min);
-    let lowering = scaler.jobs().filter(|job| job.floor().is_some_and(|floor| floor < min)).collect_vec();
-    let is_lowest = lowering.is_empty() && (scaler.jobs().count() > 1 || old_min > Some(min));
+    let jobs = scaler.jobs().chain(scaler.peers_jobs()).collect_vec();
+    let lowering = jobs.iter().filter(|job| job.floor().is_some_and(|floor| floor < min)).collect_vec();
+    let is_lowest = lowering.is_empty() && (jobs.len() > 1 || old_min > Some(min));
     let is_holding = !is_lowest && case.history.current.as_ref().is_none_or(|now| now.count == min);
     // Only Alibaba's is known never to lower the maximum again.
     let lasting_max = rewrite.max.filter(|_| scaler.is_alibaba());

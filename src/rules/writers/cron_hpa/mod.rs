@@ -156,6 +156,22 @@ impl<'a> Scaler<'a> {
         self.object.into_iter().flat_map(|object| &object.jobs).filter(|job| !job.is_disabled)
     }
 
+    /// The jobs of other scalers with the same target. People often scale up with one and down with another.
+    fn peers_jobs(&self) -> impl Iterator<Item = &'a Job> {
+        let target = self.target();
+        let is_peer = move |other: &&CronHpa| {
+            other.meta.id != *self.id && other.target.as_ref().map(|target| target.id(self.id)) == target
+        };
+        let of_peers = self.case.family.all::<CronHpa>().filter(is_peer).flat_map(|peer| &peer.jobs);
+        of_peers.filter(|job| !job.is_disabled)
+    }
+
+    /// Whether another scaler's job has run on its target since its own last run.
+    fn is_overtaken(&self) -> bool {
+        let own = self.runs.last().and_then(|run| run.time).map(|time| time.at);
+        self.peers_jobs().filter_map(|job| job.last_run()?.1.time).any(|run| Some(run.at) > own)
+    }
+
     fn dialect(&self) -> Option<Dialect> {
         Dialect::of(self.object?.vendor)
     }

@@ -111,8 +111,7 @@ impl Check<'_> {
         let now = self.scaler.case.clock.now;
         Some(match (self.dialect.parse(&job.schedule), job.status.as_ref()) {
             (Err(refusal), _) => self.refused(job, &refusal),
-            (Ok(_), Some(status)) if matches!(status.outcome, Some(JobOutcome::NotRegistered { .. })) => {
-                let Some(JobOutcome::NotRegistered { detail }) = &status.outcome else { return None };
+            (Ok(_), Some(status)) if let Some(JobOutcome::NotRegistered { detail }) = &status.outcome => {
                 let finding = self.finding(job, format!("{name} never runs: the controller refused it ({detail})."));
                 finding.cite(status.origin.clone()).fix(Fix::new("Correct what the controller names."))
             }

@@ -29,7 +29,7 @@ rule! {
 pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     let is_skip = |run: &Run<'_>| matches!(run.outcome, JobOutcome::Skipped { .. } | JobOutcome::Excluded { .. });
     let place = scaler.runs.iter().rposition(is_skip)?;
-    let (run, is_latest) = (&scaler.runs[place], place + 1 == scaler.runs.len());
+    let (run, is_latest) = (&scaler.runs[place], place + 1 == scaler.runs.len() && !scaler.is_overtaken());
     let (case, name) = (scaler.case, scaler.job_name(run.job));
     let finding = match run.outcome {
         JobOutcome::Skipped { current, size, .. } => skipped(scaler, &name, *current, *size, is_latest),

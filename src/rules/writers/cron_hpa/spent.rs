@@ -31,7 +31,7 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     let (object, case) = (scaler.object.filter(|_| scaler.case.mode != Mode::Lint)?, scaler.case);
     let is_spent = |job: &&Job| job.runs_once && job.last_run().is_some();
     let spent = scaler.jobs().filter(is_spent).max_by_key(|job| job.size)?;
-    let mut coming = scaler.jobs().filter(|job| !is_spent(job));
+    let mut coming = scaler.jobs().chain(scaler.peers_jobs()).filter(|job| !is_spent(job));
     let lowering = coming.next()?;
     let (size, low) = (spent.size?, lowering.size?);
     let (_, status) = spent.last_run()?;

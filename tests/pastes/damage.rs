@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
+use crate::common::report;
 use crate::{names, object, read, sample};
 
 const SAMPLES: [&str; 12] = [
@@ -134,5 +135,14 @@ proptest! {
         for origin in origins {
             prop_assert!(origin.line.is_some_and(|line| (1..=lines).contains(&line)), "{origin:?}");
         }
+    }
+}
+
+#[test]
+fn a_ci_log_is_not_taken_for_a_programs_log() {
+    for path in ["keda-trigger-login-refused/describe.txt", "keda-fallback-scales-down/objects.yaml"] {
+        let text = sample(&format!("cases/writers/{path}"));
+        let stamped = edited(&text, |line| format!("2026-05-09T10:49:11.6870000Z {line}"));
+        assert_eq!(report("scan", stamped)["findings"], report("scan", text)["findings"], "{path}");
     }
 }

@@ -1,13 +1,13 @@
-//! Discovery: the resources that a cluster serves, and the words that name them.
+//! The resources that a cluster serves, and the words that name them.
 
 use futures::{StreamExt, stream};
 use itertools::Itertools;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
-use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscovery, APIResourceDiscovery};
+use kube::core::discovery::v2::ACCEPT_AGGREGATED_DISCOVERY_V2;
 use kube::core::{ApiResource, GroupVersionKind};
-use serde::Deserialize;
 
 use super::api::{self, Api, Failure};
+use super::discovery::{DescribedGroup, DescribedResource, DescribedVersion, Group, Index};
 use crate::base::Kind;
 
 /// Bounds the connections to an older cluster, which describes each group apart.
@@ -133,22 +133,22 @@ impl Catalog {
         Ok(catalog)
     }
 
-    fn add_group(&mut self, group: APIGroupDiscovery) {
+    fn add_group(&mut self, group: DescribedGroup) {
         let name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
-        for entry in group.versions {
-            let version = entry.version.unwrap_or_default();
-            let resource = |found: APIResourceDiscovery| {
+        for DescribedVersion { version, resources } in group.versions.into_iter().flatten() {
+            let resource = |found: DescribedResource| {
                 Some(Resource {
                     group: name.clone(),
                     version: version.clone(),
-                    plural: found.resource?,
-                    kind: Kind::new(&found.response_kind?.kind?),
-                    short_names: found.short_names,
+                    // The server makes up a parent without a kind for an adapter's metrics, which are subresources.
+                    kind: Kind::new(&found.response_kind?.kind.filter(|kind| !kind.is_empty())?),
+                    plural: found.resource,
+                    short_names: found.short_names.unwrap_or_default(),
                     is_namespaced: found.scope.as_deref() == Some("Namespaced"),
-                    has_scale: found.subresources.iter().any(|part| part.subresource.as_deref() == Some("scale")),
+                    has_scale: found.subresources.iter().flatten().any(|part| part.subresource == "scale"),
                 })
             };
-            self.resources.extend(entry.resources.into_iter().filter_map(resource));
+            self.resources.extend(resources.into_iter().flatten().filter_map(resource));
             self.versions.push((name.clone(), version));
         }
     }
@@ -169,24 +169,4 @@ impl Catalog {
         };
         self.resources = stream::iter(&self.versions).map(describe).buffered(CONCURRENT_GROUPS).concat().await;
     }
-}
-
-/// What `/api` and `/apis` answer: everything from 1.27, and before that only names.
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "not a list of APIs")]
-enum Index {
-    Aggregated { items: Vec<APIGroupDiscovery> },
-    Core { versions: Vec<String> },
-    Named { groups: Vec<Group> },
-}
-
-#[derive(Deserialize)]
-struct Group {
-    name: String,
-    versions: Vec<GroupVersion>,
-}
-
-#[derive(Deserialize)]
-struct GroupVersion {
-    version: String,
 }

@@ -9,6 +9,7 @@ mod api;
 mod catalog;
 mod config;
 mod control_plane;
+mod discovery;
 mod fetch;
 mod names;
 mod pinned;

@@ -15,7 +15,9 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
             meta,
             hard: resource_list(spec.at("hard").or(status.at("hard"))),
             used: resource_list(status.at("used")),
-            is_scoped: spec.at("scopes").or(spec.at("scopeSelector")).exists(),
+            is_scoped: [spec.at("scopes"), spec.path("scopeSelector.matchExpressions")]
+                .iter()
+                .any(|scopes| scopes.items().next().is_some()),
         }),
         Kind::Pdb => out.add(budget(meta, spec, status)),
         _ => return Some(meta),

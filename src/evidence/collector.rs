@@ -53,9 +53,9 @@ impl Collector {
 
     pub fn merge(&mut self, other: Self) {
         let Self { objects, events, writes, mentions, listings, coverage, gaps, skipped, cluster } = other;
-        self.objects.extend(objects);
-        self.events.extend(events);
-        self.writes.extend(writes);
+        append(&mut self.objects, objects);
+        append(&mut self.events, events);
+        append(&mut self.writes, writes);
         self.mentions.extend(mentions);
         self.listings.extend(listings);
         self.gaps.extend(gaps);
@@ -91,6 +91,11 @@ impl Collector {
             && self.listings.is_empty()
             && self.coverage.is_empty()
     }
+}
+
+/// Spares a long list the copy into an empty one.
+fn append<T>(list: &mut Vec<T>, more: Vec<T>) {
+    if list.is_empty() { *list = more } else { list.extend(more) }
 }
 
 /// Proof that every object of a kind was seen: an unfiltered live list, or `No resources found`.

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::iter;
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -115,9 +114,10 @@ fn examine(context: Context<'_>, question: &Question, root: &ObjectRef) -> Exami
 
 /// By time. Each family's own order stands, also where its times are missing.
 fn interleaved(histories: Vec<Changes>) -> Changes {
-    let time = |change: &Change| change.place().map(|time| time.at);
-    let numbered = histories.into_iter().enumerate().map(|(family, changes)| iter::repeat(family).zip(changes));
-    let merged = numbered.kmerge_by(|(first, a), (second, b)| (time(a), first) < (time(b), second));
+    let keyed = |(family, changes): (usize, Changes)| {
+        changes.into_iter().map(move |change| ((change.place().map(|time| time.at), family), change))
+    };
+    let merged = histories.into_iter().enumerate().map(keyed).kmerge_by(|(a, _), (b, _)| a < b);
     merged.map(|(_, change)| change).collect()
 }
 

@@ -54,14 +54,18 @@ pub fn paths(paths: &[PathBuf], job: &Job<'_>) -> Result<Harvest> {
         Err(error) => Ok(Harvest::skipping(&name_of(&file.path), format!("cannot be read: {error}"))),
         done => done,
     };
-    let harvests: Vec<_> = match files.as_slice() {
-        [] | [_] => files.iter().map(read).collect(),
-        _ => files.par_iter().map(read).collect(),
+    // Merged as they come, so that few are held at once; of several errors, the first file's is told.
+    let merged = |first: Result<Harvest>, second: Result<Harvest>| {
+        let mut first = first?;
+        first.merge(second?);
+        Ok(first)
     };
-    for other in harvests {
-        harvest.merge(other?);
-    }
-    Ok(harvest)
+    let read = match files.as_slice() {
+        [] => Ok(Harvest::default()),
+        [only] => read(only),
+        _ => files.par_iter().map(read).reduce(|| Ok(Harvest::default()), merged),
+    };
+    merged(read, Ok(harvest))
 }
 
 fn find(path: &Path, files: &mut Vec<Found>, harvest: &mut Harvest) -> Result<()> {

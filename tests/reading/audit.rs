@@ -72,6 +72,15 @@ fn only_the_earliest_status_is_kept() {
     };
     let writes = read(format!("{}\n{}\n{}", status(5, 20), status(4, 10), status(6, 30))).writes;
     assert_eq!(writes.iter().map(|write| (write.part, write.result)).collect::<Vec<_>>(), [(Part::Status, Some(4))]);
+
+    let created = |second| with(scale("ci", 2, second), json!({"verb": "create", "requestURI": DEPLOYMENT}));
+    let statuses = |records: [Value; 2]| {
+        let writes = read(format!("{}\n{}", records[0], records[1])).writes;
+        writes.iter().filter(|write| write.part == Part::Status).count()
+    };
+    assert_eq!(statuses([created(5), status(2, 10)]), 0);
+    assert_eq!(statuses([status(2, 10), created(5)]), 0);
+    assert_eq!(statuses([created(20), status(4, 10)]), 1);
 }
 
 #[test]

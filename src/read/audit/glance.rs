@@ -41,7 +41,7 @@ impl<'a> Glance<'a> {
         let (uri, rest) = until_quote(rest.strip_prefix(br#"","requestURI":""#)?)?;
         let rest = rest.strip_prefix(br#"","verb":""#)?;
         let is_read = rest.starts_with(b"get\"") || rest.starts_with(b"list\"") || rest.starts_with(b"watch\"");
-        if is_read || uri.starts_with(LEASES) {
+        if is_read || uri.starts_with(LEASES) || uri.starts_with(NODES) {
             return Some(Self::ROUTINE);
         }
         let (verb, rest) = until_quote(rest)?;
@@ -99,7 +99,8 @@ impl<'a> Glance<'a> {
 
 const NATIVE_START: &[u8] = br#"{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":""#;
 
-/// Every node and every leader renews one every few seconds.
+/// Heartbeats, which every node and every leader writes every few seconds.
+const NODES: &[u8] = b"/api/v1/nodes/";
 const LEASES: &[u8] = b"/apis/coordination.k8s.io/";
 
 fn until_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {

@@ -29,6 +29,7 @@ use super::harvest::Harvest;
 use super::{Native, json, reshape};
 use crate::base::Source;
 use crate::base::tree::{Cursor, Node};
+use crate::objects::{Outcome, Verb};
 
 /// Whether only audit records have this field.
 pub(super) fn is_telling_field(key: &str) -> bool {
@@ -100,6 +101,9 @@ pub(super) fn record(record: Node<'_>, context: Context<'_>, harvest: &mut Harve
     let Some(write) = write::decode(record, &request, time, received, context) else { return };
     let is_kept = match worth::of(&write, context.stream.job.options.query) {
         Worth::Kept => {
+            if (write.verb, write.outcome) == (Verb::Create, Outcome::Done) && write.result.is_some() {
+                context.stream.job.sightings.note_creation(context.cluster, &request, time);
+            }
             out.writes.push(write);
             true
         }

@@ -1,5 +1,5 @@
 //! Writes to `/status` are most of an audit log, and each shows the whole object. The earliest for each object tells
-//! the count before the first change; the others tell nothing new.
+//! the count before the first change, unless its creation does; the others tell nothing new.
 
 use std::hash::BuildHasher;
 use std::sync::{LazyLock, Mutex};
@@ -19,7 +19,9 @@ use crate::read::harvest::Harvest;
 use crate::read::lock;
 
 /// Small, as it is searched for every status between blocks that flush the cache.
-type Earliest = HashMap<Key, (Timestamp, Box<(Option<ClusterId>, Write)>)>;
+type Earliest = HashMap<Key, (Timestamp, Option<Box<Status>>)>;
+
+type Status = (Option<ClusterId>, Write);
 
 /// A hash of the cluster and the object.
 #[derive(PartialEq, Eq, Hash)]
@@ -38,12 +40,21 @@ impl FirstSightings {
     /// Keeps the write if it is the earliest so far, and says whether it was.
     pub fn offer(&self, cluster: Option<&ClusterId>, request: &Request<'_>, write: Write) -> bool {
         let (key, mut earliest) = (Key::new(cluster, request), lock(&self.0));
-        let is_earliest =
-            earliest.get(&key).is_none_or(|(time, known)| (write.time, &write.origin) < (*time, &known.1.origin));
+        let is_earliest = earliest.get(&key).is_none_or(|(time, known)| {
+            (write.time, Some(&write.origin)) < (*time, known.as_ref().map(|status| &status.1.origin))
+        });
         if is_earliest {
-            earliest.insert(key, (write.time, Box::new((cluster.cloned(), write))));
+            earliest.insert(key, (write.time, Some(Box::new((cluster.cloned(), write)))));
         }
         is_earliest
+    }
+
+    /// A creation that shows the count makes every later status needless.
+    pub fn note_creation(&self, cluster: Option<&ClusterId>, request: &Request<'_>, time: Timestamp) {
+        let (key, mut earliest) = (Key::new(cluster, request), lock(&self.0));
+        if earliest.get(&key).is_none_or(|(known, _)| time <= *known) {
+            earliest.insert(key, (time, None));
+        }
     }
 
     /// Whether a record, whose `text` is still unparsed, is a status that tells nothing, since an earlier one is known.
@@ -64,7 +75,7 @@ impl FirstSightings {
     }
 
     pub fn add_to(&self, harvest: &mut Harvest) {
-        let firsts = std::mem::take(&mut *lock(&self.0)).into_values().map(|(_, first)| first);
+        let firsts = std::mem::take(&mut *lock(&self.0)).into_values().filter_map(|(_, first)| first);
         for first in firsts.sorted_unstable_by(|a, b| (&a.1.origin, &a.1.subject).cmp(&(&b.1.origin, &b.1.subject))) {
             let (cluster, write) = *first;
             harvest.of(cluster.as_ref()).writes.push(write);

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generates large inputs, checks the answers on them, and times them against their peers.
 
-Needs GNU time, rg, jq 1.8, Mike Farah's yq, igzip and kubectl on the PATH, and 6 GB of disk. The group `cluster`
+Needs GNU time, rg, jq 1.8, Mike Farah's yq, igzip and kubectl on the PATH, and 8 GB of disk. The group `cluster`
 needs what tests/lab needs. Exits 1 if an answer is wrong or a command fails; a missed goal is only reported.
 """
 

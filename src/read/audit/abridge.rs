@@ -34,7 +34,10 @@ static MARKS: LazyLock<Marks> = LazyLock::new(|| Marks {
 
 /// The record with only the metadata and the count of each workload in it. `None` where there is any doubt.
 pub fn abridged(record: &str) -> Option<String> {
-    let (before, response) = split_at_only(record, &MARKS.response).filter(|_| is_native(record.as_bytes()))?;
+    if !is_native(record.as_bytes()) {
+        return None;
+    }
+    let (before, response) = split_at_only(record, &MARKS.response)?;
     let (key, response) = response.split_at(MARKS.response.needle().len());
     if !is_workload(response) || glued_record(record.as_bytes()).is_some() {
         return None;

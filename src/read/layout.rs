@@ -7,7 +7,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::cut::{self, Input, Stream};
+use super::cut::{self, HEAD_BYTES, Input, Stream};
 use super::harvest::Harvest;
 use super::messages::nodes::status;
 use super::sieve::Sieve;
@@ -18,9 +18,7 @@ use crate::evidence::Collector;
 pub const EMPTY: &str = "an empty file";
 pub const UNRECOGNISED: &str = "not a format that holds scaling evidence";
 
-/// A text that is shorter is judged by all of its lines, and none of its records is sifted out.
-const HEAD_BYTES: usize = 1 << 20;
-/// A longer one is judged by this much.
+/// A text that is longer than its head is judged by this much.
 const SAMPLE_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

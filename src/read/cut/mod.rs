@@ -25,6 +25,8 @@ use crate::base::SourceName;
 
 /// Small enough to stay in a core's cache between reading and sifting.
 const BLOCK_BYTES: usize = 512 << 10;
+/// A text that is shorter is judged by all of its lines, and none of its records is sifted out.
+pub const HEAD_BYTES: usize = 1 << 20;
 /// More would only wait for the disk or the decompressor.
 const MOST_THREADS: usize = 8;
 

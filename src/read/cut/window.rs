@@ -8,7 +8,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use crossbeam_channel::{Receiver, Sender};
 
-use super::{BLOCK_BYTES, Input, Samples, Stream, in_parallel, line_breaks};
+use super::{BLOCK_BYTES, HEAD_BYTES, Input, Samples, Stream, in_parallel, line_breaks};
 use crate::base::tree::Node;
 use crate::read::envelope;
 use crate::read::harvest::Harvest;
@@ -77,7 +77,7 @@ impl<'a> Window<'a> {
             return Err(Limit::RecordSize.passed_at(self.stream.source, Some(*line)).into());
         }
         // A short stream is cut in one go, so that none of its documents is taken for a long list.
-        let step = if self.stream.sieve.is_some() { BLOCK_BYTES } else { 2 * BLOCK_BYTES };
+        let step = if self.stream.sieve.is_some() { BLOCK_BYTES } else { HEAD_BYTES };
         let wanted = (*length + step.max(*length)).min(limits::RECORD_BYTES);
         while *length < wanted && !*is_last {
             if *length == buffer.len() {

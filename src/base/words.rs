@@ -1,4 +1,4 @@
-//! Small pieces of English, and making text from evidence safe to print.
+//! Small pieces of English and of names, and making text from evidence safe to print.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -30,6 +30,11 @@ pub fn list_some(items: impl IntoIterator<Item = impl Display>, most: usize) -> 
     let shown = items.by_ref().take(most).map(|item| item.to_string()).collect_vec();
     let rest = items.count();
     list(shown.into_iter().chain((rest > 0).then(|| format!("{rest} more"))))
+}
+
+/// A generated name without its last part: `web-5d9` of `web-5d9-x7k2p`.
+pub fn stem(name: &str) -> Option<&str> {
+    name.rsplit_once('-').map(|(stem, _)| stem)
 }
 
 pub fn capitalised(text: &str) -> String {

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::Collector;
+use crate::base::words::stem;
 use crate::base::{Kind, ObjectRef, Text};
 
 pub fn fill_in(seen: &mut Collector) {
@@ -28,10 +29,6 @@ pub fn fill_in(seen: &mut Collector) {
 
 fn lacks_namespace(id: &ObjectRef) -> bool {
     id.namespace.is_none() && !id.kind.is_cluster_scoped()
-}
-
-fn stem(name: &str) -> Option<&str> {
-    name.rsplit_once('-').map(|(stem, _)| stem)
 }
 
 /// The one namespace in which each name was seen; `None` if in several.

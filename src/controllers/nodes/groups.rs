@@ -6,6 +6,7 @@
 use itertools::Itertools;
 
 use crate::base::Confidence;
+use crate::base::words::stem;
 use crate::objects::nodes::{GroupStatus, Node};
 
 /// The labels that name a node's pool on each platform.
@@ -86,7 +87,7 @@ pub fn short_name(group: &str) -> &str {
 
 fn names_node(group: &str, node: &Node) -> bool {
     let short = short_name(group);
-    let is_stem_of = |stem: &str, name: &str| name.rsplit_once('-').is_some_and(|(start, _)| start == stem);
+    let is_stem_of = |start: &str, name: &str| stem(name) == Some(start);
     if group.starts_with("MachineDeployment/") || group.starts_with("MachineSet/") {
         let machine = node.meta.annotations.get("cluster.x-k8s.io/machine");
         return machine.and_then(|machine| machine.strip_prefix(short)).is_some_and(|rest| rest.starts_with('-'));
@@ -115,7 +116,7 @@ pub fn pool_in(group: &str) -> Option<&str> {
     if let Some(rest) = group.strip_prefix("eksctl-") {
         return Some(rest.split_once("-nodegroup-")?.1.split_once("-NodeGroup-")?.0);
     }
-    Some(group.strip_prefix("aks-")?.strip_suffix("-vmss")?.rsplit_once('-')?.0)
+    stem(group.strip_prefix("aks-")?.strip_suffix("-vmss")?)
 }
 
 /// Whether a node of this group would have been recognised by name.

@@ -1,5 +1,6 @@
 //! The lines of cluster-autoscaler's log about pending pods, and about the groups that could grow for them.
 
+use crate::base::words::stem;
 use crate::base::{Kind, ObjectRef};
 use crate::objects::nodes::{Closure, Excuse, Saying};
 use crate::read::messages::nodes::reasons::refusal;
@@ -20,7 +21,7 @@ pub fn about_pod(text: &str) -> Option<(ObjectRef, Saying)> {
         return Some((pod(rest.split([':', ' ']).next()?), Saying::NoPlace));
     }
     if let Some(error) = text.strip_prefix("Scale-up predicate failed: ") {
-        let (group, _number) = word_after(error, TEMPLATE)?.rsplit_once('-')?;
+        let group = stem(word_after(error, TEMPLATE)?)?;
         return does_not_fit(word_after(error, "cannot put ")?, group, error);
     }
     let (path, rest) = text.strip_prefix("Pod ")?.split_once(' ')?;

@@ -1,6 +1,7 @@
 //! Karpenter's wordings. Releases differ in case, and in whether names are quoted or follow as `(Key=value)`.
 
 use super::reasons;
+use crate::base::words::stem;
 use crate::base::{Kind, ObjectRef};
 use crate::objects::nodes::{Closure, Excuse, Hold, PodHold, Rejection, Saying};
 use crate::read::messages::Said;
@@ -24,7 +25,7 @@ pub fn event(said: &Said<'_>, text: &str) -> Option<Saying> {
 
 /// A NodeClaim's name is its pool's, and a few random letters.
 pub fn pool_of(claim: &str) -> &str {
-    claim.rsplit_once('-').map_or(claim, |(pool, _)| pool)
+    stem(claim).unwrap_or(claim)
 }
 
 pub fn launch_failed(claim: &str, error: &str) -> Saying {

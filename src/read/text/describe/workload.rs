@@ -2,6 +2,7 @@
 
 use super::pod;
 use super::sheet::Sheet;
+use crate::base::words::stem;
 use crate::base::{Kind, ObjectRef};
 use crate::objects::Form;
 use crate::read::text::draft::{Draft, controlled_by};
@@ -61,7 +62,7 @@ pub fn starts_part(lines: &[Line<'_>]) -> bool {
 }
 
 pub fn named_by_replica_set(sheet: &Sheet<'_>) -> Option<ObjectRef> {
-    let (name, _hash) = first_word(sheet.value("NewReplicaSet")?).0.rsplit_once('-')?;
+    let name = stem(first_word(sheet.value("NewReplicaSet")?).0)?;
     is_name(name).then(|| ObjectRef::new(Kind::Deployment, None, name))
 }
 

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Row;
+use crate::base::words::stem;
 use crate::base::{Kind, ObjectRef};
 use crate::read::messages::writers::target_kind;
 use crate::read::text::values::is_name;
@@ -10,7 +11,7 @@ use crate::read::text::values::is_name;
 /// Controllers name what they make after its owner, so a message about a ReplicaSet or a pod gives the owner away.
 pub fn in_message(row: &Row) -> Option<ObjectRef> {
     let after = |marker| row.message.split_once(marker).and_then(|(_, rest)| rest.split([' ', '"']).next());
-    let owner = |kind, made: &str| Some(ObjectRef::new(kind, None, made.rsplit_once('-')?.0));
+    let owner = |kind, made: &str| Some(ObjectRef::new(kind, None, stem(made)?));
     let id = if row.reason == "ScalingReplicaSet" {
         let of_rollout = || owner(Kind::Rollout, after(" ReplicaSet ")?);
         after(" replica set ").and_then(|name| owner(Kind::Deployment, name)).or_else(of_rollout)

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Map, Value as Json, json};
 
-use super::shape::{self, Shape, without_logins};
+use super::shape::{self, Shape};
 use super::{allowed, programs};
-use crate::base::Kind;
 use crate::base::tree::{Cursor, Node, Value};
+use crate::base::{Kind, url};
 use crate::evidence::Collector;
 use crate::objects::nodes::status_id;
 use crate::objects::{Form, Meta};
@@ -147,7 +147,7 @@ fn log_line(line: &str) -> Json {
     };
     match json::first_value(line, 0) {
         Ok((node, "")) if !node.entries().is_empty() => shape::map(node.cursor(), field),
-        _ => without_logins(line).into(),
+        _ => url::masked(line).into(),
     }
 }
 
@@ -159,7 +159,7 @@ fn event_row(said: &Said<'_>) -> Option<Json> {
             "involvedObject": said.subject,
             "source": {"component": said.emitter},
             "reason": said.reason,
-            "message": without_logins(said.text),
+            "message": url::masked(said.text),
             "firstTimestamp": said.first.map(shape::moment),
             "lastTimestamp": said.last.map(shape::moment),
             "count": said.count,
@@ -181,6 +181,6 @@ fn autoscaler_status(text: &str) -> Option<Json> {
         "apiVersion": "v1",
         "kind": id.kind,
         "metadata": {"name": id.name, "namespace": id.namespace},
-        "data": {"status": without_logins(&text[..end])},
+        "data": {"status": url::masked(&text[..end])},
     }))
 }

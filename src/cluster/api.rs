@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use tower::Layer;
 
 use super::{Settings, pinned};
-use crate::base::words;
+use crate::base::{url, words};
 
 const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
 const RETRIES: u32 = 5;
@@ -126,7 +126,12 @@ impl Failure {
     /// A proxy's error page is no Status, and says nothing worth showing.
     fn of(code: StatusCode, body: &[u8]) -> Self {
         let message = parse(body).map(|status: kube::core::Status| status.message).unwrap_or_default();
-        Self::Status { code, message: words::printable(&message).into_owned() }
+        Self::status(code, &message)
+    }
+
+    /// The message goes into gaps, and so into archives and recordings. It may quote a webhook's URL.
+    pub(super) fn status(code: StatusCode, message: &str) -> Self {
+        Self::Status { code, message: words::printable(&url::masked(message)).into_owned() }
     }
 
     pub fn is(&self, status: StatusCode) -> bool {

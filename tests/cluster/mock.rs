@@ -48,6 +48,8 @@ pub enum Reply {
     Json(Value),
     Text(String),
     Status(u16),
+    /// A 500 with this message.
+    Fault(&'static str),
     Silence,
     HangUp,
 }
@@ -110,6 +112,7 @@ fn converse(mut stream: &TcpStream, answer: &Override) -> Option<()> {
             Reply::Status(code) => {
                 (code, json!({"kind": "Status", "code": code, "message": "the mock says no"}).to_string())
             }
+            Reply::Fault(message) => (500, json!({"kind": "Status", "code": 500, "message": message}).to_string()),
             Reply::Silence => continue,
             Reply::HangUp => return None,
         };

@@ -137,6 +137,15 @@ fn a_list_that_breaks_is_a_gap_with_the_cause() {
 }
 
 #[test]
+fn a_token_in_the_servers_complaint_is_not_archived() {
+    let complaint = r#"conversion webhook failed: Post "https://hook.example/convert?key=hunter2": EOF"#;
+    let mock = Mock::with(shop(), move |request| request.url.contains("/events").then_some(Reply::Fault(complaint)));
+    let user = User::of(&mock);
+    user.run("collect deploy/web --to a.tar.gz");
+    assert_has(gap(&user.report("deploy/web -f a.tar.gz"), "events").0, r#"convert?redacted": EOF"#);
+}
+
+#[test]
 fn a_refused_subject_is_not_called_missing() {
     let mock = Mock::with(shop(), failing("/deployments", 403));
     let user = User::of(&mock);

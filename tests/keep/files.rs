@@ -75,6 +75,7 @@ fn a_failure_leaves_nothing_behind() {
         ("deploy/wbe --to a.tar.gz", "found no Deployment named wbe"),
         ("--to missing/a.tar.gz", "there is no folder missing"),
         ("--to . --force", "not a plain file"),
+        ("--to a.tar.gz --since 1h --until 2h", "--since is later than --until"),
     ] {
         let failed = collect(folder.path(), args);
         assert!(failed.status == Some(2) && failed.stderr.contains(cause), "{failed:?}");

@@ -14,7 +14,7 @@ use tokio::sync::mpsc::Sender;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Update;
-use crate::base::{Kind, words};
+use crate::base::Kind;
 use crate::cluster::api::root_cause;
 use crate::cluster::scale::Count;
 use crate::cluster::{Api, Failure, Resource};
@@ -226,10 +226,10 @@ fn silence() -> Failure {
 
 fn failure(error: kube::Error) -> Failure {
     match error {
-        kube::Error::Api(status) => Failure::Status {
-            code: StatusCode::from_u16(status.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
-            message: words::printable(&status.message).into_owned(),
-        },
+        kube::Error::Api(status) => Failure::status(
+            StatusCode::from_u16(status.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
+            &status.message,
+        ),
         other => Failure::NoAnswer(root_cause(&other)),
     }
 }

@@ -65,7 +65,9 @@ impl Audience for Terminal {
         let mut out = io::stdout().lock();
         match self {
             Self::Text(ticker) => ticker.print(report, &mut out),
-            Self::Json => writeln!(out, "{}", serde_json::to_string(report)?),
+            Self::Json => {
+                watch::one_by_one(report).try_for_each(|one| writeln!(out, "{}", serde_json::to_string(&one)?))
+            }
         }
     }
 

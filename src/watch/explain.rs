@@ -25,33 +25,21 @@ pub struct Explainer {
 }
 
 impl Explainer {
-    /// A report for each change that was seen since a time, unless the query is about something else. The findings,
-    /// which are of the present, go with the last: the others are only rows of a timeline.
+    /// The changes that were seen since a time, unless the query is about something else.
     pub fn changes<'a>(
         &self,
         workload: &ObjectRef,
         since: Timestamp,
         lines: impl Iterator<Item = &'a str>,
-    ) -> Vec<Report> {
-        let evidence = self.evidence(lines);
-        if !self.is_about(workload, &evidence) {
-            return Vec::new();
-        }
+    ) -> Option<Report> {
+        let evidence = Some(self.evidence(lines)).filter(|evidence| self.is_about(workload, evidence))?;
         let mut report = self.answer(&evidence, vec![workload.clone()]);
         let (new, old): (Vec<_>, Vec<_>) =
             observed::steps(&evidence.family(workload)).into_iter().partition(|step| step.stamp.at >= since);
-        let rows = std::mem::take(&mut report.changes).into_iter();
-        let rows =
-            rows.filter(|row| !cites(row, &old) && (cites(row, &new) || new.iter().any(|step| was_missed(row, step))));
-        let findings = std::mem::take(&mut report.findings);
-        let listed = |row: ChangeRow| {
-            saying(row.summary.clone(), Report { changes: vec![row], mode: Mode::Timeline, ..report.clone() })
-        };
-        let mut reports = rows.map(listed).collect_vec();
-        if let Some(last) = reports.last_mut() {
-            (last.findings, last.mode) = (findings, Mode::Explain);
-        }
-        reports
+        report
+            .changes
+            .retain(|row| !cites(row, &old) && (cites(row, &new) || new.iter().any(|step| was_missed(row, step))));
+        Some(saying(report.changes.last()?.summary.clone(), report))
     }
 
     /// That a workload is gone, unless the query is about something else.
@@ -112,6 +100,15 @@ impl Explainer {
             &Question { mode: Mode::Explain, subjects, window: Window::default(), zone: TimeZone::system(), ignored },
         )
     }
+}
+
+/// A report for each change. The findings, which are of the present, go with the last.
+pub fn one_by_one(burst: &Report) -> impl Iterator<Item = Report> {
+    let mut last = burst.clone();
+    let earlier = last.changes.drain(..burst.changes.len().saturating_sub(1)).collect_vec();
+    let blank = Report { findings: Vec::new(), ..last.clone() };
+    let alone = move |row: ChangeRow| saying(row.summary.clone(), Report { changes: vec![row], ..blank.clone() });
+    earlier.into_iter().map(alone).chain([last])
 }
 
 fn saying(verdict: String, report: Report) -> Report {

@@ -19,6 +19,7 @@ use anyhow::Result;
 use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval};
 
+pub use explain::one_by_one;
 pub use recorder::Recorder;
 pub use text::Ticker;
 
@@ -32,7 +33,7 @@ const TICK: Duration = Duration::from_millis(200);
 const QUEUE: usize = 256;
 
 pub trait Audience {
-    /// A change, a deletion or a gap.
+    /// A burst of one workload's changes, a deletion or a gap.
     fn report(&mut self, report: &Report) -> io::Result<()>;
 
     /// How the watch itself is doing.

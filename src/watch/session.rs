@@ -209,8 +209,8 @@ impl<'a> Session<'a> {
 
     fn report_changes(&mut self, workload: &ObjectRef) -> Result<()> {
         let Some(Unreported { since, .. }) = self.unreported.remove(workload) else { return Ok(()) };
-        let reports = self.explainer.changes(workload, since, self.store.around(workload));
-        Ok(reports.iter().try_for_each(|report| self.audience.report(report))?)
+        let burst = self.explainer.changes(workload, since, self.store.around(workload));
+        Ok(burst.map_or(Ok(()), |burst| self.audience.report(&burst))?)
     }
 
     fn refused(&mut self, gap: Gap) -> Result<()> {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::ObjectRef;
+use super::{Kind, ObjectRef};
 
 /// One word of a POSIX shell command. Control characters have no safe spelling, and become `?`.
 pub fn quote(word: &str) -> Cow<'_, str> {
@@ -59,6 +59,21 @@ pub fn aimed(script: &str, flags: &[String]) -> String {
     aimed + &script[copied..]
 }
 
+/// Whether a command from [`kubectl`] may change something, and leaves its namespace to the kubeconfig.
+pub fn changes_current_namespace(command: &str) -> bool {
+    const READING: [&str; 7] = ["get", "describe", "logs", "top", "auth", "api-resources", "whyscale"];
+    let words = shlex::split(command).unwrap_or_default();
+    let words = words.iter().map(String::as_str).filter(|word| !word.starts_with("--")).collect_vec();
+    match words.as_slice() {
+        [_, "rollout", "status" | "history", ..] => false,
+        ["kubectl", verb, rest @ ..] if !READING.contains(verb) && !words.contains(&"-n") => {
+            let target = rest.iter().find_map(|word| word.split_once('/'));
+            !target.is_some_and(|(kind, _)| Kind::from_word(kind).is_cluster_scoped())
+        }
+        _ => false,
+    }
+}
+
 /// Of `--flag=value` or `--flag value` on a command line.
 pub fn flag_value<'a>(words: impl Iterator<Item = &'a str> + Clone, flag: &str) -> Option<&'a str> {
     let joined = words.clone().find_map(|word| word.strip_prefix(flag)?.strip_prefix('='));
@@ -79,7 +94,6 @@ pub fn split_flag(word: &str) -> (&str, Option<&str>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::Kind;
 
     #[test]
     fn every_command_is_aimed_and_no_quoted_text() {
@@ -88,6 +102,18 @@ mod tests {
         assert_eq!(aimed(script, &["--context=prod".to_owned()]), wanted);
         assert_eq!(aimed(wanted, &["--context=prod".to_owned()]), wanted);
         assert_eq!(aimed(script, &[]), script);
+    }
+
+    #[test]
+    fn only_a_change_without_a_namespace_lands_in_the_current_one() {
+        for words in ["scale deploy/web", "--context=a delete pods a b", "create pdb a", "rollout undo deploy/web"] {
+            assert!(changes_current_namespace(&format!("kubectl {words}")), "{words}");
+        }
+        for words in
+            ["-n a edit hpa/web", "get pods", "rollout status deploy/web", "annotate node/a b/c-", "edit nodepool/a"]
+        {
+            assert!(!changes_current_namespace(&format!("kubectl {words}")), "{words}");
+        }
     }
 
     #[test]

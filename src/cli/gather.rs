@@ -11,11 +11,9 @@ use jiff::Timestamp;
 
 use super::subject::{SubjectArgs, TimeArgs};
 use super::{fetch_logs, tell};
-
 use crate::cluster::{self, Cluster, ConnectionArgs, Document, Keep, Settings};
 use crate::evidence::cluster::Invocation;
 use crate::evidence::{Collector, Evidence, Present, Query};
-
 use crate::read::Tap;
 use crate::{platform, read};
 
@@ -113,6 +111,11 @@ impl SourceArgs {
         invocation.namespace.clone_from(&query.namespace);
         invocation.files = self.paths.iter().filter(is_lasting).map(|path| path.display().to_string()).collect();
         invocation.had_pipe = invocation.files.len() < self.paths.len();
+        if let Some(flags) =
+            Some(self.connection.flags_beside_files()).filter(|flags| !self.is_live() && !flags.is_empty())
+        {
+            invocation.flags = flags;
+        }
         invocation.cluster_in_files =
             self.connection.cluster.clone().filter(|name| !invocation.flags.contains(&format!("--cluster={name}")));
     }

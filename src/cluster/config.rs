@@ -211,6 +211,11 @@ impl ConnectionArgs {
         }
     }
 
+    /// Where no cluster is asked, `--cluster` names one of an export, and kubectl would not know it.
+    pub fn flags_beside_files(&self) -> Vec<String> {
+        Self { cluster: None, ..self.clone() }.flags()
+    }
+
     /// The flags that choose the cluster and the user. A token or a password is never repeated.
     fn flags(&self) -> Vec<String> {
         let kubeconfig = self.kubeconfig.as_ref().map(|path| path.display().to_string());

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use super::Rule;
-use crate::base::{Confidence, Kind, ObjectRef, Origin};
+use crate::base::{Confidence, Kind, ObjectRef, Origin, shell};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -243,7 +243,7 @@ impl Block {
 pub struct Fix {
     /// What it does, as an imperative sentence.
     pub summary: String,
-    /// Built with [`crate::base::shell`].
+    /// Built with [`shell`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
     /// Its side effects.
@@ -294,7 +294,7 @@ impl Fix {
 
     /// `kubectl VERB` on an object, which it edits.
     pub fn edit(self, object: &ObjectRef, verb: &str, flags: &[&str]) -> Self {
-        Self { edits: Some(object.clone()), ..self.run(crate::base::shell::kubectl_on(object, verb, flags)) }
+        Self { edits: Some(object.clone()), ..self.run(shell::kubectl_on(object, verb, flags)) }
     }
 
     /// A scale that does nothing if the count has moved since.
@@ -329,6 +329,17 @@ impl Fix {
         Self {
             caution: Some(self.caution.as_ref().map_or(caution.clone(), |first| format!("{first} {caution}"))),
             ..self
+        }
+    }
+
+    /// Gives the command the flags that choose the cluster, and says so if nothing chooses its namespace.
+    pub(super) fn aim(&mut self, flags: &[String]) {
+        const ASTRAY: &str = "No namespace was seen, so this acts on your current one: add -n for another.";
+        let Some(command) = &mut self.command else { return };
+        *command = shell::aimed(command, flags);
+        let has_said_so = self.caution.as_ref().is_some_and(|caution| caution.ends_with(ASTRAY));
+        if !has_said_so && shell::changes_current_namespace(command) {
+            *self = self.clone().caution(ASTRAY);
         }
     }
 

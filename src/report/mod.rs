@@ -130,10 +130,9 @@ impl Report {
             Lead::Statement(statement) => statement.fixes.as_mut_slice(),
             Lead::Finding(_) => &mut [],
         };
-        let fixes = self.findings.iter_mut().flat_map(|finding| &mut finding.fixes).chain(stated);
-        let gaps = self.gaps.iter_mut().map(|gap| &mut gap.how_to_get);
-        for command in fixes.filter_map(|fix| fix.command.as_mut()).chain(gaps).filter(|_| !flags.is_empty()) {
-            *command = shell::aimed(command, flags);
+        self.findings.iter_mut().flat_map(|finding| &mut finding.fixes).chain(stated).for_each(|fix| fix.aim(flags));
+        for gap in &mut self.gaps {
+            gap.how_to_get = shell::aimed(&gap.how_to_get, flags);
         }
         self
     }

@@ -114,3 +114,16 @@ fn json_names_only_a_cause_as_the_explanation() {
         assert!(told.get("explainedBy").is_none(), "{told}");
     }
 }
+
+#[test]
+fn a_change_without_a_namespace_says_where_it_lands() {
+    const CAUTION: &str = "No namespace was seen";
+    assert_eq!(run("deploy/web -f -", AT_ZERO.replace(", namespace: shop", "")).stdout.matches(CAUTION).count(), 1);
+    assert!(!run("deploy/web -f -", AT_ZERO).stdout.contains(CAUTION));
+}
+
+#[test]
+fn a_context_given_beside_files_aims_the_fix() {
+    let text = run("deploy/web -f - --context prod", AT_ZERO).stdout;
+    assert!(text.contains("kubectl --context=prod -n shop scale"), "{text}");
+}

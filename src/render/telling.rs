@@ -2,37 +2,75 @@
 
 use itertools::Itertools;
 
-use crate::report::{Block, Finding, Lead, Report, Statement};
+use crate::report::{Block, ChangeRow, Finding, Lead, Report, Statement};
+use crate::rules::tells_change;
 
-/// The answer. With `is_whole`, it takes in what its twin adds.
+/// The answer. With `is_whole`, it takes in what the findings that it tells add.
 pub fn lead(report: &Report, is_whole: bool) -> Statement {
     let mut lead = match &report.lead {
         Lead::Finding(place) => Statement::from(&report.findings[*place]),
         Lead::Statement(statement) => statement.clone(),
     };
-    if let Some(twin) = twin(report).filter(|_| is_whole) {
+    if !is_whole {
+        return lead;
+    }
+    if let Some(twin) = twin(report) {
+        // Of a change, both say when it was, and the finding says more.
+        if !report.is_overview && lead.detail.len() == 1 {
+            lead.detail.clear();
+        }
         add_new(&mut lead.detail, &twin.detail);
         add_new(&mut lead.fixes, &twin.fixes);
-        add_new(&mut lead.evidence, &twin.evidence);
+    }
+    for finding in told(report) {
+        add_new(&mut lead.detail, finding.detail.iter().filter(|block| block.is_reason()));
+        add_new(&mut lead.evidence, &finding.evidence);
     }
     lead
 }
 
-/// A timeline, or the answer about a node, may open with the very sentence of a finding.
+/// The finding that an answer in words of its own was made from. The answer opens with its evidence.
 fn twin(report: &Report) -> Option<&Finding> {
     let Lead::Statement(statement) = &report.lead else { return None };
-    report.findings.iter().find(|finding| finding.summary == statement.summary)
+    let mut findings = report.findings.iter();
+    if !report.is_overview {
+        let change = report.changes.iter().rfind(|change| tells(report, change))?;
+        return findings.find(|finding| tells_change(finding, &change.evidence));
+    }
+    let basis = findings.clone().find(|finding| {
+        opens_with(&statement.evidence, &finding.evidence)
+            && finding.detail.iter().all(|block| statement.detail.contains(block))
+    })?;
+    // The answer about a node may put the cause first, with its fixes.
+    let leads = |cause: &&Finding| basis.explained_by == Some(cause.rule) && opens_with(&statement.fixes, &cause.fixes);
+    findings.find(leads).or(Some(basis))
 }
 
-/// The finding that the answer tells.
-pub fn told(report: &Report) -> Option<&Finding> {
-    report.lead_finding().or_else(|| twin(report))
+/// Whether the verdict is this change.
+pub fn tells(report: &Report, change: &ChangeRow) -> bool {
+    match &report.lead {
+        Lead::Finding(place) => tells_change(&report.findings[*place], &change.evidence),
+        Lead::Statement(statement) => !statement.evidence.is_empty() && statement.evidence == change.evidence,
+    }
+}
+
+/// The finding behind the answer, and those that would only say it again.
+pub fn told(report: &Report) -> Vec<&Finding> {
+    let Some(main) = report.lead_finding().or_else(|| twin(report)) else { return Vec::new() };
+    let is_echo = |finding: &&Finding| {
+        let has_news = finding.detail.iter().any(|block| block.is_reason() && !main.detail.contains(block));
+        finding.explained_by == Some(main.rule)
+            && finding.subject == main.subject
+            && (finding.rule == main.rule || !has_news)
+            && !std::ptr::eq(*finding, main)
+    };
+    std::iter::once(main).chain(report.findings.iter().filter(is_echo)).collect()
 }
 
 /// All the others.
 pub fn untold(report: &Report) -> impl Iterator<Item = &Finding> {
     let told = told(report);
-    report.findings.iter().filter(move |finding| !told.is_some_and(|told| std::ptr::eq(told, *finding)))
+    report.findings.iter().filter(move |finding| !told.iter().any(|told| std::ptr::eq(*told, *finding)))
 }
 
 /// A symptom goes away with its cause, so it has no fix of its own. Nothing repeats the answer about its subject.
@@ -40,7 +78,7 @@ pub fn other(report: &Report, finding: &Finding, lead: &Statement) -> Statement 
     let mut told = Statement::from(finding);
     if finding.explained_by.is_some() {
         told.fixes.clear();
-        told.detail.retain(|block| !matches!(block, Block::Note { .. }));
+        told.detail.retain(Block::is_reason);
     }
     if !report.is_survey() {
         told.detail.retain(|block| !lead.detail.contains(block));
@@ -50,7 +88,12 @@ pub fn other(report: &Report, finding: &Finding, lead: &Statement) -> Statement 
     told
 }
 
-fn add_new<T: Clone + PartialEq>(known: &mut Vec<T>, more: &[T]) {
-    let new = more.iter().filter(|item| !known.contains(item)).cloned().collect_vec();
+/// Repeats make no difference.
+fn opens_with<T: PartialEq>(all: &[T], start: &[T]) -> bool {
+    !start.is_empty() && all.first() == start.first() && start.iter().all(|item| all.contains(item))
+}
+
+fn add_new<'a, T: Clone + PartialEq + 'a>(known: &mut Vec<T>, more: impl IntoIterator<Item = &'a T>) {
+    let new = more.into_iter().filter(|item| !known.contains(item)).cloned().collect_vec();
     known.extend(new);
 }

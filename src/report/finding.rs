@@ -234,6 +234,11 @@ pub enum Block {
 }
 
 impl Block {
+    /// Reasons go before the fixes, and notes after them.
+    pub fn is_reason(&self) -> bool {
+        !matches!(self, Self::Note { .. })
+    }
+
     pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
         Self::Table { header: header.iter().map(ToString::to_string).collect(), rows: rows.into_iter().collect() }
     }

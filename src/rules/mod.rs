@@ -11,6 +11,7 @@ pub mod workload;
 pub mod writers;
 
 pub use engine::{IGNORE_ANNOTATION, Question, answer, ignored_by};
+pub use verdict::tells_change;
 
 use jiff::SignedDuration;
 

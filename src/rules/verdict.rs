@@ -5,7 +5,7 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::{Context, Diagnosis, workload};
-use crate::base::{Confidence, Kind, ObjectRef, Source, words};
+use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, words};
 use crate::history::{Cause, Change};
 use crate::report::{Block, Finding, Lead, Mode, Severity, Statement, changes};
 
@@ -71,12 +71,15 @@ fn recent_drop(context: &Context<'_>, changes: &[&Change], all: &Diagnosis) -> O
     drop.from.or(before).zip(drop.to).filter(|(from, to)| from > to)?;
     drop.time.filter(|time| time.age(context.clock.now) <= SOON)?;
     let told = all.findings.iter().position(|finding| {
-        finding.severity > Severity::Info
-            && !finding.is_aside
-            && [&workload::REPLICAS_RESET, &workload::SCALED_TO_ZERO].contains(&finding.rule)
-            && finding.evidence.first() == drop.evidence.first()
+        finding.severity > Severity::Info && !finding.is_aside && tells_change(finding, &drop.evidence)
     });
     told.map(Lead::Finding).or_else(|| undone_drop(context, drop, changes.last()?).map(Lead::Statement))
+}
+
+/// Whether a finding's summary is the change that has this evidence.
+pub fn tells_change(finding: &Finding, evidence: &[Origin]) -> bool {
+    [&workload::REPLICAS_RESET, &workload::SCALED_TO_ZERO].contains(&finding.rule)
+        && finding.evidence.first() == evidence.first()
 }
 
 /// The autoscaler's recovery would otherwise pass for the answer.

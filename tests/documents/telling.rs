@@ -20,7 +20,8 @@ fn a_symptom_has_no_fix_of_its_own() {
     let question = "deploy/checkout -f audit.log.gz -f objects.yaml -v";
     let [text, markdown] =
         ["text", "markdown"].map(|format| in_case("recorded/apply-fights-hpa", &format!("{question} -o {format}")));
-    assert_eq!((text.matches("warning: ").count(), text.matches("related: ").count()), (1, 2), "{text}");
+    assert_eq!((text.matches("warning: ").count(), text.matches("related: ").count()), (1, 1), "{text}");
+    assert_eq!(["**warning**", "**related**"].map(|tone| markdown.matches(tone).count()), [1, 1], "{markdown}");
     for answer in [text, markdown] {
         assert_eq!(answer.matches("apply edit-last-applied").count(), 1, "{answer}");
     }
@@ -126,4 +127,18 @@ fn a_change_without_a_namespace_says_where_it_lands() {
 fn a_context_given_beside_files_aims_the_fix() {
     let text = run("deploy/web -f - --context prod", AT_ZERO).stdout;
     assert!(text.contains("kubectl --context=prod -n shop scale"), "{text}");
+}
+
+#[test]
+fn a_finding_that_adds_no_reason_joins_the_answer() {
+    let text = in_case("writers/keda-fallback-scales-down", "deploy/edge-api -f objects.yaml -f events.json -v");
+    for words in ["cannot read its prometheus trigger", "objects.yaml:52", "rules keda-trigger-failing"] {
+        assert_eq!(text.matches(words).count(), 1, "{words} in {text}");
+    }
+}
+
+#[test]
+fn a_timeline_says_once_when_its_change_was() {
+    let text = in_case("recorded/scale-to-zero", "timeline deploy/cart -f audit.log.gz -f objects.yaml -v");
+    assert_eq!(["That was", "It is still at 0"].map(|words| text.matches(words).count()), [1, 1], "{text}");
 }

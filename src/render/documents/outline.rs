@@ -40,6 +40,8 @@ pub struct Headline {
 #[derive(Clone, Copy)]
 pub enum Tone {
     Active(Severity),
+    /// No second problem.
+    Related,
     Resolved,
 }
 
@@ -47,6 +49,7 @@ impl Tone {
     pub fn word(self) -> String {
         match self {
             Self::Active(severity) => severity.to_string(),
+            Self::Related => "related".to_owned(),
             Self::Resolved => "resolved".to_owned(),
         }
     }
@@ -153,7 +156,7 @@ fn part_of(block: &Block) -> Part {
 }
 
 fn reasons(detail: &[Block]) -> impl Iterator<Item = Part> {
-    detail.iter().filter(|block| !matches!(block, Block::Note { .. })).map(part_of)
+    detail.iter().filter(|block| block.is_reason()).map(part_of)
 }
 
 fn steps<'a>(fixes: &'a [Fix], detail: &'a [Block], label: &'static str) -> impl Iterator<Item = Part> + 'a {
@@ -161,7 +164,7 @@ fn steps<'a>(fixes: &'a [Fix], detail: &'a [Block], label: &'static str) -> impl
         .iter()
         .cloned()
         .map(move |Fix { summary, command, caution, .. }| Part::Step(Step { label, text: summary, command, caution }));
-    fixes.chain(detail.iter().filter(|block| matches!(block, Block::Note { .. })).map(part_of))
+    fixes.chain(detail.iter().filter(|block| !block.is_reason()).map(part_of))
 }
 
 fn evidence(origins: &[Origin]) -> Vec<Part> {
@@ -188,13 +191,17 @@ fn other_findings(report: &Report, lead: &Statement) -> Vec<Part> {
     let entry = |finding: &&Finding| {
         let told = telling::other(report, finding, lead);
         let body = reasons(&told.detail).chain(steps(&told.fixes, &told.detail, "Fix"));
-        Part::Finding(headline(finding), body.chain(evidence(&told.evidence)).collect())
+        let mut headline = headline(finding);
+        if finding.explained_by.is_some() && finding.active != Some(false) {
+            headline.tone = Some(Tone::Related);
+        }
+        Part::Finding(headline, body.chain(evidence(&told.evidence)).collect())
     };
     let fold = |findings: &[&Finding], noun| {
         unless_empty(findings.iter().map(entry).collect(), |parts| Part::Folded(words::count(parts.len(), noun), parts))
     };
     let rest = fold(rest, if shown.is_empty() { "finding" } else { "more finding" });
-    shown.iter().map(entry).chain(rest).chain(fold(&symptoms, "symptom")).collect()
+    shown.iter().map(entry).chain(rest).chain(fold(&symptoms, "related finding")).collect()
 }
 
 fn footer(report: &Report) -> Part {

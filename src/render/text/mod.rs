@@ -16,7 +16,8 @@ use self::changes::{ChangeTable, TimeColumn};
 use self::page::{Line, Page, Row, prose};
 use super::{Style, telling};
 use crate::base::{Origin, words};
-use crate::report::{Block, Finding, Fix, Mode, Report, Severity, Statement};
+use crate::history::Cause;
+use crate::report::{Block, ChangeRow, Finding, Fix, Mode, Report, Severity, Statement};
 
 /// How much of each list fits on a screen.
 const CHANGES_SHOWN: usize = 6;
@@ -57,7 +58,7 @@ impl Screen<'_> {
     fn answer(&mut self, lead: &Statement) {
         let report = self.report;
         if let Some(finding) = report.lead_finding() {
-            self.headline(finding, finding.severity > Severity::Info);
+            self.headline(finding, true);
         } else {
             self.page.headline(None, &lead.summary, lead.confidence.map(|sure| sure.to_string()).as_deref());
         }
@@ -68,20 +69,22 @@ impl Screen<'_> {
             rows.extend(self.suspects());
         }
         rows.extend(self.sources(&lead.evidence));
-        rows.extend(telling::told(report).filter(|_| self.style.is_verbose).map(more));
+        if self.style.is_verbose {
+            rows.extend(telling::told(report).into_iter().unique_by(|finding| finding.rule.name).map(more));
+        }
         self.page.rows(&rows);
     }
 
-    fn headline(&mut self, finding: &Finding, has_prefix: bool) {
+    fn headline(&mut self, finding: &Finding, is_lead: bool) {
         let (word, colour) = match finding.severity {
             _ if finding.active == Some(false) => ("earlier", Color::Green),
-            _ if finding.explained_by.is_some() => ("related", Color::Blue),
+            _ if finding.explained_by.is_some() && !is_lead => ("related", Color::Blue),
             Severity::Error => ("error", Color::Red),
             Severity::Warning => ("warning", Color::Yellow),
             Severity::Info => ("note", Color::Blue),
         };
         self.page.headline(
-            has_prefix.then_some((word, colour)),
+            (!is_lead || finding.severity > Severity::Info).then_some((word, colour)),
             &finding.summary,
             Some(&finding.confidence.to_string()),
         );
@@ -109,7 +112,7 @@ impl Screen<'_> {
         let is_wanted = match report.changes.as_slice() {
             [] => false,
             _ if self.style.is_verbose => true,
-            [only] if is_timeline => !(only.is_opening && tells(lead, &only.summary)),
+            [only] if is_timeline && only.is_opening => !telling::tells(report, only) && !names_creator(lead, only),
             _ => is_timeline || self.has_changes_to_tell(),
         };
         if !is_wanted {
@@ -131,12 +134,12 @@ impl Screen<'_> {
 
     /// Whether one subject has changes besides its creation and the one that the verdict tells.
     fn has_changes_to_tell(&self) -> bool {
-        let Report { changes, verdict, .. } = self.report;
-        let opens = changes.first().is_some_and(|first| first.is_opening && first.summary != *verdict);
+        let changes = &self.report.changes;
+        let opens = changes.first().is_some_and(|first| first.is_opening && !telling::tells(self.report, first));
         match &changes[usize::from(opens)..] {
             _ if self.report.is_survey() => false,
             [] => false,
-            [only] => !verdict.starts_with(only.summary.trim_end_matches('.')),
+            [only] => !telling::tells(self.report, only),
             _ => true,
         }
     }
@@ -198,12 +201,12 @@ impl Screen<'_> {
             Mode::Explain if !self.report.is_survey() => finding.stands() || finding.severity > Severity::Info,
             _ => finding.is_problem(),
         };
-        self.style.is_verbose || (is_wanted && finding.explained_by.is_none() && finding.summary != report.verdict)
+        self.style.is_verbose || (is_wanted && finding.explained_by.is_none())
     }
 
     fn other_finding(&mut self, finding: &Finding, lead: &Statement) {
         self.page.gap();
-        self.headline(finding, true);
+        self.headline(finding, false);
         if self.style.is_verbose {
             let body = telling::other(self.report, finding, lead);
             self.reasons(&body);
@@ -215,9 +218,10 @@ impl Screen<'_> {
     }
 }
 
-fn tells(statement: &Statement, sentence: &str) -> bool {
-    let is_it = |text: &String| text.contains(sentence.trim_end_matches('.'));
-    is_it(&statement.summary) || statement.detail.iter().any(|block| matches!(block, Block::Text(text) if is_it(text)))
+/// The answer that nothing changed claims no confidence, and says who created the workload if a record does.
+fn names_creator(lead: &Statement, change: &ChangeRow) -> bool {
+    let has_user = change.actor.as_ref().is_some_and(|actor| actor.user.is_some());
+    change.cause == Cause::Created && has_user && lead.confidence.is_none()
 }
 
 /// The fixes, then what follows from them.

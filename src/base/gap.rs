@@ -18,6 +18,11 @@ pub enum Source {
 }
 
 impl Source {
+    /// `audit log`, for a sentence.
+    pub fn noun(self) -> String {
+        self.to_string().replace('-', " ")
+    }
+
     /// What a list of this kind is.
     pub fn of_kind(kind: &Kind) -> Self {
         match kind {

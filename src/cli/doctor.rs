@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use super::output::{StyleArgs, print};
 use crate::cluster::{self, Cluster, ConnectionArgs, Settings, setup};
@@ -33,6 +33,8 @@ enum Manifest {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let format = args.style.format;
+    ensure!(args.print.is_some() || matches!(format, Format::Text | Format::Json), "doctor prints text or json");
     let settings = Settings::load(&args.connection, false)?;
     let namespace = (!args.all_namespaces).then(|| args.namespace.as_deref().unwrap_or(settings.namespace()));
     namespace.map(cluster::check_namespace).transpose()?;
@@ -41,12 +43,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         if let (Some(namespace), None) = (namespace, args.print) {
             cluster.ensure_namespace(namespace).await?;
         }
-        Ok(match (args.print, args.style.format) {
+        Ok(match (args.print, format) {
             (Some(Manifest::Rbac), _) => setup::rbac(&cluster.catalog),
             (Some(Manifest::AuditPolicy), _) => setup::audit_policy(&cluster.catalog),
-            (None, Format::Text) => text(&check(&cluster, &settings, namespace).await, args.style.style()),
             (None, Format::Json) => serde_json::to_string_pretty(&check(&cluster, &settings, namespace).await)? + "\n",
-            _ => bail!("doctor prints text or json"),
+            (None, _) => text(&check(&cluster, &settings, namespace).await, args.style.style()),
         })
     })?;
     print(|out| out.write_all(text.as_bytes()))?;

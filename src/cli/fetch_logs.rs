@@ -36,9 +36,9 @@ pub fn run(
         (Source::AutoscalerLog, evidence.has_all(&Kind::Node, None)),
     ];
     for (source, _) in wanted.into_iter().filter(|(source, is_wanted)| *is_wanted && !evidence.has_read(*source)) {
-        let recipe = platform::recipe(&evidence, source, subject.as_ref(), window);
+        let (recipe, log) = (platform::recipe(&evidence, source, subject.as_ref(), window), source.noun());
         let outcome = if recipe.is_runnable() {
-            tell(&format!("fetching the {source}:\n{}", recipe.shell()));
+            tell(&format!("fetching the {log}:\n{}", recipe.shell()));
             recipe.run(|program, output| {
                 seen.merge(read::stream(&format!("{source} ({program})"), output, options)?);
                 Ok(())
@@ -47,9 +47,9 @@ pub fn run(
             Err(anyhow!("no command here can print it"))
         };
         if let Err(error) = outcome {
-            tell(&format!("warning: the {source} was not fetched: {error:#}"));
+            tell(&format!("warning: the {log} was not fetched: {error:#}"));
             let how_to_get = platform::how_to_get(&evidence, source, subject.as_ref(), window);
-            seen.gaps.push(Gap::new(source, format!("The {source} was not fetched: {error:#}."), how_to_get));
+            seen.gaps.push(Gap::new(source, format!("The {log} was not fetched: {error:#}."), how_to_get));
         }
     }
     Ok(())

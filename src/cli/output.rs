@@ -1,5 +1,6 @@
 //! The flags that say how to print a report, and when to fail.
 
+use std::env;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
@@ -31,19 +32,25 @@ pub struct StyleArgs {
 impl StyleArgs {
     pub fn style(&self) -> Style {
         let has_colour = match self.color {
-            ColorChoice::Auto => colored::control::SHOULD_COLORIZE.should_colorize(),
+            ColorChoice::Auto => !is_colour_declined() && colored::control::SHOULD_COLORIZE.should_colorize(),
             choice => choice == ColorChoice::Always,
         };
         colored::control::set_override(has_colour);
         let terminal =
             io::stdout().is_terminal().then(terminal_size::terminal_size).flatten().map(|(width, _)| width.0.into());
-        let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+        let columns = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
         Style {
             width: terminal.or(columns).unwrap_or(WIDTH).clamp(NARROWEST, WIDTH),
             is_verbose: self.verbose,
             has_colour,
         }
     }
+}
+
+/// colored overlooks a dumb terminal, and lets `CLICOLOR_FORCE` outrank `NO_COLOR`.
+fn is_colour_declined() -> bool {
+    let is_dumb = env::var_os("TERM").is_some_and(|name| name == "dumb") && io::stdout().is_terminal();
+    is_dumb || env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
 }
 
 #[derive(Debug, clap::Args)]

@@ -173,7 +173,7 @@ fn a_deleted_workload_is_found_in_the_fetched_log() {
 fn a_program_that_is_missing_or_fails_leaves_a_gap() {
     let mock = Mock::serving(shop());
     let user = User::of(&mock).naming_the_cluster(EKS);
-    assert_has(&user.run("deploy/web --fetch-logs").stderr, "not fetched: cannot run aws");
+    assert_has(&user.run("deploy/web --fetch-logs").stderr, "the audit log was not fetched: cannot run aws");
     user.install("aws", "", "echo AccessDenied >&2; exit 254");
     let run = user.run("deploy/web --fetch-logs -o json");
     assert_has(gap(&run.json(), "audit-log").1, "aws logs tail");

@@ -120,6 +120,13 @@ fn doctor_says_that_a_namespace_does_not_exist_if_it_may_ask() {
 }
 
 #[test]
+fn doctor_refuses_a_format_before_it_asks_anything() {
+    let mock = Mock::serving(shop());
+    assert_has(&User::of(&mock).error("doctor -o html"), "text or json");
+    assert!(mock.requests().is_empty());
+}
+
+#[test]
 fn a_refused_list_is_a_gap_and_proves_nothing() {
     let rules_out_hpa = |report: &Value| report["ruledOut"].to_string().contains("an HPA");
     assert!(rules_out_hpa(&User::of(&Mock::serving(shop())).report("deploy/web")));

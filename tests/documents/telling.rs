@@ -142,3 +142,12 @@ fn a_timeline_says_once_when_its_change_was() {
     let text = in_case("recorded/scale-to-zero", "timeline deploy/cart -f audit.log.gz -f objects.yaml -v");
     assert_eq!(["That was", "It is still at 0"].map(|words| text.matches(words).count()), [1, 1], "{text}");
 }
+
+#[test]
+fn only_the_flag_outranks_no_color() {
+    let is_coloured = |choice| {
+        let run = Run::of(whyscale().env("CLICOLOR_FORCE", "1").args(["rules", "--color", choice]), "");
+        run.stdout.contains('\u{1b}')
+    };
+    assert_eq!(["auto", "always"].map(is_coloured), [false, true]);
+}

@@ -42,7 +42,7 @@ fn gap_row(gap: &Gap) -> Row {
 pub fn coverage(report: &Report) -> String {
     let clock = &report.clock;
     let mut read = report.coverage.iter().map(|coverage| {
-        let name = coverage.source.to_string().replace('-', " ");
+        let name = coverage.source.noun();
         let is_log = coverage.source == Source::AuditLog;
         match coverage.from.zip(coverage.to).filter(|(from, to)| is_log && from != to) {
             Some((from, to)) => {

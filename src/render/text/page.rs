@@ -114,7 +114,8 @@ impl Page {
         self.gap();
     }
 
-    /// Labels in one column and their lines in another. A label that repeats is shown once.
+    /// Labels in one column and their lines in another. A label that repeats is shown once, unless rows
+    /// of several lines would then run together.
     pub fn rows(&mut self, rows: &[Row]) {
         self.gap();
         self.close_rows(rows);
@@ -126,7 +127,8 @@ impl Page {
         let is_stacked = self.style.width < INDENT.len() + widest + usize::from(GUTTER) + NARROWEST_TEXT;
         let margin = INDENT.len() + if is_stacked { INDENT.len() } else { widest + usize::from(GUTTER) };
         for (place, (label, lines)) in rows.iter().enumerate() {
-            let is_repeat = place > 0 && rows[place - 1].0 == *label;
+            let is_repeat =
+                rows[..place].last().is_some_and(|before| before.0 == *label && before.1.len() + lines.len() == 2);
             let mut start = (!is_repeat).then(|| format!("{INDENT}{}", printable(label)));
             if let Some(label) = start.take_if(|_| is_stacked) {
                 self.push(format_args!("{}\n", label.bold()));
@@ -192,6 +194,14 @@ mod tests {
         let mut page = page(60);
         page.table(&["WHO", "TO"], &[vec!["运维".into(), "1".into()], vec!["ana".into(), "2".into()]]);
         assert_eq!(page.finish(), "  WHO    TO\n  运维   1\n  ana    2\n");
+    }
+
+    #[test]
+    fn a_label_shows_where_each_longer_row_starts() {
+        let mut page = page(60);
+        let longer = ("Fix".to_owned(), vec![Line::Prose("c".into()), Line::Command("d".into())]);
+        page.rows(&[prose("Fix", "a"), prose("Fix", "b"), longer, prose("Fix", "e")]);
+        assert_eq!(page.finish(), "  Fix   a\n        b\n  Fix   c\n        d\n  Fix   e\n");
     }
 
     #[test]

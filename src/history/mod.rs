@@ -7,10 +7,11 @@ mod audit;
 mod change;
 pub mod creation;
 mod exact_times;
-pub mod hpa;
+mod hpa;
 mod merge;
 mod no_ops;
 pub mod observed;
+mod order;
 pub mod others;
 mod owners;
 mod pods;
@@ -21,13 +22,14 @@ pub mod writers;
 
 pub use audit::{Attempt, Caught, Miss};
 pub use change::{Actor, Cause, Change};
+pub use order::{precedes, precedes_on_one_clock};
 pub use rollouts::{ONE_ROLLOUT, Resize};
 pub use sighting::Sighting;
 pub use snapshot::Current;
 
 use jiff::SignedDuration;
 
-use crate::base::time::Basis;
+use self::order::{are_comparable, are_near, coincide, precedes_comparably};
 use crate::base::{Moment, Window};
 use crate::evidence::Family;
 use crate::objects::Write;
@@ -117,19 +119,4 @@ fn attribute(family: &Family<'_>, changes: &mut Vec<Change>, unsure_writes: &[&W
     {
         unknown.suspects = others::suspects(family, unknown);
     }
-}
-
-/// Whether one time precedes another by more than their rounding and a margin.
-pub fn precedes(earlier: Moment, later: Moment, margin: SignedDuration) -> bool {
-    earlier.at < later.at && !earlier.is_near(later, margin)
-}
-
-/// An age that nothing dates cannot be compared with a date.
-fn are_comparable(a: Moment, b: Moment) -> bool {
-    (a.basis == Basis::Age) == (b.basis == Basis::Age)
-}
-
-/// Records without a time were at least saved together.
-fn are_near(a: Option<Moment>, b: Option<Moment>, margin: SignedDuration) -> bool {
-    a.zip(b).is_none_or(|(a, b)| a.is_near(b, margin))
 }

@@ -18,11 +18,9 @@ pub use scripts::{Rerun, rerun};
 pub use suspects::{Suspect, suspects};
 pub use zone::{Zone, ZoneSource, controllers};
 
-use jiff::SignedDuration;
-
 use super::writers::{self, Writer};
-use super::{Cause, Change, PROMPTLY, Sighting, are_comparable, precedes};
-use crate::base::{Confidence, Moment, ObjectRef, Origin};
+use super::{Cause, Change, PROMPTLY, Sighting, coincide, precedes_comparably};
+use crate::base::{Confidence, ObjectRef, Origin};
 use crate::evidence::{Evidence, Family};
 use crate::objects::writers::{JobOutcome, KedaMessage, Scaler, WriterMessage};
 use crate::objects::{Event, Message};
@@ -103,19 +101,7 @@ fn infer(change: &mut Change, writer: &'static Writer, via: Option<&ObjectRef>, 
 /// Whether the object was created only after the change, which it then cannot have made.
 pub fn came_after(evidence: &Evidence, object: &ObjectRef, change: &Change) -> bool {
     let created = evidence.objects_named(object).filter_map(|object| object.meta().created).min();
-    is_well_before(change.place(), created, PROMPTLY)
-}
-
-/// Whether both times are known, can be compared, and are more than `margin` apart.
-fn is_well_before(earlier: Option<Moment>, later: Option<Moment>, margin: SignedDuration) -> bool {
-    earlier
-        .zip(later)
-        .is_some_and(|(earlier, later)| are_comparable(earlier, later) && precedes(earlier, later, margin))
-}
-
-/// Whether both times are known, by one clock, and at most `margin` apart.
-fn coincide(a: Option<Moment>, b: Option<Moment>, margin: SignedDuration) -> bool {
-    a.zip(b).is_some_and(|(a, b)| a.basis == b.basis && a.is_near(b, margin))
+    precedes_comparably(change.place(), created, PROMPTLY)
 }
 
 /// A program made it that the table does not know.

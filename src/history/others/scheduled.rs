@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::{Zone, came_after, infer, is_by_a_stranger, is_well_before};
+use super::{Zone, came_after, infer, is_by_a_stranger};
 use crate::base::{Kind, Moment};
 use crate::controllers::cron::{Dialect, Schedule, excluding_entry, is_spent, offsets_that_fit};
 use crate::evidence::{Evidence, Family};
 use crate::history::writers::{self, Writer};
-use crate::history::{Cause, Change, Sighting};
+use crate::history::{Cause, Change, Sighting, precedes_comparably};
 use crate::objects::Event;
 use crate::objects::writers::{CronHpa, Job, Vendor};
 
@@ -134,7 +134,7 @@ fn has_its_size(job: &Job, change: &Change) -> bool {
 
 /// Whether the job's only run was over before the change.
 fn was_spent(scaler: &CronHpa, job: &Job, change: &Change) -> bool {
-    is_well_before(job.last_run().and_then(|(_, status)| status.time), change.time, DELAY)
+    precedes_comparably(job.last_run().and_then(|(_, status)| status.time), change.time, DELAY)
         && schedule_of(scaler, job).is_some_and(|schedule| is_spent(job, &schedule))
 }
 

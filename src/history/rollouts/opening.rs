@@ -3,9 +3,9 @@
 use super::pods::Pods;
 use super::sets::Sets;
 use super::{AT_ONCE, ONE_ROLLOUT, Resize, are_near};
-use crate::base::{Confidence, Kind, Moment, Origin};
+use crate::base::{Confidence, Kind, Origin};
 use crate::evidence::Family;
-use crate::history::{Cause, Change, LAG, are_comparable, precedes};
+use crate::history::{Cause, Change, LAG, precedes_comparably};
 use crate::objects::{Event, Message, Workload, WorkloadMessage};
 
 /// Bounds the work for each workload. Where a source has older records, the first few show it.
@@ -58,7 +58,6 @@ fn may_be_tail(family: &Family<'_>, resizes: &[Resize]) -> bool {
 /// Whether the same source shows another workload growing, a whole rollout earlier. It then reaches back far enough,
 /// and was filtered neither by name nor by direction.
 fn would_show_growth(family: &Family<'_>, first: &Resize) -> bool {
-    let Some(time) = first.time else { return false };
     let is_growth = |event: &Event| match event.message {
         Message::Workload(WorkloadMessage::Resized { is_up, .. }) => is_up,
         Message::Workload(WorkloadMessage::Reconciling { have, need }) => have < need,
@@ -67,7 +66,7 @@ fn would_show_growth(family: &Family<'_>, first: &Resize) -> bool {
     let growths = family.evidence.events().iter().take(SAMPLE).filter(|event| is_growth(event));
     growths
         .filter(|event| event.origin.source == first.origin.source)
-        .filter(|event| event.last.is_some_and(|grown| is_well_before(grown, time.shifted(-ONE_ROLLOUT))))
+        .filter(|event| precedes_comparably(event.last, first.time, ONE_ROLLOUT + LAG))
         .any(|event| *family.evidence.root_of(&event.subject) != family.root)
 }
 
@@ -75,12 +74,7 @@ fn would_show_growth(family: &Family<'_>, first: &Resize) -> bool {
 /// and adopts one from a deleted namesake. This is whether the records rule out both.
 pub fn is_plain_scale(family: &Family<'_>, first: &Resize) -> bool {
     let created = family.observed_count().and_then(|(workload, _)| workload.meta.created);
-    created.zip(first.time).is_some_and(|(created, time)| is_well_before(created, time))
-        && Pods::of(family).only_followed(first)
-}
-
-fn is_well_before(earlier: Moment, later: Moment) -> bool {
-    are_comparable(earlier, later) && precedes(earlier, later, LAG)
+    precedes_comparably(created, first.time, LAG) && Pods::of(family).only_followed(first)
 }
 
 /// Doubts the first change if it rests on a first resize that may be no plain scale, unless a writer or the generation

@@ -1,6 +1,6 @@
 use super::PODS_DISRUPTED;
 use crate::base::{Confidence, Origin, words};
-use crate::history::{Cause, Change, creation, precedes};
+use crate::history::{Cause, Change, creation, precedes_on_one_clock};
 use crate::report::{Finding, Fix, changes, rule};
 use crate::rules::Case;
 
@@ -68,9 +68,7 @@ fn earlier_life<'a>(case: &'a Case<'_>, creation: &Change) -> Option<(&'a Origin
     let is_earlier = |change: &&Change| {
         // The repeats of one event are of one object.
         !change.evidence.iter().any(|origin| creation.evidence.contains(origin))
-            && change.time.is_some_and(|time| {
-                time.basis == created.basis && precedes(time, created, jiff::SignedDuration::from_secs(1))
-            })
+            && precedes_on_one_clock(change.time, creation.time, jiff::SignedDuration::from_secs(1))
     };
     let earlier_change =
         || Some((case.history.changes.iter().rfind(is_earlier)?.evidence.first()?, Confidence::Likely));

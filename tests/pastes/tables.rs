@@ -170,3 +170,17 @@ fn scaled_objects_whose_blank_cells_were_collapsed() {
         assert_eq!((scaled.min, scaled.holds("Ready"), scaled.holds("Active")), (min, Some(true), Some(false)));
     }
 }
+
+#[test]
+fn an_unread_average_blames_the_external_api_only_under_keda() {
+    let confidence = |name: &str| {
+        let paste = format!(
+            "{name} Deployment/web <unknown>/5 (avg) 1 9 3 3d\n\
+             v1beta1.external.metrics.k8s.io keda/adapter False (MissingEndpoints) 3d\n"
+        );
+        let report = crate::common::report("deploy/web", paste);
+        crate::common::finding(&report, "hpa-metrics-api-unavailable").unwrap()["confidence"].clone()
+    };
+    assert_eq!(confidence("web"), "possible");
+    assert_eq!(confidence("keda-hpa-web"), "likely");
+}

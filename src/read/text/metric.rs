@@ -46,10 +46,12 @@ impl Metric {
     }
 
     /// One of TARGETS: `cpu: 2%/70%`, `<unknown>/70%`, `5/10 (avg)`. Only newer servers name the resource.
-    pub fn of_cell(line: u32, text: &str) -> Option<Self> {
+    pub fn of_cell(line: u32, text: &str, is_kedas: bool) -> Option<Self> {
         let (resource, values) = text.split_once(':').map_or((None, text), |(name, rest)| (Some(name.trim()), rest));
         let source = match resource {
-            _ if values.ends_with("(avg)") => "External",
+            // An Object metric prints this too, and is summed alike. But another API serves it, so one that is not
+            // read must blame neither. KEDA makes no Object metrics.
+            _ if values.ends_with("(avg)") && (is_kedas || amount(values).is_some()) => "External",
             None if !values.ends_with('%') => "Unknown",
             _ => "Resource",
         };
@@ -83,7 +85,7 @@ impl Metric {
 
     /// The one metric of autoscaling/v1.
     pub fn of_cpu(line: u32, current: &str, target: &str) -> Option<Self> {
-        Self::of_cell(line, &format!("cpu: {current}/{target}"))
+        Self::of_cell(line, &format!("cpu: {current}/{target}"), false)
     }
 }
 

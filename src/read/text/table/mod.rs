@@ -60,7 +60,7 @@ fn add(kind: Option<&Kind>, rows: &[Row<'_>], paste: &mut Paste<'_>) {
         let namespace = row.get("NAMESPACE").or(paste.command.namespace_of(&kind));
         let id = ObjectRef::new(kind, namespace, name);
         let mut draft = Draft::new(row.line).with("metadata.creationTimestamp", row.get("AGE").and_then(time));
-        rows::fill(&id.kind, rows, &mut draft);
+        rows::fill(&id, rows, &mut draft);
         paste.add(id, Form::Row, row.line, draft);
     }
 }

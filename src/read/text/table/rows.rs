@@ -1,18 +1,19 @@
 //! What each kind's row shows of the object.
 
 use super::cells::Row;
-use crate::base::{Kind, Moment};
+use crate::base::{Kind, Moment, ObjectRef};
+use crate::objects::writers::ScaledObject;
 use crate::read::text::draft::{Absent, Draft, condition};
 use crate::read::text::metric::{Metric, scale_target, set_metrics};
 use crate::read::text::values::{first_word, is_count};
 
 /// `rows` is one row, except for a pod's usage by container.
-pub fn fill(kind: &Kind, rows: &[Row<'_>], draft: &mut Draft) {
+pub fn fill(id: &ObjectRef, rows: &[Row<'_>], draft: &mut Draft) {
     let row = &rows[0];
     let labels = row.get("LABELS").map(|cell| cell.split(',').filter_map(|label| label.split_once('=')));
     draft.set("metadata.labels", labels.map(|labels| Draft::of(row.line, labels).whole(true)));
-    match kind {
-        Kind::Hpa => hpa(row, draft),
+    match id.kind {
+        Kind::Hpa => hpa(row, draft, ScaledObject::by_name_of(id).is_some()),
         Kind::Pod => pod(row, draft),
         Kind::PodMetrics => drop(draft.set("containers", rows.iter().map(usage).collect::<Vec<_>>())),
         Kind::Node => node(row, draft),
@@ -24,7 +25,7 @@ pub fn fill(kind: &Kind, rows: &[Row<'_>], draft: &mut Draft) {
         Kind::Vpa => copy(row, draft, &[("MODE", "spec.updatePolicy.updateMode")]),
         Kind::NodeClaim => copy(row, draft, &[("NODE", "status.nodeName")]),
         Kind::Application => copy(row, draft, &[("HEALTH STATUS", "status.health.status")]),
-        _ if kind.is_scalable() => workload(row, draft),
+        _ if id.kind.is_scalable() => workload(row, draft),
         _ => {}
     }
 }
@@ -50,7 +51,7 @@ fn workload(row: &Row<'_>, draft: &mut Draft) {
     };
 }
 
-fn hpa(row: &Row<'_>, draft: &mut Draft) {
+fn hpa(row: &Row<'_>, draft: &mut Draft, is_kedas: bool) {
     copy(
         row,
         draft,
@@ -63,7 +64,7 @@ fn hpa(row: &Row<'_>, draft: &mut Draft) {
     // A TARGET that has a reading before it is spelt as TARGETS are, whatever else the table shows.
     let metrics = match row.cell("TARGET").filter(|target| !target.contains('/')).zip(row.cell("CURRENT")) {
         Some((target, current)) => Metric::of_cpu(row.line, current, target).map(|metric| vec![metric]),
-        None => listed.split(',').map(|cell| Metric::of_cell(row.line, cell.trim())).collect(),
+        None => listed.split(',').map(|cell| Metric::of_cell(row.line, cell.trim(), is_kedas)).collect(),
     };
     set_metrics(draft, metrics.unwrap_or_default());
 }

@@ -152,3 +152,35 @@ fn steps_without_their_sizes_do_not_confirm_the_count() {
     let steps = [old_resize(0, "up", NEW, 2), old_resize(1, "down", OLD, 0), deployment(2)];
     assert_eq!(confidence_of("rollout-not-scale-down", &steps), "likely");
 }
+
+fn gap_says(words: &str, report: &Value) -> bool {
+    report["gaps"][0]["summary"].as_str().unwrap().contains(words)
+}
+
+#[test]
+fn events_without_a_uid_also_fit_an_adoption() {
+    let fits = |records: &[Value]| gap_says("--cascade=orphan", &explain(records));
+    let events = [resize(0, OLD, 2, 4), resize(60, OLD, 4, 2)];
+    assert!(fits(&events));
+    assert!(!fits(&events.clone().map(|event| of_object("a", event))));
+    assert!(!fits(&[&events[..], &[deployment(2)]].concat()));
+    assert!(!fits(&[resize(0, OLD, 2, 4), resize(60, OLD, 4, 0)]));
+}
+
+#[test]
+fn a_list_may_be_cut_in_the_middle_of_a_rollout() {
+    let fits = |events: &[Value], more: &[Value]| gap_says("cut from the list", &explain(&[events, more].concat()));
+    // The same second began with the old ReplicaSet going from 3 to 2.
+    let tail = [resize(0, NEW, 0, 1), resize(5, OLD, 2, 1), resize(5, NEW, 1, 3), resize(9, OLD, 1, 0)];
+    assert!(fits(&tail, &[]) && fits(&tail, &[deployment(3)]));
+
+    let lone = [resize(0, OLD, 3, 0), deployment(0)];
+    assert!(fits(&lone, &[]) && !fits(&lone, &[replica_set(OLD, 0, 0)]));
+    let first_revision = json!({"metadata": {"annotations": {"deployment.kubernetes.io/revision": "1"}}});
+    assert!(!fits(&lone[..1], &[deployment(0).with(first_revision)]));
+
+    let head = [resize(0, OLD, 0, 3), resize(60, OLD, 3, 2)];
+    assert!(fits(&head, &[]) && !fits(&head, &[deployment(2)]));
+    let with_log = run_on_files("deploy/web -o json", &[lines(&head), reconcile(60, OLD, 3, 2)]).json();
+    assert!(!gap_says("cut from the list", &with_log));
+}

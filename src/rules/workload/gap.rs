@@ -1,14 +1,16 @@
 //! What it would take to settle who changed the count, or whether anyone did.
 
+use itertools::Itertools;
+
 use super::{autoscalers, is_at_zero, rollout};
-use crate::base::{Confidence, Gap, ObjectRef, Source};
+use crate::base::{Confidence, Gap, Kind, ObjectRef, Source};
 use crate::history::{Cause, Change, writers};
-use crate::objects::{Message, Outcome, Part, Requested, Verb, WorkloadMessage, Write};
+use crate::objects::{Carrier, Event, Message, Outcome, Part, Requested, Verb, WorkloadMessage, Write};
 use crate::rules::{Case, Context};
 
 pub fn check(case: &Case<'_>, has_findings: bool) -> Option<Gap> {
     let (history, root) = (&case.history, &case.family.root);
-    let audit_log = |summary| Some(case.gap(Source::AuditLog, (case.asked.len() == 1).then_some(root), summary));
+    let audit_log = |summary: &str| Some(case.gap(Source::AuditLog, (case.asked.len() == 1).then_some(root), summary));
     let is_nameless = |change: &Change| {
         change.actor.user.is_none()
             && change.writer.is_none_or(|writer| writer.is_run_by_hand || change.confidence == Confidence::Possible)
@@ -18,7 +20,7 @@ pub fn check(case: &Case<'_>, has_findings: bool) -> Option<Gap> {
     let skipped = usize::from(has_more && history.changes.first().is_some_and(Change::is_opening));
     let mut rescales = history.changes[skipped..].iter().filter(|change| change.cause != Cause::Created);
     if rescales.any(is_nameless) || (is_at_zero(case) && history.changes.is_empty()) {
-        audit_log(why_nameless(case))
+        audit_log(&[why_nameless(case)].into_iter().chain(other_stories(case)).join(" "))
     } else if may_hide_changes(case) || rollout::is_in_doubt(case) {
         audit_log("Only the audit log can say for sure whether the count changed.")
     } else {
@@ -60,4 +62,30 @@ fn why_nameless(case: &Case<'_>) -> &'static str {
     } else {
         "Only the audit log can say who changed the count."
     }
+}
+
+/// Rare stories that leave the very events of a scale. Nothing points to them, so they lower no confidence.
+fn other_stories(case: &Case<'_>) -> Option<&'static str> {
+    const CUT: &str = "The events also fit a rollout whose other steps were cut from the list.";
+    const CUT_OR_ORPHANED: &str = "The events also fit a rollout whose other steps were cut from the list, or a \
+        Deployment that was deleted with --cascade=orphan and created again.";
+    let family = &case.family;
+    let has_second_source =
+        family.replica_sets().next().is_some() || family.events().any(|event| event.carrier == Carrier::ControllerLog);
+    if family.root.kind != Kind::Deployment || has_second_source {
+        return None;
+    }
+    let is_resize = |event: &&Event| matches!(event.message, Message::Workload(WorkloadMessage::Resized { .. }));
+    let oldest = case.evidence.events_of(&family.root).iter().find(is_resize)?;
+    let is_inferred =
+        |change: &&Change| (change.cause, change.confidence, change.count) == (Cause::Unknown, Confidence::Likely, 1);
+    let mut inferred = case.history.changes.iter().filter(is_inferred).peekable();
+    inferred.peek()?;
+    if let Some((deployment, _)) = family.observed_count() {
+        // Its count vouches for the end of the list, but not for the start, nor for what was worked out from sums.
+        let is_at_edge = |change: &Change| change.time.is_none() || change.start() <= oldest.last;
+        return (deployment.revision() != Some(1) && inferred.any(is_at_edge)).then_some(CUT);
+    }
+    let may_adopt_pods = |change: &Change| change.from != Some(0) && change.to != Some(0);
+    Some(if oldest.subject_uid.is_none() && inferred.any(may_adopt_pods) { CUT_OR_ORPHANED } else { CUT })
 }

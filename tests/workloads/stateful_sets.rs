@@ -6,6 +6,10 @@ use crate::evidence::*;
 
 /// `+2@30 -2@60`: pod 2 is made at second 30, and deleted at 60.
 fn report(moves: &str, set: Option<Value>) -> Value {
+    ask("sts/db", &records(moves, set))
+}
+
+fn records(moves: &str, set: Option<Value>) -> Vec<Value> {
     let events = moves.split(' ').map(|moved| {
         let (reason, verb) =
             if moved.starts_with('+') { ("SuccessfulCreate", "create") } else { ("SuccessfulDelete", "delete") };
@@ -14,7 +18,7 @@ fn report(moves: &str, set: Option<Value>) -> Value {
         event(second.parse().unwrap(), "StatefulSet", "db", reason, &text)
     });
     let set = set.map(|set| set.with(json!({"kind": "StatefulSet", "metadata": {"name": "db"}})));
-    ask("sts/db", &events.chain(set).collect::<Vec<_>>())
+    events.chain(set).collect()
 }
 
 /// Each change as `3>2`, with a `?` if it is merely possible.
@@ -105,4 +109,28 @@ fn events_of_another_uid_show_that_it_was_created_again() {
         crate::common::finding(&report, "workload-recreated").is_some()
     };
     assert!(is_recreated("u0") && !is_recreated("u1"));
+}
+
+#[test]
+fn pods_that_were_made_again_are_named() {
+    let text = |moves, set| crate::common::run("sts/db -f -", lines(&records(moves, set))).stdout;
+    let new = || Some(deployment(2).with(json!({"metadata": {"creationTimestamp": time(0)}})));
+    for (moves, set) in [
+        ("+0@0 +1@5 +0@600 +1@605", new()),
+        ("-1@600 +1@610 -0@620 +0@630", None),
+        ("+0@600 +1@605", Some(deployment(2))),
+    ] {
+        assert!(text(moves, set).contains("It made db-0 and db-1 anew"), "{moves}");
+    }
+    assert!(!text("+0@0 +1@900", new()).contains("anew"));
+    assert!(!text("+0@0 +1@5", None).contains("anew"));
+}
+
+#[test]
+fn only_a_kind_without_scaling_events_is_said_to_have_none() {
+    let has_none = |kind: &str| {
+        let workload = deployment(2).with(json!({"kind": kind}));
+        crate::common::run(&format!("{kind}/web -f -"), lines(&[workload])).stdout.contains("reports no event")
+    };
+    assert!(has_none("StatefulSet") && !has_none("DeploymentConfig"));
 }

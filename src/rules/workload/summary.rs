@@ -1,8 +1,12 @@
 //! The answer for a subject in which no rule finds anything.
 
+use foldhash::HashSet;
+use itertools::Itertools;
+
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Source, Window, shell, words};
 use crate::evidence::Family;
-use crate::history::{Caught, Cause, Change, creation};
+use crate::history::{Caught, Cause, Change, ONE_ROLLOUT, creation, precedes_on_one_clock};
+use crate::objects::{Message, WorkloadMessage};
 use crate::report::{Block, Fix, Statement, changes};
 use crate::rules::Context;
 
@@ -130,6 +134,7 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
     };
     let evidence = observed.map(|(workload, _)| workload.meta.cite("spec.replicas")).into_iter().collect();
     let mut statement = Statement { detail: vec![Block::Text(caveat)], evidence, ..Statement::new(summary) };
+    statement.detail.splice(..0, remade_pods(context, &family).map(Block::Text));
     if let Some(hpa) = unseen_hpa(context, &family) {
         let name = changes::named(hpa);
         statement.detail.push(Block::Text(format!("{name} targets it, and whether that works now was not seen.")));
@@ -137,6 +142,30 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
         statement.fixes.push(look.run(shell::whyscale(None, hpa, &[])));
     }
     statement
+}
+
+/// A StatefulSet's pods keep their names, so nothing else shows that they were gone.
+fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String> {
+    let events = context.evidence.events_of(&family.root).iter().filter(|_| family.root.kind == Kind::StatefulSet);
+    let moves = events.filter_map(|event| match &event.message {
+        Message::Workload(WorkloadMessage::PodCreated { pod }) => Some((pod, event, true)),
+        Message::Workload(WorkloadMessage::PodDeleted { pod }) => Some((pod, event, false)),
+        _ => None,
+    });
+    let created = family.workloads().find_map(|workload| workload.meta.created);
+    let is_old = precedes_on_one_clock(created, moves.clone().next()?.1.last, ONE_ROLLOUT);
+    let mut seen = HashSet::default();
+    let remade = moves.filter(|(pod, event, is_made)| {
+        let is_known = !seen.insert(*pod) || (event.count > 1 && !event.is_combined);
+        *is_made && (is_known || is_old) && context.is_in_window(event.last)
+    });
+    let remade = remade.collect_vec();
+    let when = remade.last()?.1.last.map(|time| format!(", most recently {}", context.clock.when(time)));
+    Some(format!(
+        "It made {} anew{}. That follows a deleted or evicted pod, an update, or a scale-up.",
+        words::list_some(remade.iter().map(|(pod, ..)| pod).sorted().dedup(), 3),
+        when.unwrap_or_default()
+    ))
 }
 
 /// A broken HPA changes nothing either.
@@ -151,6 +180,8 @@ fn unseen_hpa<'a>(context: &Context<'_>, family: &'a Family<'_>) -> Option<&'a O
 
 /// How far back the records would have shown a change.
 fn reach(context: &Context<'_>, family: &Family<'_>, creation: Option<&Change>) -> String {
+    const REPORTING: [Kind; 5] =
+        [Kind::Deployment, Kind::Rollout, Kind::DeploymentConfig, Kind::Hpa, Kind::ScaledObject];
     let kind = &family.root.kind;
     let is_untouched = family.observed_count().is_some_and(|(workload, _)| workload.meta.generation == Some(1));
     let text = match creation {
@@ -164,7 +195,7 @@ fn reach(context: &Context<'_>, family: &Family<'_>, creation: Option<&Change>) 
         None if family.workload().is_some_and(|workload| workload.meta.is_manifest()) => {
             "A manifest says what is meant, not what happened. Add --live, or events."
         }
-        None if !matches!(kind, Kind::Deployment | Kind::Hpa) => {
+        None if !REPORTING.contains(kind) => {
             return format!("A {kind} reports no event for a new count, so a change may show only in the audit log.");
         }
         None => "Events last about an hour, so an earlier change would show only in the audit log.",

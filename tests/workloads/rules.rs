@@ -289,3 +289,16 @@ fn a_refusal_says_that_it_holds_up_a_rollout() {
     assert!(summary(1).contains("is stuck at 1 of 3 new pods, with 3 available"));
     assert!(summary(3).contains("could not create pods"));
 }
+
+#[test]
+fn kubectl_rollout_is_advised_only_for_a_deployment() {
+    for reason in ["ProgressDeadlineExceeded", "DeploymentPaused"] {
+        let command = |kind: &str| {
+            let status =
+                json!({"replicas": 4, "updatedReplicas": 1, "conditions": [{"type": "Progressing", "reason": reason}]});
+            let report = ask("scan", &[deployment(3).with(json!({"kind": kind, "status": status}))]);
+            finding(&report, "rollout-stuck").unwrap()["fixes"][0]["command"].clone()
+        };
+        assert!(command("Deployment").is_string() && command("DeploymentConfig").is_null());
+    }
+}

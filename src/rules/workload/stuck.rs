@@ -1,5 +1,5 @@
 use super::{PODS_NOT_READY, ROLLOUT_NOT_SCALE_DOWN, not_ready};
-use crate::base::words;
+use crate::base::{Kind, ObjectRef, words};
 use crate::report::{Finding, Fix, rule};
 use crate::rules::Case;
 
@@ -34,9 +34,8 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     let counts = counts.unwrap_or_default();
 
     if workload.is_paused && status.has_old_pods() && status.updated > Some(0) {
-        let resume = Fix::new("Resume the rollout.")
+        let resume = steer(root, "Resume the rollout.", "resume")
             .labelled("To go on")
-            .edit(root, "rollout resume", &[])
             .caution("This replaces the remaining old pods.");
         let finding = ROLLOUT_STUCK.finding(root, format!("The rollout of {root} is paused halfway{counts}."));
         return Some(finding.cite(workload.meta.cite("spec.paused")).fix(resume).explains(&ROLLOUT_NOT_SCALE_DOWN));
@@ -45,9 +44,8 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     let missed = workload.condition("Progressing").filter(|_| status.is_overdue && workload.revision() != Some(1))?;
     let pods = not_ready::check(case).filter(|pods| !pods.related.is_empty());
     let (detail, steps) = pods.map(|pods| (pods.detail, pods.fixes)).unwrap_or_default();
-    let undo = Fix::new("Go back to the previous revision.")
+    let undo = steer(root, "Go back to the previous revision.", "undo")
         .labelled("To go back")
-        .edit(root, "rollout undo", &[])
         .caution("This replaces the new pods. Change the manifest too.");
     let finding = ROLLOUT_STUCK
         .finding(root, format!("The rollout of {root} has stalled{counts}."))
@@ -57,4 +55,12 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
         .fixes(steps)
         .fix(undo);
     Some(finding.explains(&PODS_NOT_READY).explains(&ROLLOUT_NOT_SCALE_DOWN))
+}
+
+/// `kubectl rollout` refuses Argo's and OpenShift's kinds, which have the same conditions.
+fn steer(root: &ObjectRef, summary: &str, verb: &str) -> Fix {
+    match root.kind {
+        Kind::Deployment => Fix::new(summary).edit(root, &format!("rollout {verb}"), &[]),
+        _ => Fix::new(format!("{summary} A {} needs its own tool for that, not kubectl rollout.", root.kind)),
+    }
 }

@@ -246,7 +246,7 @@ fn a_server_side_apply_may_keep_the_count_once_unpinned() {
             .with(bodies(&json!({"spec": {"replicas": 2}}), 2))
             .with(json!({"userAgent": "Helm/4.0.0"}))
     };
-    assert!(caution(by_helm("?fieldManager=helm&force=true")).starts_with("The count stays if"));
+    assert!(caution(by_helm("?fieldManager=helm&force=true")).starts_with("Do it after the autoscaler"));
     assert!(caution(by_helm("?fieldManager=helm")).contains("may then drop"));
 }
 

@@ -88,3 +88,18 @@ fn a_drop_that_the_autoscaler_undid_leads_though_no_rule_tells_it() {
     assert!(verdict(3600, 5).contains("from 2 to 5"));
     assert!(verdict(60, 1).contains("from 2 to 1"));
 }
+
+#[test]
+fn the_time_of_repeats_is_called_the_last() {
+    let shown = |count: u32| {
+        let drop = resize(20, OLD, 4, 2).with(json!({"count": count, "lastTimestamp": time(20 + 7200 * (count - 1))}));
+        text(&[resize(0, OLD, 2, 4), drop])
+    };
+    assert!(shown(1).contains("That was at") && shown(3).contains("The last change seen was at"), "{}", shown(3));
+}
+
+#[test]
+fn a_rollout_cites_its_last_step_first() {
+    let report = explain(&[resize(0, NEW, 0, 1), resize(20, OLD, 1, 0)]);
+    assert_eq!(finding(&report, "rollout-not-scale-down").unwrap()["evidence"][0]["line"], 2);
+}

@@ -29,7 +29,8 @@ pub use zero::SCALED_TO_ZERO;
 use super::{Case, Diagnosis};
 use crate::base::{Kind, ObjectRef};
 use crate::evidence::Family;
-use crate::report::{Mode, Rule};
+use crate::history::Change;
+use crate::report::{Mode, Rule, changes};
 
 pub static RULES: &[&Rule] = &[
     &SCALED_TO_ZERO,
@@ -67,6 +68,12 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
 /// Whether a count of 0 is there to be explained.
 fn is_at_zero(case: &Case<'_>) -> bool {
     !case.history.ends_outside_window && case.history.current.as_ref().is_some_and(|now| now.count == 0)
+}
+
+/// `That was at 07:37:08 UTC, 5s ago. `, or nothing.
+fn that_was(case: &Case<'_>, change: &Change) -> String {
+    let opening = if change.count > 1 { "The last time was" } else { "That was" };
+    changes::when(change, case.clock).map(|when| format!("{opening} {when}. ")).unwrap_or_default()
 }
 
 /// The objects that scale the workload, the one that a user would edit first: KEDA's own HPA comes after it.

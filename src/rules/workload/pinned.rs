@@ -118,7 +118,7 @@ pub fn unpin(case: &Case<'_>, writer: Option<&Writer>) -> Fix {
     if pin(case).is_some_and(|pin| pin.count == 0) {
         fix
     } else if writer.is_some_and(|writer| applies_server_side(case, writer)) {
-        fix.caution("The count stays if the autoscaler wrote it last. If a deploy did, the next drops it to 1, once.")
+        fix.caution("Do it after the autoscaler has moved the count, or the next deploy drops it to 1, once.")
     } else if is_client_side {
         fix.run(shell::kubectl_on(&case.family.root, "apply edit-last-applied", &[])).caution(
             "The next deploy then drops a running workload to 1 pod, once, unless you first delete replicas in the \

@@ -1,4 +1,4 @@
-use super::{REPLICAS_PINNED, autoscalers, pinned};
+use super::{REPLICAS_PINNED, autoscalers, pinned, that_was};
 use crate::base::Confidence;
 use crate::history::{Cause, Change};
 use crate::objects::{Verb, Write};
@@ -34,11 +34,10 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     let (change, confidence) = all.iter().enumerate().rev().find_map(|(place, change)| {
         Some((change, certainty(case, change, place.checked_sub(1).map(|before| &all[before]))?))
     })?;
-    let when = changes::when(change, case.clock).map(|when| format!("That was {when}. ")).unwrap_or_default();
     let since = case.history.current.as_ref().filter(|now| Some(now.count) != change.to).map(|now| {
         format!("It is {} {}. ", if Some(now.count) == change.from { "back at" } else { "now at" }, now.count)
     });
-    let when = when + &since.unwrap_or_default();
+    let when = that_was(case, change) + &since.unwrap_or_default();
     let finding = |summary| {
         REPLICAS_RESET
             .finding(&case.family.root, summary)

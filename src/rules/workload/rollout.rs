@@ -58,7 +58,7 @@ fn from_steps(case: &Case<'_>) -> Option<Finding> {
         .show(is_recreated.then(|| Block::Text(RECREATE.to_owned())))
         .say(format!("{what}{when}."))
         .fact("replicaSets", steps.iter().map(|step| step.replica_set.as_str()).unique().collect_vec())
-        .cite_all(steps.iter().rev().take(CITED).rev().map(|step| &step.origin));
+        .cite_all(steps.iter().rev().take(CITED).map(|step| &step.origin));
     // A real change of the count is the better answer, unless these steps may be a later one.
     let is_outranked = rescale.is_some_and(|change| confidence > Confidence::Possible || change.place() > last.time);
     Some(if is_outranked { finding.aside() } else { finding })

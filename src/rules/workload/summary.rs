@@ -92,8 +92,10 @@ fn gone(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement> {
 
 fn changed(context: &Context<'_>, last: &Change) -> Statement {
     let scope = if context.window.until.is_some() { "before --until" } else { "seen" };
-    let when =
-        changes::when(last, context.clock).map(|when| format!("That was {when}, and is the last change {scope}."));
+    let when = changes::when(last, context.clock).map(|when| match last.count {
+        1 => format!("That was {when}, and is the last change {scope}."),
+        _ => format!("The last change {scope} was {when}."),
+    });
     Statement {
         confidence: Some(last.confidence),
         detail: when.into_iter().map(Block::Text).collect(),

@@ -1,4 +1,4 @@
-use super::{ROLLOUT_NOT_SCALE_DOWN, autoscalers};
+use super::{ROLLOUT_NOT_SCALE_DOWN, autoscalers, that_was};
 use crate::base::{Confidence, Kind, Source, words};
 use crate::history::{Cause, Change, Current};
 use crate::objects::hpa::Hpa;
@@ -60,8 +60,6 @@ fn told(case: &Case<'_>, change: &Change) -> Finding {
 
 fn still_there(case: &Case<'_>, change: &Change) -> Finding {
     let observed = case.history.current.as_ref().filter(|now| now.is_observed);
-    let when = changes::when(change, case.clock)
-        .map(|when| format!("{} {when}. ", if change.count > 1 { "The last time was" } else { "That was" }));
     let is_log_alone = case.evidence.coverage().iter().all(|read| read.source == Source::ControllerLog);
     let state = if observed.is_some() {
         format!("It is still at 0{}.", outlook(case))
@@ -75,7 +73,7 @@ fn still_there(case: &Case<'_>, change: &Change) -> Finding {
     let mut finding = told(case, change)
         .at_most(confidence)
         .active(observed.map(|_| true))
-        .say(format!("{}{state}", when.unwrap_or_default()))
+        .say(format!("{}{state}", that_was(case, change)))
         .cite_all(observed.map(|now| &now.origin))
         .explains(&ROLLOUT_NOT_SCALE_DOWN);
     if change.cause == Cause::Unknown && change.is_through_scale {
@@ -96,12 +94,11 @@ fn still_there(case: &Case<'_>, change: &Change) -> Finding {
 }
 
 fn undone(case: &Case<'_>, change: &Change, now: &Current) -> Finding {
-    let when = changes::when(change, case.clock).map(|when| format!("That was {when}. ")).unwrap_or_default();
     let advice = change.writer.and_then(|writer| writer.advice).unwrap_or("There is nothing to undo.");
     told(case, change)
         .at_most(change.confidence)
         .active(false)
-        .say(format!("{when}It is back at {}.", now.count))
+        .say(format!("{}It is back at {}.", that_was(case, change), now.count))
         .fix(Fix::new(advice))
 }
 

@@ -84,7 +84,7 @@ fn bear_out(family: &Family<'_>, workload: &Workload, last: &mut Change) {
     if is_suggested && last.to == workload.desired() && was_ever_scaled(family, workload) {
         (last.confidence, last.why) = (Confidence::Likely, None);
         // The first of the new pods may have been late ones of the manifest's count.
-        let applied = workload.last_applied.as_ref().and_then(|applied| applied.replicas);
+        let applied = workload.applied_count();
         if last.from < applied && applied < last.to {
             (last.from, last.earliest) = (None, last.time.take());
         }
@@ -138,7 +138,7 @@ fn was_ever_scaled(family: &Family<'_>, workload: &Workload) -> bool {
             .is_some_and(|writer| [&KUBECTL_EDIT, &KUBECTL_PATCH, &KUBECTL_REPLACE].contains(&writer))
             && owner.time.zip(workload.meta.created).is_some_and(|(time, created)| !time.is_near(created, PROMPTLY))
     };
-    let applied = workload.last_applied.as_ref().and_then(|applied| applied.replicas);
+    let applied = workload.applied_count();
     workload.replica_owners().any(|owner| owner.is_scale() || is_amendment(owner))
         || family.replica_sets().filter_map(Workload::owner_count_at_last_resize).any(|then| then != count)
         || applied.is_some_and(|applied| applied != count)

@@ -139,7 +139,7 @@ pub enum Disruption {
     },
     Preempted,
     NodeLost,
-    /// By the kubelet, for this reason.
+    /// By the kubelet, with the first sentence of its reason.
     NodePressure(Text),
     Deleted,
 }

@@ -48,6 +48,11 @@ impl Workload {
         self.meta.annotations.get(&format!("deployment.kubernetes.io/{name}"))
     }
 
+    /// `replicas` in the last client-side apply.
+    pub fn applied_count(&self) -> Option<i32> {
+        self.last_applied.as_ref()?.replicas
+    }
+
     /// The managers that own `spec.replicas` now.
     pub fn replica_owners(&self) -> impl Iterator<Item = &FieldOwner> {
         self.field_owners.iter().flatten().filter(|owner| owner.owns_replicas)

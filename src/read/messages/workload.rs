@@ -46,7 +46,9 @@ pub fn disruption(reason: &str, text: &str) -> Option<Disruption> {
         "Preempted" | "PreemptionByScheduler" | "PreemptionByKubeScheduler" => Disruption::Preempted,
         "DeletionByTaintManager" | "DeletionByDeviceTaintManager" | "DeletionByPodGC" => Disruption::NodeLost,
         "TerminationByKubelet" if text.contains("node shutdown") => Disruption::NodeLost,
-        "Evicted" | "TerminationByKubelet" => Disruption::NodePressure(text.into()),
+        "Evicted" | "TerminationByKubelet" => {
+            Disruption::NodePressure(text.split(". ").next()?.trim_end_matches(['.', ' ']).into())
+        }
         _ => return None,
     })
 }
@@ -130,7 +132,10 @@ mod tests {
     fn a_shutdown_is_no_pressure() {
         let of = |text| disruption("TerminationByKubelet", text);
         assert_eq!(of("Pod was terminated in response to imminent node shutdown."), Some(Disruption::NodeLost));
-        assert!(matches!(of("The node was low on resource: memory."), Some(Disruption::NodePressure(_))));
+        assert_eq!(
+            of("The node was low on resource: memory. Container app was using 2Gi. "),
+            Some(Disruption::NodePressure("The node was low on resource: memory".into()))
+        );
     }
 
     #[test]

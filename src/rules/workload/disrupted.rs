@@ -150,10 +150,8 @@ fn fate(loss: &Loss<'_>) -> String {
         Disruption::Deleted => format!("deleted{}", by(None)),
         Disruption::Preempted => "preempted by a pod of higher priority".to_owned(),
         Disruption::NodeLost => "removed from a lost, tainted or shut-down node".to_owned(),
-        Disruption::NodePressure(why) => match why.split(". ").next().filter(|why| !why.is_empty()) {
-            Some(why) => format!("evicted by its node ({})", why.trim_end_matches(['.', ' '])),
-            None => "evicted by its node".to_owned(),
-        },
+        Disruption::NodePressure(why) if why.is_empty() => "evicted by its node".to_owned(),
+        Disruption::NodePressure(why) => format!("evicted by its node ({why})"),
     }
 }
 

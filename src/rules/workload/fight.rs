@@ -188,8 +188,8 @@ fn confidence(case: &Case<'_>, fixed: &Change, changes: &[&Change]) -> Confidenc
         return weakest;
     }
     let floor = case.family.all::<Hpa>().filter_map(Hpa::minimum).min();
-    let is_not_the_hpa = pinned::pin(case).is_some_and(|pin| Some(pin.count) == fixed.to)
-        || fixed.to.zip(floor).is_some_and(|(to, floor)| to < floor);
+    let is_not_the_hpa =
+        pinned::is_restored_by(case, fixed) || fixed.to.zip(floor).is_some_and(|(to, floor)| to < floor);
     let restorings = Change::occurrences(changes.iter().copied().filter(|change| change.to == fixed.to));
     if is_not_the_hpa || restorings > 1 { Confidence::Likely } else { Confidence::Possible }
 }

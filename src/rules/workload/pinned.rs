@@ -1,8 +1,8 @@
 use super::autoscalers;
 use crate::base::{Confidence, Origin, shell, words};
-use crate::history::Cause;
 use crate::history::others::application_of;
 use crate::history::writers::{self, Writer};
+use crate::history::{Cause, Change};
 use crate::objects::hpa::Hpa;
 use crate::objects::{Outcome, Part, Verb, Workload};
 use crate::report::{Finding, Fix, Mode, changes, rule};
@@ -34,7 +34,7 @@ rule! {
 
 /// A number that the next deploy will restore.
 pub struct Pin {
-    pub count: i32,
+    count: i32,
     origin: Origin,
     writer: Option<&'static Writer>,
     confidence: Confidence,
@@ -53,6 +53,11 @@ pub fn pin(case: &Case<'_>) -> Option<Pin> {
         })
     };
     manifests.into_iter().find_map(in_manifest).or_else(|| observed.into_iter().find_map(pin_in_cluster))
+}
+
+/// Whether a change ends at the number that a deploy restores.
+pub fn is_restored_by(case: &Case<'_>, change: &Change) -> bool {
+    pin(case).is_some_and(|pin| Some(pin.count) == change.to)
 }
 
 fn pin_in_cluster(workload: &Workload) -> Option<Pin> {

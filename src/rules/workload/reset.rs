@@ -90,8 +90,7 @@ fn certainty(case: &Case<'_>, change: &Change, before: Option<&Change>) -> Optio
         }
         Cause::Unknown if change.confidence > Confidence::Possible && change.to != Some(0) => {
             let has_autoscaler_events = case.history.changes.iter().any(|change| change.cause.is_autoscaler());
-            let restores_manifest = || pinned::pin(case).is_some_and(|pin| Some(pin.count) == change.to);
-            (has_autoscaler_events && restores_manifest()).then_some(Confidence::Likely)
+            (has_autoscaler_events && pinned::is_restored_by(case, change)).then_some(Confidence::Likely)
         }
         _ => None,
     }

@@ -7,7 +7,7 @@ use super::{PODS_NOT_CREATED, PODS_NOT_READY, ROLLOUT_STUCK, autoscalers, is_at_
 use crate::base::{Confidence, Kind};
 use crate::history::{Attempt, Caught, Cause, Change, Miss};
 use crate::objects::hpa::Hpa;
-use crate::objects::{Message, Outcome, Part, WorkloadMessage};
+use crate::objects::{Message, Outcome, Part, Workload, WorkloadMessage};
 use crate::report::{Finding, changes};
 use crate::rules::{Case, Diagnosis};
 
@@ -85,7 +85,7 @@ fn clear_usual_suspects(case: &Case<'_>, last: Option<&Change>, out: &mut Diagno
             out.rule_out("a rollout", "the Deployment itself is at 0, and a rollout leaves that count alone");
         }
     }
-    let applied = family.workloads().find_map(|workload| workload.last_applied.as_ref()?.replicas);
+    let applied = family.workloads().find_map(Workload::applied_count);
     if let Some(applied) = applied.filter(|applied| Some(*applied) != to) {
         out.rule_out("an apply", format!("the last one says {applied}"));
     }

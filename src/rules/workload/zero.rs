@@ -1,6 +1,7 @@
 use super::{ROLLOUT_NOT_SCALE_DOWN, autoscalers, that_was};
 use crate::base::{Confidence, Kind, Source, words};
 use crate::history::{Cause, Change, Current};
+use crate::objects::Workload;
 use crate::objects::hpa::Hpa;
 use crate::report::{Finding, Fix, Severity, changes, rule};
 use crate::rules::Case;
@@ -147,7 +148,7 @@ fn unaided(case: &Case<'_>) -> &'static str {
 
 fn scale_up(case: &Case<'_>, before: Option<i32>) -> Fix {
     let family = &case.family;
-    let applied = family.workloads().filter_map(|workload| workload.last_applied.as_ref()?.replicas);
+    let applied = family.workloads().filter_map(Workload::applied_count);
     let manifests = family.workloads().filter_map(|workload| workload.replicas.value());
     let minimum = family.all::<Hpa>().filter_map(Hpa::minimum);
     let earlier = case.history.changes.iter().rev().filter_map(|change| change.to).take(2);

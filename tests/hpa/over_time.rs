@@ -6,6 +6,7 @@ use crate::shop::Shop;
 
 const UP: &str = "cpu resource utilization (percentage of request) above target";
 const DOWN: &str = "All metrics below target";
+const CONTROLLER: &str = "system:serviceaccount:kube-system:horizontal-pod-autoscaler";
 
 #[test]
 fn quick_reversals_are_flapping_and_a_daily_rhythm_is_not() {
@@ -80,12 +81,11 @@ fn audited(time: &str, user: &str, verb: &str, subresource: Option<&str>, body: 
 fn whoever_moved_a_bound_is_named_if_the_count_followed() {
     let hpa = |min: i32| Shop::at(3, 50).set("/spec/minReplicas", min.into()).hpa;
     let scaled_to = |replicas: i32| {
-        let controller = "system:serviceaccount:kube-system:horizontal-pod-autoscaler";
         let scale = json!({"kind": "Scale", "spec": {"replicas": replicas}, "status": {"replicas": 3}});
         let log = [
             audited("10:00:00", "ci", "create", None, &hpa(2)),
             audited("11:00:00", "alice", "patch", None, &hpa(6)),
-            audited("11:00:10", controller, "update", Some("scale"), &scale),
+            audited("11:00:10", CONTROLLER, "update", Some("scale"), &scale),
         ];
         crate::common::report("deploy/web", log.concat())
     };
@@ -129,4 +129,26 @@ fn a_change_names_the_limit_that_cut_it_short() {
     assert!(why(10.into(), "TooManyReplicas").contains("target 50%, capped by maxReplicas"));
     assert!(why(10.into(), "ScaleUpLimit").contains("target 50%, rate-limited"));
     assert!(!why(9.into(), "TooManyReplicas").contains("capped"));
+}
+
+#[test]
+fn an_audit_log_shows_the_limit_on_a_change_and_not_that_it_lasts() {
+    let report = |shop: Shop| {
+        let scale = json!({"kind": "Scale", "spec": {"replicas": 10}, "status": {"replicas": 6}});
+        let log = [
+            audited("11:00:00", CONTROLLER, "update", Some("scale"), &scale),
+            audited(
+                "11:00:01",
+                CONTROLLER,
+                "update",
+                Some("status"),
+                &shop.set("/status/desiredReplicas", 10.into()).hpa,
+            ),
+        ];
+        crate::common::report("deploy/web", log.concat())
+    };
+    let capped = report(Shop::at(6, 200).limited("TooManyReplicas"));
+    assert!(capped["verdict"].as_str().unwrap().ends_with("(CPU 200%, target 50%, capped by maxReplicas)."));
+    assert_eq!(capped["findings"], json!([]));
+    assert!(report(Shop::at(6, 80))["verdict"].as_str().unwrap().ends_with("(CPU 80%, target 50%)."));
 }

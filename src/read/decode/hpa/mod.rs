@@ -6,13 +6,15 @@ mod misfits;
 mod surroundings;
 mod v1;
 
+use itertools::chain;
+
 use self::misfits::Misfits;
 use super::meta::{conditions, target, text};
 use crate::base::tree::Cursor;
 use crate::base::{Kind, Known, Quantity, Text};
 use crate::evidence::Collector;
 use crate::objects::Meta;
-use crate::objects::hpa::{Behavior, Direction, Hpa, Metric, Policy, PolicyUnit, ScalingRules, Selection};
+use crate::objects::hpa::{Behavior, Direction, Hpa, Limited, Metric, Policy, PolicyUnit, ScalingRules, Selection};
 use crate::read::messages;
 
 pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<Meta> {
@@ -47,13 +49,21 @@ impl Shape {
     }
 }
 
-/// From the body of an audit record. Those are many, and only their specs, readings and health are of use.
+/// From the body of an audit record. Those are many, so only what is of use is kept: the spec, the readings, the
+/// health, and the limit on a rescale.
 pub fn hpa(meta: Meta, document: Cursor<'_>) -> Hpa {
     let mut hpa = Hpa { applied_bounds: None, bound_owners: Vec::new(), ..whole(meta, document) };
-    (hpa.status.last_scale, hpa.status.limited) = (None, None);
-    let ability = hpa.status.ability.iter_mut().map(|said| &mut said.condition);
-    let health = ability.chain(hpa.status.activity.iter_mut().map(|said| &mut said.condition));
-    health.filter(|condition| condition.holds == Some(true)).for_each(|condition| condition.message = Text::default());
+    let (is_rescale, status) = (hpa.current_replicas != hpa.desired_replicas, &mut hpa.status);
+    status.last_scale = None;
+    status.limited.take_if(|limited| !is_rescale || limited.meaning == Limited::No);
+    let conditions = chain!(
+        status.ability.iter_mut().map(|said| &mut said.condition),
+        status.activity.iter_mut().map(|said| &mut said.condition),
+        status.limited.iter_mut().map(|said| &mut said.condition),
+    );
+    for condition in conditions.filter(|condition| condition.holds == Some(true)) {
+        condition.message = Text::default();
+    }
     hpa
 }
 

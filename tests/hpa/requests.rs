@@ -119,9 +119,9 @@ fn a_share_of_the_smallest_request_is_not_called_zero() {
 #[test]
 fn a_template_that_was_not_seen_may_have_the_request_by_now() {
     let failing = || Shop::failing("missing request for cpu in container app of Pod web-5d9c7b6f4d-bbbbb");
-    let is_hedged = |shop: Shop| shop.finds("hpa-missing-request")["fixes"][0].to_string().contains("has one by now");
+    let command = |shop: Shop| shop.finds("hpa-missing-request")["fixes"][0]["command"].as_str().unwrap().to_owned();
     let mut unseen = failing();
     unseen.deployment["spec"].as_object_mut().unwrap().remove("template");
-    assert!(is_hedged(unseen));
-    assert!(!is_hedged(failing().with_containers(json!([{"name": "app"}]))));
+    assert_eq!(command(unseen), "kubectl -n shop edit deploy/web");
+    assert!(command(failing().with_containers(json!([{"name": "app"}]))).contains("set resources"));
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::outlook::{suggested, used};
 use super::{Autoscaler, Lack};
 use crate::base::{Kind, ObjectRef, Quantity, shell, words};
+use crate::controllers::admission;
 use crate::evidence::Naming;
 use crate::objects::Workload;
 use crate::report::Fix;
@@ -18,6 +19,7 @@ pub fn fix(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>])
     let amount = |lack: &Lack<'_>| Quantity::readable(lack.resource, suggested(autoscaler, lack).into());
     let requests = together.iter().map(|lack| (lack.resource, amount(lack))).collect_vec();
     let amounts = words::list(requests.iter().map(|(_, amount)| amount));
+    let advice = format!("Give {name} a request of what it normally uses, such as {amounts}.");
     let reported = lack.reported_pod().map(|pod| autoscaler.id.sibling(Kind::Pod, pod));
     let seen = lack.in_pods.first().map(|pod| &pod.meta.id);
     let culprit = seen.or(reported.as_ref());
@@ -47,17 +49,25 @@ pub fn fix(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>])
             replace_pods(workload, seen.or(culprit.filter(is_whole)))
         }
         Some(target) if target.kind.keeps_pods() => {
-            let mut fix = set_resources(target, name, &requests);
-            if autoscaler.template().is_none() {
-                fix.summary += " If the template has one by now, leave it, and only replace the older pods.";
-            }
+            let fix = if together.iter().all(|lack| is_unset(autoscaler, lack)) {
+                set_resources(target, name, &requests)
+            } else {
+                let proviso = "If the template has one by now, leave it, and only replace the older pods.";
+                Fix::new(format!("{advice} {proviso}")).edit(target, "edit", &[]).changing_pods_of(target)
+            };
             match used(autoscaler, lack.resource, name) {
                 Some(_) => fix,
                 None => fix.caution("The amount is a guess: kubectl top pods --containers shows the real one."),
             }
         }
-        _ => Fix::new(format!("Give {name} a request of what it normally uses, such as {amounts}.")),
+        _ => Fix::new(advice),
     }
+}
+
+/// Whether the template was seen without the request. `set resources` would overwrite one that it has, and may lower it.
+fn is_unset(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> bool {
+    lack.in_template.is_some()
+        || lack.listed(autoscaler).is_some_and(|own| admission::request(own, lack.resource, &[]).is_absent())
 }
 
 fn find_container(autoscaler: &Autoscaler<'_>, resource: &str) -> Fix {

@@ -83,6 +83,13 @@ fn other_settings_stand_beside_todays() {
 }
 
 #[test]
+fn a_maximum_that_is_only_tried_draws_no_patch_that_lowers_todays() {
+    let is_patched = |args| simulate(args, HPA).stdout.contains("patch hpa/web");
+    assert!(!is_patched("--load cpu=700m --max 3"));
+    assert!(is_patched("--load cpu=1400m --max 3"));
+}
+
+#[test]
 fn a_series_is_followed_and_the_window_delays_the_way_down() {
     let file = tempfile::NamedTempFile::with_prefix("day=1").unwrap();
     for series in [

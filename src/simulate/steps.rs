@@ -26,12 +26,18 @@ pub fn statement(model: &Model<'_>, run: &Run, baseline: Option<&Run>) -> Statem
         },
     };
     statement.detail.push(syncs::table(autoscaler, run, baseline));
-    advise_on_maximum(&mut statement, model, autoscaler, run);
+    advise_on_maximum(&mut statement, model, autoscaler, run, baseline);
     statement
 }
 
 /// What to do about a maximum that holds the count back.
-fn advise_on_maximum(statement: &mut Statement, model: &Model<'_>, autoscaler: &Autoscaler<'_>, run: &Run) {
+fn advise_on_maximum(
+    statement: &mut Statement,
+    model: &Model<'_>,
+    autoscaler: &Autoscaler<'_>,
+    run: &Run,
+    baseline: Option<&Run>,
+) {
     let held = run.syncs.iter().filter(|sync| is_at_maximum(sync));
     let Some(Step::Computed { leader, proposed: needed, .. }) =
         held.max_by_key(|sync| sync.wants()).map(|sync| sync.decision.step)
@@ -44,9 +50,11 @@ fn advise_on_maximum(statement: &mut Statement, model: &Model<'_>, autoscaler: &
         statement.detail.push(Block::Text(text));
         return;
     }
-    if is_beyond_reason(needed, max) {
+    // The patch goes to the HPA as it is today, whose maximum it must not lower.
+    let todays_max = baseline.and_then(|today| today.bounds.first()).map_or(max, |bounds| bounds.max);
+    if is_beyond_reason(needed, max.max(todays_max)) {
         statement.detail.push(Block::Text("Check the units: 1400m is 1.4 cores, and 1400 is 1,400.".to_owned()));
-    } else {
+    } else if needed > todays_max {
         let fix = Fix::new(format!("Raise maxReplicas to {needed}.")).labelled("To fit");
         let mut fix = fix.patch(&autoscaler.id, &json!({"spec": {"maxReplicas": needed}}));
         if let Some(scaled) = model.keda.as_ref().map(|keda| &keda.id).or(autoscaler.scaled_object.as_ref()) {
@@ -57,7 +65,8 @@ fn advise_on_maximum(statement: &mut Statement, model: &Model<'_>, autoscaler: &
     let capacity =
         |meter: &Meter<'_>| format!("{} {}", meter.show_total(meter.total(meter.aim.target(), max)), meter.metric.id);
     let capacities = words::list(autoscaler.meters.iter().filter(|meter| meter.is_divided()).map(capacity));
-    let text = format!("{} stay on target up to {capacities} in all.", words::pods(max));
+    let stay = if max == 1 { "stays" } else { "stay" };
+    let text = format!("{} {stay} on target up to {capacities} in all.", words::pods(max));
     statement.detail.extend((!capacities.is_empty()).then_some(Block::Note { label: "Room", text }));
 }
 

@@ -152,3 +152,21 @@ fn an_audit_log_shows_the_limit_on_a_change_and_not_that_it_lasts() {
     assert_eq!(capped["findings"], json!([]));
     assert!(report(Shop::at(6, 80))["verdict"].as_str().unwrap().ends_with("(CPU 80%, target 50%)."));
 }
+
+#[test]
+fn a_bound_is_set_back_only_while_it_is_as_that_edit_left_it() {
+    let hpa = |max: i32| Shop::at(8, 50).set("/spec/maxReplicas", max.into()).hpa;
+    let undo = |last_max| {
+        let scale = json!({"kind": "Scale", "spec": {"replicas": 4}, "status": {"replicas": 8}});
+        let log = [
+            audited("10:00:00", "ci", "create", None, &hpa(10)),
+            audited("11:00:00", "alice", "patch", None, &hpa(4)),
+            audited("11:00:10", CONTROLLER, "update", Some("scale"), &scale),
+            audited("11:30:00", "bob", "patch", None, &hpa(last_max)),
+        ];
+        let report = crate::common::report("deploy/web", log.concat());
+        crate::common::finding(&report, "hpa-bounds-changed").unwrap()["fixes"].to_string()
+    };
+    assert!(undo(4).contains("Set maxReplicas back to 10."));
+    assert_eq!(undo(50), "[]");
+}

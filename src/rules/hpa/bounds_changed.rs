@@ -45,6 +45,10 @@ impl Bound {
         self.pick("minReplicas", "maxReplicas")
     }
 
+    fn value_in(self, hpa: &Hpa) -> Option<i32> {
+        self.pick(hpa.minimum(), hpa.maximum())
+    }
+
     fn pick<T>(self, of_min: T, of_max: T) -> T {
         if self == Self::Min { of_min } else { of_max }
     }
@@ -104,7 +108,10 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     };
     let summary = format!("{act}, and the HPA took {} to {}.", autoscaler.scaled(), change.to?);
     let is_latest = case.history.changes.last().is_some_and(|last| std::ptr::eq(last, change));
+    // A bound that has moved again since is someone's later decision.
+    let in_force = autoscaler.hpa.as_ref().and_then(|hpa| edit.bound.value_in(hpa));
     let undo = old
+        .filter(|_| in_force.is_none_or(|value| value == new))
         .map(|old| autoscaler.patch(format!("Set {field} back to {old}."), &json!({field: old})).labelled("To undo"));
     let finding = autoscaler.finding(&BOUNDS_CHANGED, summary).at_most(edit.confidence).active(is_latest);
     let when = edit.time.or(change.time).map(|time| format!("That was {}.", case.clock.when(time)))?;
@@ -180,7 +187,7 @@ fn rescale_to_bound(event: &Event) -> Option<(Bound, i32, Moment)> {
 
 /// From a managedFields entry of the right time, or a last apply that had another value.
 fn by_metadata(hpa: &Hpa, bound: Bound, new: i32, is_just_before: impl Fn(Moment) -> bool + Copy) -> Option<Edit> {
-    if hpa.meta.created.is_none_or(is_just_before) || bound.pick(hpa.minimum(), hpa.maximum()) != Some(new) {
+    if hpa.meta.created.is_none_or(is_just_before) || bound.value_in(hpa) != Some(new) {
         return None;
     }
     let applied = hpa.applied_bounds.as_ref();

@@ -9,7 +9,7 @@ use super::keda::Keda;
 use super::meter::{self, Meter};
 use super::schedules::{self, Effect, JobRun};
 use crate::base::{ObjectRef, Origin, time, words};
-use crate::controllers::hpa::{Pacing, Settings};
+use crate::controllers::hpa::{Pace, Pacing, SYNC_PERIOD, Settings};
 use crate::evidence::Family;
 use crate::objects::Object;
 use crate::objects::hpa::{Direction, Hpa, Metric};
@@ -118,8 +118,8 @@ fn first_count(family: &Family<'_>, hpa: Option<&Hpa>, keda: Option<&Keda>) -> i
 /// Whether a slow policy still counts the HPA's last rescale, whose size the status does not keep.
 fn is_within_a_period(hpa: &Hpa, pacing: &Pacing, now: Timestamp) -> bool {
     let paces = [Direction::Up, Direction::Down].into_iter().filter_map(|direction| pacing.pace(direction));
-    let longest = paces.flat_map(|pace| &pace.policies).map(|policy| i64::from(policy.period_seconds)).max();
-    hpa.status.last_scale.zip(longest).is_some_and(|(last, period)| period > 15 && last.age(now).as_secs() < period)
+    let longest = paces.map(Pace::longest_period).max().filter(|period| *period > SYNC_PERIOD);
+    hpa.status.last_scale.zip(longest).is_some_and(|(last, period)| last.age(now) < period)
 }
 
 impl<'a> Autoscaler<'a> {

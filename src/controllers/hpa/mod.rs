@@ -12,7 +12,7 @@ mod sync;
 pub use gauge::Gauge;
 pub use pods::{admitted_request, counted_containers, pod_request, request_faults, standing, usage};
 pub use proposal::{Aim, Proposal, Sample, Standing, Tolerance};
-pub use settings::{Pace, Pacing, Settings};
+pub use settings::{Pace, Pacing, SYNC_PERIOD, Settings};
 pub use sync::{Controller, Decision, Step, leader};
 
 use crate::base::Quantity;

@@ -1,7 +1,7 @@
 //! From one metric's values to the count that it asks for.
 
 use super::{count, float, milli, narrow};
-use crate::objects::hpa::{Goal, Metric, SourceType};
+use crate::objects::hpa::{Goal, Metric};
 
 /// How far usage may lie from its target before the count moves, as a fraction of the target.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,10 +70,9 @@ pub struct Proposal {
 impl Aim {
     /// `None` for a target that the API server would refuse.
     pub fn of(metric: &Metric) -> Option<Self> {
-        let is_shared = matches!(metric.id.source, Some(SourceType::Object | SourceType::External));
         let aim = match metric.goal()? {
             Goal::Utilization(percent) => Self::Utilization(percent.into()),
-            Goal::Average(amount) if is_shared => Self::Share(milli(amount)?),
+            Goal::Average(amount) if metric.has_one_value() => Self::Share(milli(amount)?),
             Goal::Average(amount) => Self::Average(milli(amount)?),
             Goal::Total(amount) => Self::Value(milli(amount)?),
         };

@@ -5,6 +5,8 @@ use jiff::SignedDuration;
 use super::{Tolerance, float, milli};
 use crate::objects::hpa::{Behavior, Direction, Hpa, Policy, PolicyUnit, ScalingRules, Selection};
 
+/// `--horizontal-pod-autoscaler-sync-period`
+pub const SYNC_PERIOD: SignedDuration = SignedDuration::from_secs(15);
 /// `--horizontal-pod-autoscaler-downscale-stabilization`
 const DOWN_WINDOW: SignedDuration = SignedDuration::from_mins(5);
 
@@ -87,5 +89,10 @@ impl Pace {
             selection: rules.selection.unwrap_or(Selection::Max),
             policies: rules.policies.unwrap_or(policies),
         }
+    }
+
+    /// For how long a rescale counts against its policies.
+    pub fn longest_period(&self) -> SignedDuration {
+        self.policies.iter().map(Policy::period).max().unwrap_or_default()
     }
 }

@@ -1,9 +1,9 @@
 //! One sync: from the metrics' proposals, through windows, rate policies and bounds, to a count.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::{Pace, Pacing, Settings, count, float};
-use crate::objects::hpa::{Direction, Limited, Policy, PolicyUnit, Selection};
+use crate::objects::hpa::{Direction, Limited, PolicyUnit, Selection};
 
 /// The controller of one HPA. A new one is as after the HPA's creation, or a restart of the controller.
 #[derive(Clone, Debug)]
@@ -98,7 +98,7 @@ impl Controller {
     /// The furthest count that the policies allow now.
     fn reach(&self, now: Timestamp, current: i32, pace: &Pace, direction: Direction) -> i32 {
         let reaches = pace.policies.iter().map(|policy| {
-            let recent = self.rescales.iter().filter(|(time, _)| now.duration_since(*time) < period(policy));
+            let recent = self.rescales.iter().filter(|(time, _)| now.duration_since(*time) < policy.period());
             let start = float(i64::from(current) - recent.map(|(_, change)| change).sum::<i64>());
             let value = f64::from(policy.value);
             count(match (&policy.unit, direction) {
@@ -123,7 +123,7 @@ impl Controller {
     fn remember_rescale(&mut self, now: Timestamp, change: i64) {
         let direction = if change > 0 { Direction::Up } else { Direction::Down };
         let Some(pace) = self.settings.pacing.pace(direction).filter(|_| change != 0) else { return };
-        let longest = pace.policies.iter().map(period).max().unwrap_or_default();
+        let longest = pace.longest_period();
         let is_outdated = |(time, old): &&mut (Timestamp, i64)| {
             old.signum() == change.signum() && now.duration_since(*time) > longest
         };
@@ -132,10 +132,6 @@ impl Controller {
             None => self.rescales.push((now, change)),
         }
     }
-}
-
-fn period(policy: &Policy) -> SignedDuration {
-    SignedDuration::from_secs(policy.period_seconds.into())
 }
 
 /// What proposes the most replicas, and the first of equals.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use jiff::SignedDuration;
+
 use crate::base::{Quantity, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +78,12 @@ pub struct Policy {
     pub unit: PolicyUnit,
     pub value: i32,
     pub period_seconds: i32,
+}
+
+impl Policy {
+    pub fn period(&self) -> SignedDuration {
+        SignedDuration::from_secs(self.period_seconds.into())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::MetricsApi;
 use crate::base::{Kind, Known, Quantity, Text};
 
 /// A metric's `type`.
@@ -119,6 +120,15 @@ impl Metric {
 
     pub fn is_read(&self) -> bool {
         self.current.get().is_some()
+    }
+
+    /// Whether it is one figure, and not one for each pod.
+    pub fn has_one_value(&self) -> bool {
+        matches!(self.id.source, Some(SourceType::Object | SourceType::External))
+    }
+
+    pub fn api(&self) -> Option<MetricsApi> {
+        self.id.source.map(MetricsApi::serving)
     }
 
     /// The field that holds the goal, for `Meta::cite`.

@@ -6,14 +6,14 @@ use serde_json::{Value as Json, json};
 
 use super::trouble::Trouble;
 use super::{snapshot, warnings};
-use crate::base::{Kind, ObjectRef, Origin, words};
+use crate::base::{Kind, ObjectRef, Origin};
 use crate::controllers::hpa::Pacing;
 use crate::evidence::Evidence;
 use crate::history::creation;
 use crate::objects::hpa::{Ability, Activity, Direction, Hpa, Limited, Metric};
 use crate::objects::writers::{ScaledObject, scaled_object_of};
 use crate::objects::{Message, Pod, Workload};
-use crate::report::{Finding, Fix, Mode, Rule};
+use crate::report::{Finding, Fix, Mode, Rule, changes};
 use crate::rules::Case;
 
 pub struct Autoscaler<'a> {
@@ -71,10 +71,7 @@ impl<'a> Autoscaler<'a> {
     }
 
     pub fn finding(&self, rule: &'static Rule, summary: impl AsRef<str>) -> Finding {
-        // A summary that starts with a name keeps its case.
-        let summary = summary.as_ref();
-        let summary = if summary.starts_with("the ") { words::capitalised(summary) } else { summary.to_owned() };
-        rule.finding(self.id, summary).related(&self.target)
+        rule.finding(self.id, changes::as_sentence(summary.as_ref())).related(&self.target)
     }
 
     /// Points at a field of the HPA.

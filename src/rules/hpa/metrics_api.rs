@@ -37,7 +37,7 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Vec<Finding> {
     // With a reading, or another stated cause, the API has answered.
     let is_unaccounted = |metric: &&Metric| !metric.is_read() && !autoscaler.has_stated_cause(&metric.id);
     let probed = autoscaler.metrics().iter().filter(is_unaccounted).filter_map(|metric| {
-        let api = Api::of(autoscaler.case, MetricsApi::serving(metric.id.source?));
+        let api = Api::of(autoscaler.case, metric.api()?);
         Some((api, api.fault()?, None))
     });
     let (current, past): (Vec<_>, Vec<_>) =
@@ -54,7 +54,7 @@ fn finding(autoscaler: &Autoscaler<'_>, api: Api<'_>, fault: &Fault, trouble: Op
         Fault::Refusing(_) => "refusing the controller",
         Fault::Down => "down",
     };
-    let is_served = |metric: &Metric| metric.id.source.map(MetricsApi::serving) == Some(api.kind);
+    let is_served = |metric: &Metric| metric.api() == Some(api.kind);
     let summary = format!("{}, because the {} {verb} {state}.", autoscaler.consequence(trouble, is_served), api.kind);
     let finding = described(autoscaler.finding(&METRICS_API_UNAVAILABLE, summary), api, fault);
     let Some(trouble) = trouble else {

@@ -47,35 +47,30 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let whose = if first.kind == Kind::Pod { whose } else { format!("the pods of {whose}") };
 
     let target = autoscaler.workloads.iter().find(|workload| workload.selector.is_some());
-    let trouble = failing.as_ref().map(|(trouble, ..)| *trouble);
-    let failed = failing.as_ref().map(|(_, metric, _)| *metric);
-    let summary = match failed {
-        Some(metric) => {
-            let consequence = autoscaler.consequence(trouble, |other| other.id.may_be(metric));
-            format!("{consequence}, because its selector also matches {whose}, with no {metric} request.")
-        }
-        None => format!("{} also measures {whose}, since its target's selector matches them.", autoscaler.named()),
+    let finding = |summary: String| {
+        autoscaler
+            .finding(&SELECTOR_OVERLAP, summary)
+            .at_most(if foreign.is_empty() { Confidence::Likely } else { Confidence::Confirmed })
+            .related(others.iter().copied())
+            .fact("selector", autoscaler.selector().map(ToString::to_string))
+            .cite_all(&target.map(|target| target.meta.cite("spec.selector")))
+            .cite_all(&rivals.first().copied().and_then(labels_of))
+            .cite_all(foreign.first().map(|pod| &pod.origin))
+            .label(format!("also matches {whose}"))
+            .fix(fix(autoscaler, first))
     };
-    let finding = autoscaler
-        .finding(&SELECTOR_OVERLAP, summary)
-        .at_most(if foreign.is_empty() { Confidence::Likely } else { Confidence::Confirmed })
-        .severity(if failed.is_some() { Severity::Error } else { Severity::Warning })
-        .related(others.iter().copied())
-        .fact("selector", autoscaler.selector().map(ToString::to_string))
-        .say(if failed.is_some() {
-            "Every matching pod counts, whoever owns it. One without a request fails the metric, even once finished."
-        } else {
-            "Every matching pod counts, whoever owns it, so their usage goes into the average. One without a request fails a percentage target altogether."
-        })
-        .cite_all(&target.map(|target| target.meta.cite("spec.selector")))
-        .cite_all(&rivals.first().copied().and_then(labels_of))
-        .cite_all(foreign.first().map(|pod| &pod.origin))
-        .label(format!("also matches {whose}"))
-        .fix(fix(autoscaler, first));
-    Some(match trouble {
-        Some(trouble) => trouble.backs(finding.explains(&MISSING_REQUEST), autoscaler.case),
-        None => finding,
-    })
+    let Some((trouble, metric, _)) = &failing else {
+        let summary =
+            format!("{} also measures {whose}, since its target's selector matches them.", autoscaler.named());
+        return Some(finding(summary).say(
+            "Every matching pod counts, whoever owns it, so their usage goes into the average. \
+             One without a request fails a percentage target altogether.",
+        ));
+    };
+    let consequence = autoscaler.consequence(Some(trouble), |other| other.id.may_be(metric));
+    let summary = format!("{consequence}, because its selector also matches {whose}, with no {metric} request.");
+    let why = "Every matching pod counts, whoever owns it. One without a request fails the metric, even once finished.";
+    Some(trouble.backs(finding(summary).severity(Severity::Error).say(why).explains(&MISSING_REQUEST), autoscaler.case))
 }
 
 /// A metric that fails now for want of a request in another workload's pod, and that pod.

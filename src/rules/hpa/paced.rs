@@ -8,7 +8,7 @@ use super::{Sum, unknown};
 use crate::base::time::span;
 use crate::base::words::pods;
 use crate::base::{Confidence, Known};
-use crate::controllers::hpa::Pace;
+use crate::controllers::hpa::{Pace, SYNC_PERIOD};
 use crate::objects::Condition;
 use crate::objects::hpa::{Ability, Direction, Limited, Policy, PolicyUnit, Selection};
 use crate::report::{Block, Finding, rule};
@@ -166,9 +166,7 @@ fn rate_limited(sum: &Sum<'_>, direction: Direction) -> Finding {
         (None, _) => "a scaling policy slows it".to_owned(),
     };
     let summary = format!("{} and has {count}, because {limit}.", need(sum, direction));
-    let is_slow = pace.is_some_and(|pace| {
-        pace.selection == Selection::Disabled || pace.policies.iter().any(|policy| policy.period_seconds > 15)
-    });
+    let is_slow = pace.is_some_and(|pace| pace.selection == Selection::Disabled || pace.longest_period() > SYNC_PERIOD);
     let defaults = json!({"behavior": {direction.field(): {"policies": null, "selectPolicy": null}}});
     let fix = (is_written && is_slow).then(|| {
         let fix = sum.autoscaler.patch(format!("Restore the default policies of {field}."), &defaults);
@@ -182,7 +180,7 @@ fn rate_limited(sum: &Sum<'_>, direction: Direction) -> Finding {
 fn allowance(pace: &Pace) -> String {
     let step = |policy: &Policy| {
         let size = if policy.unit == PolicyUnit::Percent { format!("{}%", policy.value) } else { pods(policy.value) };
-        format!("{size} in {}", span(SignedDuration::from_secs(policy.period_seconds.into())))
+        format!("{size} in {}", span(policy.period()))
     };
     let steps = pace.policies.iter().map(step).join(" and ");
     match (pace.policies.len(), &pace.selection) {

@@ -1,7 +1,7 @@
 use super::{AT_MAX_REPLICAS, Autoscaler, Sum, at_bound};
 use crate::base::Confidence;
 use crate::controllers::hpa::Aim;
-use crate::objects::hpa::{Metric, SourceType};
+use crate::objects::hpa::Metric;
 use crate::report::{Finding, Severity, rule};
 
 rule! {
@@ -35,8 +35,7 @@ const LEVELS: &[&str] =
 /// Only a metric's name hints at what it measures, so this is never more than likely.
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let at_maximum = Sum::of(autoscaler).filter(at_bound::is_at_maximum);
-    let has_one_value = |metric: &&Metric| matches!(metric.id.source, Some(SourceType::Object | SourceType::External));
-    autoscaler.metrics().iter().filter(has_one_value).find_map(|metric| {
+    autoscaler.metrics().iter().filter(|metric| metric.has_one_value()).find_map(|metric| {
         let is_led_by_it =
             |sum: &&Sum<'_>| sum.leader().is_some_and(|leader| std::ptr::eq(leader.gauge.metric, metric));
         judge(autoscaler, metric, at_maximum.as_ref().filter(is_led_by_it))

@@ -62,9 +62,9 @@ fn suspects(autoscaler: &Autoscaler<'_>, metric: Option<&Metric>) -> Vec<Suspect
         && autoscaler.holding().next().is_none()
         && !autoscaler.has_conditions()
         && autoscaler.case.history.current.is_none();
-    let api = metric.and_then(|metric| metric.id.source).map(MetricsApi::serving);
+    let api = metric.and_then(Metric::api);
     // CPU and memory come in one answer.
-    let is_answer = |other: &Metric| other.is_read() && other.id.source.map(MetricsApi::serving) == api;
+    let is_answer = |other: &Metric| other.is_read() && other.api() == api;
     let has_answered = api == Some(MetricsApi::Resource) && autoscaler.metrics().iter().any(is_answer);
     let may_be_down = !has_answered && !api.is_some_and(|api| Api::of(autoscaler.case, api).is_up());
     let may_lack_request = metric.is_none_or(|metric| may_lack_request(autoscaler, metric));

@@ -4,6 +4,7 @@ use super::Autoscaler;
 use super::trouble::Trouble;
 use crate::base::time::span;
 use crate::base::{Confidence, Source, shell};
+use crate::controllers::hpa::SYNC_PERIOD;
 use crate::objects::Form;
 use crate::objects::hpa::Hpa;
 use crate::report::{Finding, Fix, Severity, rule};
@@ -29,8 +30,6 @@ rule! {
     pub static NOT_YET_SYNCED = "hpa-not-yet-synced", Info;
 }
 
-/// The first sync comes after 15 seconds, unless a flag says otherwise.
-const FIRST_SYNC: SignedDuration = SignedDuration::from_secs(15);
 const SURELY_UNSYNCED: SignedDuration = SignedDuration::from_secs(5);
 pub const FIRST_SAMPLE: SignedDuration = SignedDuration::from_secs(90);
 
@@ -77,7 +76,7 @@ fn is_sync_due(autoscaler: &Autoscaler<'_>, age: SignedDuration) -> bool {
     let has_synced_sooner = |other: &Hpa| {
         other.current_replicas > Some(0) && autoscaler.case.age_of(other.meta.created).is_some_and(|its| its <= age)
     };
-    age >= FIRST_SYNC || age > SURELY_UNSYNCED && others.any(has_synced_sooner)
+    age >= SYNC_PERIOD || age > SURELY_UNSYNCED && others.any(has_synced_sooner)
 }
 
 /// The controller has tried, and has no complaint but that there are no samples yet.

@@ -102,7 +102,7 @@ fn of_hpa(hpa: &Hpa) -> impl Iterator<Item = Amount<'_>> {
         })
     });
     let tolerances = [Direction::Up, Direction::Down].into_iter().filter_map(|direction| {
-        let rules = hpa.behavior.get()?.rules(direction)?;
+        let rules = hpa.behavior()?.rules(direction)?;
         let place = Place::Tolerance { rules_path: &rules.path };
         Some(Amount { meta: &hpa.meta, resource: direction.field(), quantity: rules.tolerance.as_ref()?, place })
     });

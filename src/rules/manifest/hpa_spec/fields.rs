@@ -3,12 +3,15 @@
 use super::{Review, v2_target};
 use crate::base::Confidence;
 use crate::objects::hpa::{Hpa, StrayField};
-use crate::report::Finding;
+use crate::report::{Finding, Severity};
 use crate::rules::manifest::is_placeholder;
 
 impl Review<'_> {
-    /// `is_rest_refused`: whether the API server refuses the HPA even with its stray fields dropped.
-    pub(super) fn fields(&self, is_rest_refused: bool) -> Vec<Finding> {
+    /// After the other checks, which tell whether the API server refuses the HPA even with its stray fields dropped.
+    pub(super) fn fields(&self) -> Vec<Finding> {
+        let is_refusal =
+            |finding: &Finding| finding.severity == Severity::Error && finding.confidence == Confidence::Confirmed;
+        let is_rest_refused = self.findings.iter().chain(&self.implied).any(is_refusal);
         let mut findings = Vec::new();
         let Hpa { meta, stray_fields, mistyped_fields, .. } = self.hpa;
         for field in stray_fields {

@@ -7,9 +7,6 @@ use crate::report::Severity;
 impl Review<'_> {
     pub(super) fn metric(&mut self, metric: &Metric) {
         let (path, written) = (&metric.path, metric.written_type.as_deref());
-        if self.is_misread(path) {
-            return;
-        }
         let Some(source) = written.and_then(SourceType::named) else {
             let fault =
                 written.map_or("a metric has no type".to_owned(), |name| format!("{name} is not a metric type"));

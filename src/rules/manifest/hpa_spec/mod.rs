@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use super::{full_name, snapshots, will_refuse};
 use crate::base::{Confidence, Kind, Known};
-use crate::objects::hpa::{Direction, Hpa, Metric, PolicyUnit, ScalingRules, Selection, SourceType};
+use crate::objects::hpa::{Direction, Hpa, Metric, Policy, PolicyUnit, ScalingRules, Selection};
 use crate::report::{Finding, Fix, Severity, rule};
 use crate::rules::{Case, Diagnosis};
 
@@ -37,12 +37,7 @@ const PERIOD_SECONDS: RangeInclusive<i32> = 1..=1800;
 
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     for hpa in snapshots::<Hpa>(case).filter(|hpa| hpa.meta.is_manifest()) {
-        let mistyped = || hpa.mistyped_fields.iter().map(|field| &*field.path);
-        let mut review = Review::of(hpa, mistyped().chain(hpa.stray_fields.iter().map(|field| &*field.path)).collect());
-        let is_refusal =
-            |finding: &Finding| finding.severity == Severity::Error && finding.confidence == Confidence::Confirmed;
-        let is_rest_refused = Review::of(hpa, mistyped().collect()).findings.iter().any(is_refusal);
-        review.findings.splice(..0, review.fields(is_rest_refused));
+        let mut review = Review::of(hpa);
         // A target that is off by orders of magnitude has been reported with its effect.
         let is_new = |finding: &Finding| {
             finding.severity == Severity::Error || out.findings.iter().all(|known| known.evidence != finding.evidence)
@@ -65,19 +60,22 @@ pub fn v2_target(target_type: &str, amount: impl Display) -> String {
 struct Review<'a> {
     hpa: &'a Hpa,
     findings: Vec<Finding>,
-    /// The paths of stray and mistyped fields. What they leave missing is no second fault.
-    misread: Vec<&'a str>,
+    /// What a stray field leaves missing. It is no second fault, but it gets the HPA refused.
+    implied: Vec<Finding>,
 }
 
 impl<'a> Review<'a> {
-    fn of(hpa: &'a Hpa, misread: Vec<&'a str>) -> Self {
-        let mut review = Self { hpa, findings: Vec::new(), misread };
+    fn of(hpa: &'a Hpa) -> Self {
+        let mut review = Self { hpa, findings: Vec::new(), implied: Vec::new() };
         review.reference();
         review.bounds();
-        hpa.metrics.iter().filter(|metric| !metric.is_default).for_each(|metric| review.metric(metric));
-        for rules in [Direction::Up, Direction::Down].iter().filter_map(|way| hpa.behavior.get()?.rules(*way)) {
+        for metric in hpa.metrics.iter().filter(|metric| !metric.is_default) {
+            review.part(&metric.path, |review| review.metric(metric));
+        }
+        for rules in [Direction::Up, Direction::Down].iter().filter_map(|way| hpa.behavior()?.rules(*way)) {
             review.rules(rules);
         }
+        review.findings.splice(..0, review.fields());
         review
     }
 
@@ -94,21 +92,26 @@ impl<'a> Review<'a> {
         self.findings.push(self.refusal(path, fault, fix));
     }
 
-    fn is_misread(&self, path: &str) -> bool {
-        self.misread
-            .iter()
-            .any(|field| field.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+    /// Checks a part of the spec, whose faults may only follow from a stray or mistyped field in it.
+    fn part(&mut self, path: &str, check: impl FnOnce(&mut Self)) {
+        let is_inside =
+            |field: &str| field.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        if self.hpa.mistyped_fields.iter().any(|field| is_inside(&field.path)) {
+            return;
+        }
+        let start = self.findings.len();
+        check(self);
+        if self.hpa.stray_fields.iter().any(|field| is_inside(&field.path)) {
+            self.implied.extend(self.findings.drain(start..));
+        }
     }
 
     fn reference(&mut self) {
         const PATH: &str = "spec.scaleTargetRef";
         let target = self.hpa.target.as_ref();
         let Some(target) = target.filter(|target| !target.name.is_empty() && !target.kind.as_str().is_empty()) else {
-            if !self.is_misread(PATH) {
-                let fix = "Name the workload's apiVersion, kind and name.";
-                self.refuse(PATH, "scaleTargetRef lacks a kind or a name", fix);
-            }
-            return;
+            let fix = "Name the workload's apiVersion, kind and name.";
+            return self.part(PATH, |review| review.refuse(PATH, "scaleTargetRef lacks a kind or a name", fix));
         };
         if target.name.contains(['/', '%']) {
             let fix = "Write the name alone: the target is in the HPA's namespace.";
@@ -119,10 +122,11 @@ impl<'a> Review<'a> {
             0 => target.kind == Kind::ReplicationController,
             slashes => slashes == 1,
         };
-        if !is_right && !self.is_misread(PATH) {
+        if !is_right {
             let fix = "Write the target's own apiVersion, such as apps/v1.";
             let refusal = self.refusal(&format!("{PATH}.apiVersion"), "scaleTargetRef names no API group", fix);
-            self.findings.push(refusal.say("Before Kubernetes 1.34 it is accepted, and never finds its target."));
+            let refusal = refusal.say("Before Kubernetes 1.34 it is accepted, and never finds its target.");
+            self.part(PATH, |review| review.findings.push(refusal));
         }
     }
 
@@ -142,9 +146,7 @@ impl<'a> Review<'a> {
         let Some(min @ ..1) = hpa.minimum() else { return };
         let fix = "Write 1 or more. KEDA can scale to zero.";
         let refusal = self.refusal("spec.minReplicas", format!("minReplicas is {min}"), fix);
-        let needs_no_pods =
-            |metric: &Metric| matches!(metric.id.source, Some(SourceType::Object | SourceType::External));
-        self.findings.push(if min == 0 && hpa.metrics.iter().any(needs_no_pods) {
+        self.findings.push(if min == 0 && hpa.metrics.iter().any(Metric::has_one_value) {
             refusal.at_most(Confidence::Likely).say("Only a cluster with the feature gate HPAScaleToZero accepts it.")
         } else {
             refusal
@@ -161,24 +163,25 @@ impl<'a> Review<'a> {
             self.refuse(&format!("{path}.selectPolicy"), fault, "Write Max, Min or Disabled.");
         }
         let path = format!("{path}.policies");
-        if rules.policies.as_ref().is_some_and(Vec::is_empty) && !self.is_misread(&path) {
-            self.refuse(&path, "policies lists no policy", "List one, or leave policies out for the defaults.");
+        if rules.policies.as_ref().is_some_and(Vec::is_empty) {
+            let fix = "List one, or leave policies out for the defaults.";
+            self.part(&path, |review| review.refuse(&path, "policies lists no policy", fix));
         }
         for (index, policy) in rules.policies.iter().flatten().enumerate() {
             let path = format!("{path}.{index}");
-            if self.is_misread(&path) {
-                continue;
-            }
-            if let PolicyUnit::Invalid(name) = &policy.unit {
-                let fault = format!("\"{name}\" is not a policy type");
-                self.refuse(&format!("{path}.type"), fault, "Write Pods or Percent.");
-            }
-            if policy.value < 1 {
-                let fix = "Write 1 or more. To forbid scaling this way, write selectPolicy: Disabled.";
-                self.refuse(&format!("{path}.value"), "a policy's value is not above 0", fix);
-            }
-            self.within(&path, "periodSeconds", policy.period_seconds, &PERIOD_SECONDS);
+            self.part(&path, |review| review.policy(&path, policy));
         }
+    }
+
+    fn policy(&mut self, path: &str, policy: &Policy) {
+        if let PolicyUnit::Invalid(name) = &policy.unit {
+            self.refuse(&format!("{path}.type"), format!("\"{name}\" is not a policy type"), "Write Pods or Percent.");
+        }
+        if policy.value < 1 {
+            let fix = "Write 1 or more. To forbid scaling this way, write selectPolicy: Disabled.";
+            self.refuse(&format!("{path}.value"), "a policy's value is not above 0", fix);
+        }
+        self.within(path, "periodSeconds", policy.period_seconds, &PERIOD_SECONDS);
     }
 
     fn within(&mut self, parent: &str, field: &str, seconds: i32, range: &RangeInclusive<i32>) {

@@ -104,6 +104,13 @@ fn utilization_is_explained_where_the_limit_suggests_otherwise() {
     };
     assert!(with_limit("2").finds("hpa-utilization-of-request")["summary"].as_str().unwrap().contains("it is 15%"));
     with_limit("400m").lacks("hpa-utilization-of-request");
+    // Below a target above 100%, with nothing to tell the limit from the request.
+    let lenient = |shop: Shop| shop.set("/spec/metrics/0/resource/target/averageUtilization", 160.into());
+    lenient(with_limit("200m")).lacks("hpa-utilization-of-request");
+    let mut pooled = lenient(with_limit("2"));
+    pooled.finds("hpa-utilization-of-request");
+    pooled.deployment["spec"]["template"]["spec"]["resources"] = json!({"requests": {"cpu": "300m"}});
+    pooled.lacks("hpa-utilization-of-request");
 }
 
 #[test]

@@ -1,8 +1,10 @@
+use itertools::Itertools;
+
 use super::sum::Term;
 use super::{Autoscaler, Sum, at_bound};
 use crate::base::{Origin, Quantity};
 use crate::controllers::admission;
-use crate::controllers::hpa::{Aim, admitted_request, counted_containers, pod_request};
+use crate::controllers::hpa::{Aim, admitted_request, counted_containers};
 use crate::objects::hpa::Metric;
 use crate::objects::{ContainerRole, Meta, PodSpec};
 use crate::report::{Finding, Fix, rule};
@@ -35,9 +37,8 @@ pub fn check(sum: &Sum<'_>) -> Option<Finding> {
     let Term { gauge, .. } =
         sum.leader().filter(|leader| leader.gauge.reading > 100 || at_bound::is_at_maximum(sum))?;
     let (resource, (workload, spec)) = (gauge.metric.utilization_of()?, sum.autoscaler.template()?);
-    let (request, ranges) = (i128::from(sum.request_of_one_pod(gauge)?), sum.autoscaler.limit_ranges());
-    let limit =
-        i128::from(pod_request(spec, gauge.metric, |container| admission::limit(container, resource, &ranges))?);
+    let request = i128::from(sum.request_of_one_pod(gauge)?);
+    let limit = limit_of(sum.autoscaler, spec, gauge.metric).filter(|limit| *limit > request)?;
     let usage = request * i128::from(gauge.reading) / 100;
     let of_limit = (usage * 100).checked_div(limit).filter(|percent| *percent < gauge.aim.target().into())?;
     let [usage, request, limit] = [usage, request, limit].map(|amount| Quantity::in_words(resource, amount));
@@ -50,6 +51,13 @@ pub fn check(sum: &Sum<'_>) -> Option<Finding> {
     Some(finding.cite_all(&cite_request(&workload.meta, spec, gauge.metric)).fix(fix))
 }
 
+/// Of the containers that the metric counts. None counts where the pod has a request of its own.
+fn limit_of(autoscaler: &Autoscaler<'_>, spec: &PodSpec, metric: &Metric) -> Option<i128> {
+    let (resource, ranges) = (metric.utilization_of()?, autoscaler.limit_ranges());
+    let limit = |container| admission::limit(container, resource, &ranges).value()?.milli().ok();
+    counted_containers(spec, metric).map(limit).fold_options(0, i128::saturating_add)
+}
+
 /// In the first container that the metric counts, a main one before a sidecar.
 fn cite_request(workload: &Meta, spec: &PodSpec, metric: &Metric) -> Option<Origin> {
     let container = counted_containers(spec, metric).min_by_key(|container| container.role != ContainerRole::Main)?;
@@ -59,17 +67,16 @@ fn cite_request(workload: &Meta, spec: &PodSpec, metric: &Metric) -> Option<Orig
 /// Before any reading: a request so far below its limit that a utilization target is reached at a trickle.
 pub fn tiny_request(autoscaler: &Autoscaler<'_>, metric: &Metric) -> Option<Finding> {
     let (resource, (workload, spec)) = (metric.utilization_of()?, autoscaler.template()?);
-    let ranges = autoscaler.limit_ranges();
-    let request = admitted_request(spec, metric, &ranges)?;
-    let limit = pod_request(spec, metric, |container| admission::limit(container, resource, &ranges))?;
+    let request = admitted_request(spec, metric, &autoscaler.limit_ranges())?;
+    let limit = limit_of(autoscaler, spec, metric)?;
     let percent = Aim::of(metric)?.target();
     // Usage is measured in whole thousandths, rounded up.
     let threshold = Some((i128::from(request) * i128::from(percent) + 99) / 100).filter(|_| request > 0)?;
-    if threshold * TRICKLE > limit.into() {
+    if threshold * TRICKLE > limit {
         return None;
     }
     let [threshold, request, limit] =
-        [threshold, request.into(), limit.into()].map(|amount| Quantity::in_words(resource, amount));
+        [threshold, request.into(), limit].map(|amount| Quantity::in_words(resource, amount));
     let summary = format!(
         "{} adds pods at {threshold} of {} each: {percent}% of its request of {request}, not of its limit of {limit}.",
         autoscaler.named(),

@@ -115,3 +115,12 @@ fn hpas_that_stop_each_other_are_one_problem() {
     assert_says(&run("scan -f - -o json", &table).json(), "1 error in");
     assert_says(&report("hpa/web", &table), "2 HPAs control its pods");
 }
+
+#[test]
+fn an_api_is_said_to_be_up_only_while_the_failure_is_known_to_last() {
+    let head = "failed to compute desired number of replicas based on listed metrics for Deployment/shop/web";
+    let log = format!("E0102 07:37:40.715659   22287 horizontal.go:279] {head}: {NO_LAG}\n");
+    assert!(run("deploy/web -f -", log).stdout.contains("The API itself was up"));
+    let recent = events(&[["hpa/web", "FailedGetExternalMetric", NO_LAG]]);
+    assert!(run("hpa/web -f -", recent).stdout.contains("The API itself is up"));
+}

@@ -44,6 +44,10 @@ fn mixed_units_are_ruled_out_beside_the_real_cause() {
     let report = Shop::failing("missing request for cpu").with_containers(with_proxy(&resources)).report();
     assert!(report["verdict"].as_str().unwrap().contains("container proxy has no CPU request"));
     assert!(report["ruledOut"].to_string().contains("200M beside 100Mi"));
+    assert_eq!(crate::common::finding(&report, "quantity-mixed-units"), None);
+    let healthy = Shop::at(3, 50).with_containers(with_proxy(&resources));
+    healthy.finds("quantity-mixed-units");
+    assert_eq!(healthy.report()["ruledOut"], json!([]));
 }
 
 #[test]

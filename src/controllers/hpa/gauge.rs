@@ -73,9 +73,12 @@ impl<'a> Gauge<'a> {
     }
 }
 
-/// `CPU 100%, target 50%`
+/// `CPU 100%, target 50%`, without the name where a table hides it.
 impl fmt::Display for Gauge<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}, target {}", self.metric.id, self.now(), self.target())
+        if self.metric.id.name.is_some() {
+            write!(f, "{} ", self.metric.id)?;
+        }
+        write!(f, "{}, target {}", self.now(), self.target())
     }
 }

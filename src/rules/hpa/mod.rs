@@ -161,7 +161,6 @@ fn explain_failing_metrics(autoscaler: &Autoscaler<'_>, out: &mut Diagnosis) -> 
         cause.rule
     });
     if main_cause.is_some() && autoscaler.case.mode != Mode::Lint {
-        unknown::rule_out_units(autoscaler, out);
         metrics_api::rule_out(autoscaler, &causes, out);
     }
     out.findings.extend(causes);

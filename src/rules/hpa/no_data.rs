@@ -74,7 +74,8 @@ fn reported_by(
     match cause {
         MetricFailure::Other(error) => finding = finding.say(format!("The controller says: {error}")),
         MetricFailure::NoSamples | MetricFailure::NoSuchMetric | MetricFailure::NotFound => {
-            finding = finding.say("The API itself is up, and answers.");
+            let state = if trouble.active == Some(true) { "is up, and answers" } else { "was up, and answered" };
+            finding = finding.say(format!("The API itself {state}."));
         }
         _ => {}
     }

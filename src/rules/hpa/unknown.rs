@@ -8,10 +8,8 @@ use super::{
     SCALE_REFUSED, TARGET_NOT_FOUND, no_data,
 };
 use crate::base::{Confidence, Kind, shell};
-use crate::objects::Resources;
 use crate::objects::hpa::{Goal, Metric, MetricsApi};
 use crate::report::{Block, Finding, Fix, Rule};
-use crate::rules::{Diagnosis, manifest};
 
 /// What may be behind an `<unknown>`: its rule, the cause in words, and a note.
 type Suspect = (&'static Rule, &'static str, &'static str);
@@ -101,16 +99,4 @@ pub fn find_out(autoscaler: &Autoscaler<'_>) -> Fix {
         ("Read the HPA's conditions, which say.", format!("{describe} | {}", shell::whyscale(None, id, &["-f", "-"])))
     };
     Fix::new(summary).labelled("To find out").run(command)
-}
-
-/// A common belief blames `<unknown>` on a decimal unit beside a binary one.
-pub fn rule_out_units(autoscaler: &Autoscaler<'_>, out: &mut Diagnosis) {
-    let mixed = |Resources { requests, limits }: &Resources| {
-        let (request, limit) = (requests.get("memory").value()?, limits.get("memory").value()?);
-        let size = manifest::harmless_mixture(request, limit)?;
-        Some((format!("{limit} beside {request}"), format!("both are valid ({size}), and an HPA never reads limits")))
-    };
-    if let Some((suspect, because)) = autoscaler.containers().find_map(|container| mixed(&container.resources)) {
-        out.rule_out(suspect, because);
-    }
 }

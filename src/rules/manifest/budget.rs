@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::count::{count_origin, lowest_count};
-use super::{as_risk, is_placeholder, snapshots, together, unquote, will_refuse};
+use super::{as_risk, full_name, is_asked_alone, is_placeholder, snapshots, together, unquote, will_refuse};
 use crate::base::{Confidence, Kind, ObjectRef, Portion, words};
 use crate::controllers::nodes::budgets::{evictions_from, is_valid};
 use crate::evidence::Evidence;
 use crate::objects::Workload;
 use crate::objects::policy::Budget;
-use crate::report::{Finding, Fix, Mode, rule};
+use crate::report::{Finding, Fix, rule};
 use crate::rules::{Case, Diagnosis};
 
 rule! {
@@ -83,7 +83,7 @@ fn invalid(budget: &Budget) -> Option<Finding> {
         (None, None) => return None,
     };
     let meta = &budget.meta;
-    let finding = PDB_SPEC_INVALID.finding(&meta.id, will_refuse(format!("the budget {}", meta.id), fault));
+    let finding = PDB_SPEC_INVALID.finding(&meta.id, will_refuse(full_name(&meta.id), fault));
     Some(finding.cite(meta.cite(&format!("spec.{field}"))).fix(Fix::new(fix)))
 }
 
@@ -108,14 +108,14 @@ fn blocking(case: &Case<'_>, budget: &Budget, workload: &Workload, own_count: i3
     }
     let (meta, covered) = (&budget.meta, covered(case.evidence, budget)?);
     let pods = covered.iter().fold(0_i32, |sum, (_, count)| sum.saturating_add(*count));
-    let is_spokesman = covered.first()?.0 == &workload.meta.id || (case.mode == Mode::Explain && case.asked.len() == 1);
+    let is_spokesman = covered.first()?.0 == &workload.meta.id || is_asked_alone(case);
     if !is_spokesman || !blocks(budget, pods) {
         return None;
     }
     let names = words::list_some(covered.iter().map(|(id, _)| &id.name), 3);
     let is_absolute = blocks(budget, i32::MAX);
     let when = if is_absolute { String::new() } else { format!(" at {}", words::pods(pods)) };
-    let summary = format!("The budget {} allows no eviction from {names}{when}, so node drains will hang.", meta.id);
+    let summary = format!("{} allows no eviction from {names}{when}, so node drains will hang.", full_name(&meta.id));
     let is_sure = is_absolute || case.evidence.has_all(&Kind::Deployment, meta.id.namespace());
     let finding = PDB_BLOCKS_EVICTION
         .finding(&meta.id, summary)
@@ -149,7 +149,8 @@ fn loosen(budget: &Budget, pods: i32) -> Fix {
 fn overlapping(workload: &Workload, budgets: &[&Budget]) -> Option<Finding> {
     let [first, second, ..] = budgets else { return None };
     let (id, names) = (&workload.meta.id, words::list_some(budgets.iter().map(|budget| &budget.meta.id.name), 3));
-    let summary = format!("The budgets {names} cover the same pods of {id}, so the API server refuses to evict them.");
+    let summary =
+        format!("PodDisruptionBudgets {names} cover the same pods of {id}, so the API server refuses to evict them.");
     let finding = PDB_BLOCKS_EVICTION
         .finding(id, summary)
         .at_most(together(&first.meta, &workload.meta).min(together(&second.meta, &workload.meta)))

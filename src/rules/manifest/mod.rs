@@ -26,7 +26,6 @@ pub use hpa_spec::HPA_SPEC_INVALID;
 pub use invalid::MANIFEST_INVALID;
 pub use invalid_quantity::QUANTITY_INVALID;
 pub use limits::REQUEST_EXCEEDS_LIMIT;
-pub(in crate::rules) use spelling::harmless_mixture;
 pub use spelling::{MILLI_DISPLAY, MIXED_UNITS};
 pub use wrong_unit::WRONG_UNIT;
 
@@ -53,11 +52,12 @@ pub static RULES: &[&Rule] = &[
 
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     let amounts = amount::all(case);
+    let is_ruled_out = spelling::rule_out_mixtures(case, &amounts, out);
     let of_amounts = amounts.iter().filter_map(|amount| {
         invalid_quantity::check(amount)
             .or_else(|| wrong_unit::check(case, amount))
             .or_else(|| spelling::milli_display(amount))
-            .or_else(|| spelling::mixed_units(amount))
+            .or_else(|| spelling::mixed_units(amount).filter(|_| !is_ruled_out))
     });
     let exceeded = amounts.iter().filter_map(|amount| limits::check(case, amount)).collect_vec();
     let of_amounts = of_amounts.map(|finding| limits::blame(finding, &exceeded)).collect_vec();
@@ -117,6 +117,11 @@ fn limit_ranges<'a>(case: &Case<'a>) -> Vec<&'a LimitRange> {
 fn together(a: &Meta, b: &Meta) -> Confidence {
     let folder = |meta: &Meta| std::path::Path::new(&*meta.origin.source).parent().map(ToOwned::to_owned);
     if a.id.namespace.is_some() || folder(a) == folder(b) { Confidence::Confirmed } else { Confidence::Possible }
+}
+
+/// Whether the answer is about this family and no other.
+fn is_asked_alone(case: &Case<'_>) -> bool {
+    case.mode == Mode::Explain && case.asked.len() == 1
 }
 
 /// A risk that has not struck yet does not say why the count is what it is.

@@ -83,9 +83,9 @@ fn outside_range(spec: Spec<'_>, range: &LimitRange, ranges: &[&LimitRange]) -> 
 
 fn describe(Breach { side, milli }: Breach, list: LimitList, resource: &str, bound: &Quantity) -> String {
     let demand = match list {
-        LimitList::Min => format!("the minimum is {bound}"),
-        LimitList::Max => format!("the maximum is {bound}"),
-        _ => format!("must have one of at most {bound} times its request"),
+        LimitList::Min => format!("a LimitRange's minimum is {bound}"),
+        LimitList::Max => format!("a LimitRange's maximum is {bound}"),
+        _ => format!("a LimitRange demands one of at most {bound} times its request"),
     };
     let name = prose(resource);
     match milli {

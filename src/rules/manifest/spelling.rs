@@ -1,11 +1,12 @@
 //! Quantities that look wrong and are not.
 
 use super::amount::{Amount, MEBIBYTE, Place, Unit};
-use super::snapshots;
+use super::{is_asked_alone, snapshots};
 use crate::base::{Origin, Quantity};
 use crate::controllers::admission::Side;
 use crate::objects::hpa::Hpa;
 use crate::report::{Finding, rule};
+use crate::rules::hpa::{METRICS_API_UNAVAILABLE, MISSING_REQUEST, NO_METRIC_DATA, NOT_YET_SYNCED, TARGET_NOT_FOUND};
 use crate::rules::{Case, Diagnosis};
 
 rule! {
@@ -50,20 +51,36 @@ rule! {
 }
 
 pub fn mixed_units(amount: &Amount<'_>) -> Option<Finding> {
-    let Place::Pod { resources, side: Side::Limit, .. } = amount.place else { return None };
-    let (request, limit) = (resources.requests.get(amount.resource).value()?, amount.quantity);
-    let size = harmless_mixture(request, limit).filter(|_| amount.unit() == Unit::Bytes)?;
+    let ((request, size), limit) = (harmless_mixture(amount)?, amount.quantity);
     let summary = format!("In {}, the request of {request} beside the limit of {limit} is harmless.", amount.holder());
     let finding = amount.finding(&MIXED_UNITS, summary).fact("request", request.text());
     Some(finding.say(format!("{size}: Kubernetes compares values, not spellings.")).aside())
 }
 
-/// `500M is 477Mi`, where one of the two is decimal, the other binary, and they are in order.
-pub fn harmless_mixture(request: &Quantity, limit: &Quantity) -> Option<String> {
+/// A common belief blames `<unknown>` on such a mixture, so there it is a cleared suspect in place of a note. Returns
+/// whether that is so here.
+pub fn rule_out_mixtures(case: &Case<'_>, amounts: &[Amount<'_>], out: &mut Diagnosis) -> bool {
+    let causes = [&MISSING_REQUEST, &METRICS_API_UNAVAILABLE, &NO_METRIC_DATA, &NOT_YET_SYNCED, &TARGET_NOT_FOUND];
+    let is_unknown = out.findings.iter().any(|finding| finding.active != Some(false) && causes.contains(&finding.rule));
+    if !(is_unknown && is_asked_alone(case)) {
+        return false;
+    }
+    if let Some((limit, (request, size))) = amounts.iter().find_map(|it| Some(it.quantity).zip(harmless_mixture(it))) {
+        let because = format!("both are valid ({size}), and an HPA never reads limits");
+        out.rule_out(format!("{limit} beside {request}"), because);
+    }
+    true
+}
+
+/// For a limit that is at or above its request, with one of them decimal and the other binary: the request, and
+/// `500M is 477Mi`.
+fn harmless_mixture<'a>(amount: &Amount<'a>) -> Option<(&'a Quantity, String)> {
+    let Place::Pod { resources, side: Side::Limit, .. } = amount.place else { return None };
+    let (request, limit) = (resources.requests.get(amount.resource).value()?, amount.quantity);
     let (decimal, binary) = if limit.is_decimal() { (limit, request) } else { (request, limit) };
-    let is_mixed = decimal.is_decimal() && binary.suffix().ends_with('i');
+    let is_mixed = amount.unit() == Unit::Bytes && decimal.is_decimal() && binary.suffix().ends_with('i');
     let size = Quantity::bytes(decimal.milli().ok()?);
-    (is_mixed && request.milli().ok()? <= limit.milli().ok()?).then(|| format!("{decimal} is {size}"))
+    (is_mixed && request.milli().ok()? <= limit.milli().ok()?).then(|| (request, format!("{decimal} is {size}")))
 }
 
 pub fn milli_display(amount: &Amount<'_>) -> Option<Finding> {

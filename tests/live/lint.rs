@@ -233,6 +233,32 @@ fn names() {
 
 #[test]
 #[ignore = "needs a lab"]
+fn selectors() {
+    let workload = |version, kind, selector: &str, labels| {
+        let template = format!("metadata: {{labels: {labels}}}, spec: {{containers: [{{name: app, image: app}}]}}");
+        object(version, kind, &format!("selector: {selector}, template: {{{template}}}"))
+    };
+    let labels =
+        ["{app: web}", "{app: web, tier: front}", "{app: api}", "{app: ''}", "{app: null}", "{tier: front}", "{}"];
+    let expressions = ["In, values: [web, shop]", "NotIn, values: [web]", "Exists", "DoesNotExist"]
+        .map(|operator| format!("{{matchExpressions: [{{key: app, operator: {operator}}}]}}"));
+    let others = [
+        "{matchLabels: {app: ''}}",
+        "{matchLabels: {app: web, tier: front}}",
+        "{matchLabels: {app: web}, matchExpressions: [{key: tier, operator: DoesNotExist}]}",
+    ];
+    let selectors = expressions.iter().map(String::as_str).chain(others);
+    let kinds = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"];
+    let samples = labels.into_iter().flat_map(|labels| {
+        let of_selectors = selectors.clone().map(move |selector| workload("apps/v1", "Deployment", selector, labels));
+        let of_kinds = kinds.map(|kind| workload("apps/v1", kind, "{matchLabels: {app: web}}", labels));
+        of_selectors.chain(of_kinds).chain([workload("v1", "ReplicationController", "{app: web}", labels)])
+    });
+    assert_agreement(&Lab::common().namespace("lint-selectors"), &samples.collect_vec());
+}
+
+#[test]
+#[ignore = "needs a lab"]
 fn pods_under_a_limit_range_or_a_quota() {
     let range = |limit| object("v1", "LimitRange", &format!("limits: [{{{limit}}}]"));
     let quota = |hard| object("v1", "ResourceQuota", &format!("hard: {{{hard}}}"));

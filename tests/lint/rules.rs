@@ -320,3 +320,15 @@ fn only_a_request_beyond_every_machine_fits_no_node() {
         assert_eq!(summary.contains("no node can"), fits_none, "{summary}");
     }
 }
+
+#[test]
+fn a_required_field_that_went_astray_is_one_fault() {
+    let advice = |spec: &str| {
+        let report = run("lint - -o json", hpa("web", spec)).json();
+        assert!(findings(&report).all(|finding| finding["summary"].as_str().unwrap().contains("will refuse")));
+        findings(&report).map(|finding| finding["fixes"][0]["summary"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(advice("maxReplica: 5"), ["Write maxReplicas."]);
+    assert_eq!(advice("behavior: {maxReplicas: 5}"), ["Move maxReplicas to where it belongs: check its indentation."]);
+    assert_eq!(advice("minReplica: 5"), ["Add maxReplicas.", "Write minReplicas."]);
+}

@@ -44,9 +44,15 @@ fn as_number(written: &str) -> String {
     }
 }
 
-fn advice(field: &StrayField) -> String {
+/// The field that a stray one is a misspelling of, or a misplaced copy.
+pub(super) fn meant(field: &StrayField) -> Option<&'static str> {
     const OFTEN_MISSPELT: &str = "behavior metrics minReplicas maxReplicas scaleTargetRef scaleUp scaleDown policies
         selectPolicy periodSeconds stabilizationWindowSeconds averageUtilization averageValue";
+    let distance = |known: &&str| strsim::osa_distance(known, &field.name);
+    OFTEN_MISSPELT.split_whitespace().min_by_key(distance).filter(|nearest| distance(nearest) <= 2)
+}
+
+fn advice(field: &StrayField) -> String {
     let name = field.name.as_str();
     match (name, field.value.as_deref()) {
         _ if field.belongs_to == Some("autoscaling/v2") => {
@@ -59,7 +65,7 @@ fn advice(field: &StrayField) -> String {
         ("targetValue", Some(amount)) => format!("Write {}.", v2_target("Value", amount)),
         ("metricName", Some(metric)) => format!("Write metric: {{name: {metric}}}."),
         ("metricSelector", _) => "Move it under metric, as selector.".to_owned(),
-        _ => match OFTEN_MISSPELT.split_whitespace().find(|known| strsim::osa_distance(known, name) <= 2) {
+        _ => match meant(field) {
             Some(known) if known == name => format!("Move {name} to where it belongs: check its indentation."),
             Some(known) => format!("Write {known}."),
             None => "Remove it, or check its spelling and indentation.".to_owned(),

@@ -92,7 +92,7 @@ impl<'a> Review<'a> {
         self.findings.push(self.refusal(path, fault, fix));
     }
 
-    /// Checks a part of the spec, whose faults may only follow from a stray or mistyped field in it.
+    /// Checks a part of the spec, whose faults may only follow from a stray or mistyped field in it, or meant as it.
     fn part(&mut self, path: &str, check: impl FnOnce(&mut Self)) {
         let is_inside =
             |field: &str| field.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
@@ -101,7 +101,8 @@ impl<'a> Review<'a> {
         }
         let start = self.findings.len();
         check(self);
-        if self.hpa.stray_fields.iter().any(|field| is_inside(&field.path)) {
+        let is_meant = |field| fields::meant(field).is_some_and(|name| path.ends_with(name));
+        if self.hpa.stray_fields.iter().any(|field| is_inside(&field.path) || is_meant(field)) {
             self.implied.extend(self.findings.drain(start..));
         }
     }
@@ -131,12 +132,13 @@ impl<'a> Review<'a> {
     }
 
     fn bounds(&mut self) {
+        const MAX: &str = "spec.maxReplicas";
         let hpa = self.hpa;
         match (hpa.minimum(), hpa.max) {
-            (_, Known::Absent) => self.refuse("spec.maxReplicas", "it has no maxReplicas", "Add maxReplicas."),
-            (_, Known::Is(max @ ..1)) => {
-                self.refuse("spec.maxReplicas", format!("maxReplicas is {max}"), "Write 1 or more.");
+            (_, Known::Absent) => {
+                self.part(MAX, |review| review.refuse(MAX, "it has no maxReplicas", "Add maxReplicas."))
             }
+            (_, Known::Is(max @ ..1)) => self.refuse(MAX, format!("maxReplicas is {max}"), "Write 1 or more."),
             (Some(min), Known::Is(max)) if min > max => {
                 let fault = format!("minReplicas, {min}, is above maxReplicas, {max}");
                 self.refuse("spec.minReplicas", fault, "Lower minReplicas, or raise maxReplicas.");

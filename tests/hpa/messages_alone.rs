@@ -96,16 +96,16 @@ fn an_hpa_that_has_since_found_a_target_is_its_namesake_s_again() {
 }
 
 #[test]
-fn a_container_whose_name_may_be_cut_goes_into_no_command() {
+fn a_container_whose_name_may_be_cut_goes_into_no_fix() {
     let fix = |tails: &[&str]| {
         let errors: Vec<_> = tails.iter().map(|tail| format!("missing request for cpu in container {tail}")).collect();
         let rows = errors.iter().map(|error| ["hpa/web", "FailedGetResourceMetric", error]);
         let report = about_hpa(&[NAMESAKE].into_iter().chain(rows).collect::<Vec<_>>());
-        finding(&report, "hpa-missing-request").unwrap()["fixes"][0]["command"].to_string()
+        finding(&report, "hpa-missing-request").unwrap()["fixes"][0].to_string()
     };
     assert!(fix(&["ngi"]).contains("get pods"));
-    assert!(fix(&["nginx of Po"]).contains("-c nginx "));
-    assert!(fix(&["nginx of Pod web-5d9c7b6f4d-x4mtq", "ngi"]).contains("-c nginx "));
+    assert!(fix(&["nginx of Po"]).contains("Give nginx "));
+    assert!(fix(&["nginx of Pod web-5d9c7b6f4d-x4mtq", "ngi"]).contains("Give nginx "));
 }
 
 #[test]

@@ -77,7 +77,9 @@ impl Trouble {
             {
                 finding.say(format!("It comes and goes: {tally}, the last{when}."))
             }
-            (None, _) => finding.say(format!("The failure was last reported{when}; whether it lasts was not seen.")),
+            (None, _) => {
+                finding.say(format!("The failure was last reported{when}; whether it still holds was not seen."))
+            }
             (Some(false), _) => {
                 let fixes = vec![Fix::new(format!("None is needed now: the failure was last reported{when}."))];
                 Finding { fixes, ..finding.aside() }

@@ -343,10 +343,10 @@ fn a_selector_must_match_the_template() {
     let labelled =
         |labels: &str| deployment("", SOUND).replace("{labels: {app: web}}", &format!("{{labels: {labels}}}"));
     let found = |labels| Repository::with(&[("a.yaml", labelled(labels))]).findings(".");
-    for labels in ["{app: api}", "{tier: web}", "{}"] {
+    for labels in ["{app: api}", "{app: null}", "{tier: web}", "{}"] {
         assert_eq!(found(labels), ["manifest-invalid a.yaml"], "{labels}");
     }
-    for labels in ["{app: web, tier: front}", "{app: '${APP}'}"] {
+    for labels in ["{app: web, tier: front}", "{app: '${APP}'}", "{app: {{APP}}}"] {
         assert_eq!(found(labels), [""; 0], "{labels}");
     }
     let built = [("a.yaml", labelled("{}")), ("kustomization.yaml", "resources: [a.yaml]".to_owned())];

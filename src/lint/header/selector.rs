@@ -18,7 +18,7 @@ pub fn fault(workload: Cursor<'_>) -> Option<Fault> {
     let is_templated = written.text().is_some()
         || written
             .entries()
-            .any(|(key, value)| is_unfilled(key) || value.exists() && value.text().is_none_or(is_unfilled));
+            .any(|(key, value)| is_unfilled(key) || written.at(key).exists() && value.text().is_none_or(is_unfilled));
     let selector = selector(workload.path(PATH)).filter(|it| !is_templated && !is_unfilled(&it.to_string()))?;
     let unmet = selector.0.iter().find(|requirement| !requirement.accepts(labels.get(&requirement.key)))?;
     let key = &unmet.key;

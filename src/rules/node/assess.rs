@@ -1,10 +1,11 @@
 //! One node's verdict: what the objects show, reconciled with what the autoscaler said.
 
+use std::cell::OnceCell;
+
 use jiff::SignedDuration;
 
 use super::account::{Account, Verdict, is_past_threshold};
 use super::computed::{self, Computed, PoolSizes};
-
 use super::point::{Examined, Point, Standing, is_same_pod};
 use super::scene::Scene;
 use super::sight::Unseen;
@@ -39,6 +40,7 @@ pub struct Assessment<'s, 'a> {
     /// What the objects suggest, and the autoscaler's own verdict contradicts.
     pub overruled: Vec<String>,
     pub departure: Option<Departure>,
+    timer: OnceCell<Timer>,
 }
 
 impl<'s, 'a> Assessment<'s, 'a> {
@@ -49,9 +51,16 @@ impl<'s, 'a> Assessment<'s, 'a> {
         // An old remark is all there is to go by only where the objects are not.
         let has_objects = node.object.is_some() && scene.sight.pods.is_some();
         account.verdict.take_if(|(_, remark)| has_objects && !remark.is_fresh(scene.now));
-        let is_placed = stranded.is_some();
-        let mut own =
-            Self { node, account, points: Vec::new(), unseen, is_placed, overruled: Vec::new(), departure: None };
+        let mut own = Self {
+            node,
+            account,
+            points: Vec::new(),
+            unseen,
+            is_placed: stranded.is_some(),
+            overruled: Vec::new(),
+            departure: None,
+            timer: OnceCell::new(),
+        };
         own.reconcile(holds, &stranded.unwrap_or_default());
         if !has_objects {
             own.note_other_culprits();
@@ -128,15 +137,23 @@ impl<'s, 'a> Assessment<'s, 'a> {
         health::halt(self.node.scene, program)
     }
 
+    pub fn timer(&self) -> &Timer {
+        self.timer.get_or_init(|| Timer::of(self))
+    }
+
+    /// Whether it is expected to go, and has not begun to.
+    pub fn is_forecast_to_go(&self) -> bool {
+        self.departure.is_some_and(|departure| !departure.has_begun)
+    }
+
     /// Whether the verdict rests on there being no other pod, budget or node.
     pub fn uses_lists(&self) -> bool {
-        self.departure.is_some_and(|departure| !departure.has_begun) && !self.is_attested()
+        self.is_forecast_to_go() && !self.is_attested()
     }
 
     /// Whether the verdict rests on cluster-autoscaler's flags and release.
     pub fn uses_settings(&self) -> bool {
-        let is_timed =
-            self.departure.is_some_and(|departure| !departure.has_begun) && Timer::of(self).disproof.is_none();
+        let is_timed = self.is_forecast_to_go() && self.timer().disproof.is_none();
         !self.is_karpenters() && self.standing() != Standing::Unmanaged && (self.node.object.is_some() || is_timed)
     }
 

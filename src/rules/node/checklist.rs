@@ -9,7 +9,6 @@ use super::catalogue::POD_NO_PLACE;
 use super::point::{Point, Standing, percent, share_cell};
 use super::scene::Scene;
 use super::sight::Unseen;
-use super::timer::Timer;
 use crate::base::{Confidence, words};
 use crate::controllers::nodes::drain::must_move;
 use crate::controllers::nodes::utilization::is_gpu;
@@ -131,7 +130,7 @@ fn afterwards(one: &Assessment<'_, '_>) -> Option<Block> {
     if !one.is_held_by_pod() || one.is_karpenters() || !scene.shows_autoscaler || one.halt().is_some() {
         return None;
     }
-    let timer = Timer::of(one);
+    let timer = one.timer();
     let length = timer.length();
     let unless = if one.unseen.is_empty() { "" } else { ", if nothing else blocks it" };
     if one.awaits_refusal() {

@@ -4,11 +4,9 @@ use jiff::SignedDuration;
 
 use super::assess::Assessment;
 use super::catalogue::{REMOVABLE, WAITING};
-
 use super::point::{Examined, Point, Standing};
 use super::scene::Scene;
 use super::testimony::{GroupState, Remark};
-use super::timer::Timer;
 use crate::base::Origin;
 use crate::base::time::span;
 use crate::objects::nodes::{Closure, Saying};
@@ -71,7 +69,7 @@ pub fn about(wait: SignedDuration) -> String {
 /// The unneeded timer and a cooldown run side by side, so the later end counts.
 pub fn timed(one: &Assessment<'_, '_>, cooldown: Option<&Pause<'_>>) -> (Point, Option<SignedDuration>) {
     let (node, scene, id) = (&one.node, one.node.scene, one.node.id);
-    let timer = Timer::of(one);
+    let timer = one.timer();
     let (needed, lasted, left) = (timer.needed, timer.lasted, timer.left());
     let is_own = |pause: &&Pause<'_>| pause.group.is_none_or(|group| node.group().is_some_and(|own| own.name == group));
     // A pause's length is a flag too.

@@ -14,7 +14,6 @@ use super::tuning;
 use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, shell};
 use crate::controllers::nodes::budgets::Budgets;
 use crate::controllers::nodes::cluster::Cluster;
-
 use crate::controllers::nodes::settings::Settings;
 use crate::evidence::Evidence;
 use crate::evidence::cluster::Platform;

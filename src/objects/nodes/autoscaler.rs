@@ -22,6 +22,16 @@ pub enum Program {
     Karpenter,
 }
 
+impl Program {
+    /// What it calls a set of like nodes.
+    pub fn group_noun(self) -> &'static str {
+        match self {
+            Self::ClusterAutoscaler => "group",
+            Self::Karpenter => "NodePool",
+        }
+    }
+}
+
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

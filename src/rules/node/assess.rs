@@ -121,7 +121,10 @@ impl<'s, 'a> Assessment<'s, 'a> {
         };
         for (hold, remark) in &self.account.blamed {
             let point = self.as_told(self.point(hold), *remark).at_most(confidence);
-            if remark.is_fresh(self.node.scene.now) && self.points.iter().all(|known| known.brief != point.brief) {
+            let blames = |known: &Point| {
+                (known.finding.rule, &known.finding.related) == (point.finding.rule, &point.finding.related)
+            };
+            if remark.is_fresh(self.node.scene.now) && !self.points.iter().any(blames) {
                 self.points.push(point);
             }
         }

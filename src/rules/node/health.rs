@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 
 use super::scene::Scene;
 use super::sizing;
-use crate::base::{Confidence, Gap, Source, shell, time};
+use crate::base::{Confidence, Gap, ObjectRef, Source, shell, time};
 use crate::objects::Workload;
 use crate::objects::nodes::{Installation, Program, Saying, Status, status_id};
 use crate::report::{Block, Finding, Fix, Severity, Statement, rule};
@@ -37,11 +37,54 @@ pub const GET_AUTOSCALER: &str =
 /// The status is rewritten in every loop, and a slow loop takes minutes.
 const STALE: SignedDuration = SignedDuration::from_mins(10);
 
-pub fn check(scene: &Scene<'_>, are_pods_pending: bool) -> Vec<Finding> {
-    let doubt = || stale(scene).or_else(|| without_groups(scene, scene.status?));
-    let trouble = halt(scene, Program::ClusterAutoscaler).cloned().or_else(doubt);
-    let troubles = [trouble, halt(scene, Program::Karpenter).cloned(), absent(scene, are_pods_pending)];
-    troubles.into_iter().flatten().chain(sizing::check(scene)).collect()
+/// What is wrong with the autoscalers.
+pub struct Health {
+    /// That cluster-autoscaler knows no group, unless it has worse trouble.
+    groupless: Option<Finding>,
+    others: Vec<Finding>,
+}
+
+impl Health {
+    pub fn of(scene: &Scene<'_>, are_pods_pending: bool) -> Self {
+        let worse = halt(scene, Program::ClusterAutoscaler).cloned().or_else(|| stale(scene));
+        let groupless = scene.status.filter(|_| worse.is_none()).and_then(|status| without_groups(scene, status));
+        let others =
+            [worse, halt(scene, Program::Karpenter).cloned(), absent(scene, are_pods_pending), sizing::check(scene)];
+        Self { groupless, others: others.into_iter().flatten().collect() }
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.groupless.is_none() && self.others.is_empty()
+    }
+
+    pub fn into_findings(self) -> impl Iterator<Item = Finding> {
+        self.groupless.into_iter().chain(self.others)
+    }
+
+    /// Puts each trouble under the first line of an answer that takes the autoscaler to be working. Where the one node
+    /// that was asked about is in no group because the autoscaler knows none, that is the answer.
+    pub fn tell(&self, scene: &Scene<'_>, nodes: &[&ObjectRef], findings: &[Finding], overview: &mut Statement) {
+        let mut note = |text: String| overview.detail.insert(0, Block::Text(text));
+        if self.is_sound() && !scene.shows_autoscaler && !scene.nodes.is_empty() {
+            note(
+                "Note: nothing here shows a node autoscaler, so this is what cluster-autoscaler would decide."
+                    .to_owned(),
+            );
+        }
+        let is_symptom = |finding: &&Finding| nodes == [&finding.subject] && finding.explained_by == Some(&UNHEALTHY);
+        let symptom = findings.iter().find(is_symptom);
+        if let Some((cause, symptom)) = self.groupless.clone().zip(symptom) {
+            note(format!("That is why {} stays.", symptom.subject));
+            overview.fixes.splice(..0, cause.fixes);
+            (overview.summary, overview.confidence) = (cause.summary, Some(cause.confidence));
+        }
+        for trouble in self.groupless.iter().filter(|_| symptom.is_none()).chain(&self.others).rev() {
+            let doubt = if trouble.stands() { "" } else { " (possible)" };
+            overview.detail.insert(0, Block::Text(format!("Note{doubt}: {}", trouble.summary)));
+            let fix = trouble.fixes.first().filter(|fix| !overview.fixes.contains(fix));
+            overview.fixes.extend(fix.filter(|_| trouble.severity == Severity::Error).cloned());
+        }
+    }
 }
 
 /// What surely stops this autoscaler from doing anything.
@@ -53,32 +96,6 @@ pub fn halt<'s>(scene: &'s Scene<'_>, program: Program) -> Option<&'s Finding> {
         (halt, _) => halt,
     };
     scene.halts[program as usize].get_or_init(find).as_ref()
-}
-
-/// Where one node is in no group because the autoscaler knows none, that is the answer.
-pub fn lead_with_cause(scene: &Scene<'_>, troubles: &[Finding], findings: &[Finding], overview: &mut Statement) {
-    let cause = scene.status.and_then(|status| without_groups(scene, status));
-    let cause = cause.filter(|cause| troubles.iter().any(|trouble| trouble.summary == cause.summary));
-    let is_symptom =
-        |finding: &&Finding| finding.summary == overview.summary && finding.explained_by == Some(&UNHEALTHY);
-    let Some((cause, symptom)) = cause.zip(findings.iter().find(is_symptom)) else { return };
-    overview.detail.insert(0, Block::Text(format!("That is why {} stays.", symptom.subject)));
-    overview.fixes.splice(..0, cause.fixes);
-    (overview.summary, overview.confidence) = (cause.summary, Some(cause.confidence));
-}
-
-/// Puts trouble with the autoscaler under the first line of an answer that takes it to be working.
-pub fn warn(scene: &Scene<'_>, troubles: &[Finding], overview: &mut Statement) {
-    if troubles.is_empty() && !scene.shows_autoscaler && !scene.nodes.is_empty() {
-        let doubt = "Note: nothing here shows a node autoscaler, so this is what cluster-autoscaler would decide.";
-        overview.detail.insert(0, Block::Text(doubt.to_owned()));
-    }
-    for trouble in troubles.iter().rev().filter(|trouble| trouble.summary != overview.summary) {
-        let doubt = if trouble.stands() { "" } else { " (possible)" };
-        overview.detail.insert(0, Block::Text(format!("Note{doubt}: {}", trouble.summary)));
-        let fix = trouble.fixes.first().filter(|fix| overview.fixes.iter().all(|known| known.summary != fix.summary));
-        overview.fixes.extend(fix.filter(|_| trouble.severity == Severity::Error).cloned());
-    }
 }
 
 pub fn no_sign(scene: &Scene<'_>) -> Gap {
@@ -150,7 +167,6 @@ fn broken(scene: &Scene<'_>) -> Option<Finding> {
         Saying::Cooldown(_) => Some(None),
         _ => None,
     })?;
-
     let summary = format!("Nothing scales, because cluster-autoscaler fails: {}", error?);
     let finding = UNHEALTHY.finding(&scene.autoscaler_id(), summary);
     let fix = Fix::new("Mend what the error names. It is often the autoscaler's credentials or permissions.");

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::base::{Quantity, Requirement, Text, words};
 use crate::controllers::nodes::fit::Misfit;
 use crate::controllers::nodes::requests::PODS;
-use crate::objects::nodes::{Obstacle, Refusal};
+use crate::objects::nodes::{Obstacle, Program, Refusal};
 use crate::report::Fix;
 
 /// A word or two.
@@ -110,11 +110,11 @@ pub fn refusal_name(refusal: &Refusal) -> Option<String> {
     Some(name.to_owned())
 }
 
-/// `group` is what the autoscaler calls one.
-pub fn refusal_fix(refusal: &Refusal, group: &str) -> Fix {
+pub fn refusal_fix(refusal: &Refusal, by: Program) -> Fix {
+    let group = by.group_noun();
     // cluster-autoscaler imagines the nodes of an empty group from its tags.
     let declare = |what| {
-        if group == "group" {
+        if by == Program::ClusterAutoscaler {
             format!(" An empty group must declare {what} in its tags or template.")
         } else {
             String::new()

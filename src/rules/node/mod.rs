@@ -34,6 +34,7 @@ mod timer;
 mod tuning;
 mod turns;
 
+use self::health::Health;
 pub use self::pending::NO_GROUP_FITS;
 use self::scene::Scene;
 use self::testimony::Testimony;
@@ -85,9 +86,9 @@ pub fn check(context: &Context<'_>, subjects: &[ObjectRef], out: &mut Diagnosis)
     }
     let testimony = Testimony::of(evidence);
     let scene = Scene::of(*context, &testimony);
-    let troubles = health::check(&scene, !pods.is_empty());
+    let health = Health::of(&scene, !pods.is_empty());
     if is_scan && !scene.shows_autoscaler {
-        out.gaps.extend(troubles.is_empty().then(|| health::no_sign(&scene)));
+        out.gaps.extend(health.is_sound().then(|| health::no_sign(&scene)));
     } else {
         pending::check(&scene, &pods, subjects, out);
         pools::check(&scene, subjects, out);
@@ -102,8 +103,7 @@ pub fn check(context: &Context<'_>, subjects: &[ObjectRef], out: &mut Diagnosis)
     }
     if let Some(overview) = &mut out.overview {
         pending::warn_of_groups(&out.findings, overview);
-        health::lead_with_cause(&scene, &troubles, &out.findings, overview);
-        health::warn(&scene, &troubles, overview);
+        health.tell(&scene, &nodes, &out.findings, overview);
     }
-    out.findings.extend(troubles);
+    out.findings.extend(health.into_findings());
 }

@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 
 use super::prospects::{Fit, Outlook, Prospect};
 use super::templates::Templates;
-use super::wording::{citing, names, noun, table};
+use super::wording::{citing, names, noun, program, table};
 use super::{EXPECTED, NO_GROUP_FITS, closed, hearsay, rejections};
 use crate::base::{Confidence, ObjectRef, Origin, shell, time};
 use crate::controllers::nodes::expander;
@@ -130,7 +130,7 @@ fn no_group_fits(id: &ObjectRef, outlook: &Outlook<'_>, are_some_untried: bool) 
         (None | Some(Refusal { obstacle: Obstacle::Unexplained, .. }), Some(misfit)) => {
             (Some(misfits::name(misfit)), misfits::fix(misfit))
         }
-        (Some(told), _) => (misfits::refusal_name(told), misfits::refusal_fix(told, noun)),
+        (Some(told), _) => (misfits::refusal_name(told), misfits::refusal_fix(told, program(&tried))),
         (None, None) => return None,
     };
     let (scope, confidence) = match (are_some_untried, outlook.is_whole) {

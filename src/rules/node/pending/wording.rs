@@ -14,8 +14,14 @@ fn label(prospect: &Prospect<'_>) -> String {
     prospect.label.as_ref().map_or_else(|| words::count(prospect.groups, noun(&[prospect])), ToString::to_string)
 }
 
+/// Whose groups they are. A mix goes by cluster-autoscaler's terms.
+pub fn program(prospects: &[&Prospect<'_>]) -> Program {
+    let are_pools = prospects.iter().all(|prospect| prospect.by == Program::Karpenter);
+    if are_pools { Program::Karpenter } else { Program::ClusterAutoscaler }
+}
+
 pub fn noun(prospects: &[&Prospect<'_>]) -> &'static str {
-    if prospects.iter().all(|prospect| prospect.by == Program::Karpenter) { "NodePool" } else { "group" }
+    program(prospects).group_noun()
 }
 
 /// `group a`, `groups a and b`, `2 groups`.

@@ -112,8 +112,9 @@ fn group_at_min(node: &Examined<'_, '_>, size_and_min: Option<(usize, usize)>) -
         Some(most) => format!(" to {most} or less,"),
         None => " below its size,".to_owned(),
     };
-    let mut finding = GROUP_AT_MIN
-        .finding(node.id, format!("{} stays because {brief}.", node.id))
+    let point = node.stays(&GROUP_AT_MIN, Standing::AtMinimum, brief);
+    let mut finding = point
+        .finding
         .cite_all(group.map(|group| &group.origin))
         .fix(Fix::new(format!("Lower the minimum of {name}{goal} where the group is defined.")));
     if let Some((size, min)) = sizes {
@@ -128,7 +129,7 @@ fn group_at_min(node: &Examined<'_, '_>, size_and_min: Option<(usize, usize)>) -
         let doubt = format!("But the status has {size} for a minimum of {min}, so that may have changed since.");
         finding = finding.at_most(Confidence::Likely).active(None).say(doubt);
     }
-    Point::new(Standing::AtMinimum, brief, finding)
+    Point { finding, ..point }
 }
 
 fn annotated(node: &Examined<'_, '_>, annotation: &str) -> Point {

@@ -1,5 +1,6 @@
 //! What a scheduled scaler says of a job, in the wordings of every generation of the controller.
 
+use crate::base::words::word_after;
 use crate::base::{Kind, Text};
 use crate::objects::writers::{Failure, JobOutcome, WriterMessage};
 
@@ -82,7 +83,7 @@ fn failed(target: Option<(Kind, Text)>, size: Option<i32>, failure: Failure, det
 }
 
 fn number_after(text: &str, label: &str) -> Option<i32> {
-    text.split_once(label)?.1.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    word_after(text, label)?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 #[cfg(test)]

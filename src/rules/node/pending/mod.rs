@@ -154,12 +154,8 @@ fn unexplained(scene: &Scene<'_>, id: &ObjectRef) -> Option<Statement> {
 fn overview(scene: &Scene<'_>, findings: &[Finding]) -> Option<Statement> {
     let first = findings.first()?;
     let assumptions = assumed(scene, *first.rule == EXPECTED && scene.status.is_some(), false);
-    Some(Statement {
-        is_harmless: false,
-        summary: first.summary.clone(),
-        confidence: Some(first.confidence),
-        detail: first.detail.iter().cloned().chain(assumptions).collect(),
-        fixes: findings.iter().flat_map(|finding| &finding.fixes).cloned().collect(),
-        evidence: first.evidence.clone(),
-    })
+    let mut overview = Statement::from(first);
+    overview.detail.extend(assumptions);
+    overview.fixes.extend(findings[1..].iter().flat_map(|other| &other.fixes).cloned());
+    Some(overview)
 }

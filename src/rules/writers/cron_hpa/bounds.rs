@@ -1,7 +1,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{SCALE_SKIPPED, Scaler, cancelled};
+use super::{SCALE_SKIPPED, Scaler, cancelled, is_scheduled, owners_of_minimum};
 use crate::base::{Confidence, Kind, Moment, Origin, words};
 use crate::history::{Cause, writers};
 use crate::objects::hpa::Hpa;
@@ -66,9 +66,8 @@ fn audited(case: &Case<'_>) -> Option<Rewrite> {
         .filter(|write| write.outcome == Outcome::Done)
         .filter_map(|write| Some((write, write.hpa.as_deref()?)))
         .collect_vec();
-    let place = states.iter().rposition(|(write, _)| {
-        write.part == Part::Main && writers::of_write(write).is_some_and(|writer| writer.cause == Cause::CronHpa)
-    })?;
+    let place =
+        states.iter().rposition(|(write, _)| write.part == Part::Main && is_scheduled(writers::of_write(write)))?;
     let ((write, after), before) = (states[place], states[..place].last().map(|(_, hpa)| hpa));
     Some(Rewrite {
         min: (before.and_then(|hpa| hpa.minimum()), after.minimum()?),
@@ -94,11 +93,8 @@ fn from_objects(scaler: &Scaler<'_>) -> Option<Rewrite> {
         confidence,
         origin: origin.clone(),
     };
-    let mut owners =
-        hpa.iter().flat_map(|hpa| &hpa.bound_owners).filter(|owner| owner.owns_min).map(|owner| &owner.entry);
-    if let Some(owner) =
-        owners.find(|owner| writers::of_field_owner(owner).is_some_and(|writer| writer.cause == Cause::CronHpa))
-    {
+    let mut owners = hpa.into_iter().flat_map(owners_of_minimum);
+    if let Some(owner) = owners.find(|owner| is_scheduled(writers::of_field_owner(owner))) {
         return Some(rewrite(min?, owner.time, Confidence::Confirmed, &owner.origin));
     }
     let run = scaler.runs.last().filter(|_| scaler.is_alibaba())?;

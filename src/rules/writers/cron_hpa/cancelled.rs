@@ -1,9 +1,9 @@
 //! A minimum that a job raised, and that something else lowered again before the next job.
 
-use super::{REWRITES_BOUNDS, Scaler, hold_at};
+use super::{REWRITES_BOUNDS, Scaler, hold_at, is_scheduled, owners_of_minimum};
 use crate::base::{Confidence, Moment, Origin};
+use crate::history::others::application_of;
 use crate::history::writers::{self, Writer};
-use crate::history::{Cause, others::application_of};
 use crate::objects::Part;
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::JobOutcome;
@@ -17,7 +17,7 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     let hpa = scaler.hpa().filter(|hpa| !hpa.meta.is_manifest())?;
     let min = hpa.minimum().filter(|min| *min < size)?;
     let (writer, origin) = lowered_after(scaler, hpa, run.time?)?;
-    if writer.is_some_and(|writer| writer.cause == Cause::CronHpa) {
+    if is_scheduled(writer) {
         return None;
     }
     let summary = format!(
@@ -59,8 +59,7 @@ fn lowered_after<'a>(scaler: &Scaler<'a>, hpa: &'a Hpa, run: Moment) -> Option<(
     let mut later = writes.iter().filter(|write| write.part == Part::Main && write.time > run);
     let audited = later.find(|write| write.hpa.as_ref().is_some_and(|left| left.minimum() == hpa.minimum()));
     audited.map(|write| (writers::of_write(write), &write.origin)).or_else(|| {
-        let mut owners = hpa.bound_owners.iter().filter(|owner| owner.owns_min).map(|owner| &owner.entry);
-        let owner = owners.find(|owner| owner.time.is_some_and(|time| time.at >= run))?;
+        let owner = owners_of_minimum(hpa).find(|owner| owner.time.is_some_and(|time| time.at >= run))?;
         Some((writers::of_field_owner(owner), &owner.origin))
     })
 }

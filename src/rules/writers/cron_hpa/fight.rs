@@ -2,7 +2,7 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::Scaler;
+use super::{Scaler, is_scheduled};
 use crate::base::{Confidence, Kind, ObjectRef, time};
 use crate::history::{Cause, Change, writers};
 use crate::objects::hpa::Hpa;
@@ -80,7 +80,7 @@ pub fn in_history(case: &Case<'_>) -> Option<Finding> {
     let (job, undo) =
         last_round(case).filter(|(job, undo)| job.time.zip(undo.time).is_some_and(|(a, b)| a.is_near(b, SOON)))?;
     let mut hpa_writes = case.family.ids_of(Kind::Hpa).flat_map(|hpa| case.evidence.writes_to(hpa));
-    if hpa_writes.any(|write| writers::of_write(write).is_some_and(|writer| writer.cause == Cause::CronHpa)) {
+    if hpa_writes.any(|write| is_scheduled(writers::of_write(write))) {
         return None;
     }
     let root = &case.family.root;

@@ -30,6 +30,8 @@ use serde_json::json;
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin};
 use crate::controllers::cron::{Dialect, Schedule, is_spent};
 use crate::history::others::{Zone, messages};
+use crate::history::{Cause, writers::Writer};
+use crate::objects::FieldOwner;
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::{CronHpa, Job, JobOutcome, Vendor, WriterMessage};
 use crate::report::{Fix, Mode, Rule, Severity, changes};
@@ -93,6 +95,15 @@ fn set_rest_aside(case: &Case<'_>, out: &mut Diagnosis) {
             finding.is_aside = true;
         }
     }
+}
+
+/// The entries of managedFields that own `minReplicas`.
+fn owners_of_minimum(hpa: &Hpa) -> impl Iterator<Item = &FieldOwner> {
+    hpa.bound_owners.iter().filter(|owner| owner.owns_min).map(|owner| &owner.entry)
+}
+
+fn is_scheduled(writer: Option<&Writer>) -> bool {
+    writer.is_some_and(|writer| writer.cause == Cause::CronHpa)
 }
 
 /// Sets by hand the floor that a job was meant to set.

@@ -73,3 +73,13 @@ fn what_ignored_pods_leave_is_not_called_allocatable() {
     assert!(with_flags(&["--ignore-daemonsets-utilization"]).contains("of 3900m left after DaemonSets"));
     assert!(with_flags(&[]).contains("of 4 allocatable"));
 }
+
+#[test]
+fn a_node_that_only_a_log_says_will_go_comes_with_a_command_to_check() {
+    let (unneeded, command) = ("idle was unneeded for 4m0s", "kubectl get nodes,pods,pdb");
+    assert!(answer("node/idle", log(&[unneeded])).contains(command));
+    let of_both = answer("nodes", log(&[unneeded, "other was unneeded for 4m0s"]));
+    assert!(of_both.contains("The nodes' objects") && of_both.contains(command), "{of_both}");
+    assert!(!answer("node/idle", log(&[unneeded, "Scale-down: removing empty node idle"])).contains(command));
+    assert_eq!(Cluster::new().report_with_log("node/idle", &[unneeded])["gaps"], json!([]));
+}

@@ -77,6 +77,18 @@ impl Unseen {
         }
     }
 
+    /// Like [`Self::noun`], in an answer about several nodes.
+    fn plural(self) -> &'static str {
+        match self {
+            Self::Node => "the nodes' objects",
+            Self::Volumes => "the pods' volumes",
+            Self::Devices => "the devices that the pods claim",
+            Self::NodePool => "the NodePools",
+            Self::Group => "the nodes' groups",
+            _ => self.noun(),
+        }
+    }
+
     /// One gap for each source that would close some of these.
     pub fn gaps(unseen: &[Self], context: &Context<'_>, subject: Option<&ObjectRef>) -> Vec<Gap> {
         let source = |unseen: &&Self| match unseen {
@@ -86,7 +98,9 @@ impl Unseen {
         };
         let by_source = unseen.iter().sorted().dedup().into_group_map_by(source).into_iter().sorted();
         let gap = |(source, unseen): (Source, Vec<&Self>)| {
-            let nouns = words::list(unseen.iter().map(|unseen| unseen.noun()));
+            let nouns = words::list(
+                unseen.iter().map(|unseen| if subject.is_some() { unseen.noun() } else { unseen.plural() }),
+            );
             let summary = match source {
                 Source::AutoscalerStatus => STATUS_GAP.to_owned(),
                 Source::AutoscalerLog => format!("The autoscaler's log, which alone can tell about {nouns}."),

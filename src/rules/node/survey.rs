@@ -48,7 +48,9 @@ pub fn check(scene: &Scene<'_>, ids: &[&ObjectRef], out: &mut Diagnosis) {
 
 fn gaps(scene: &Scene<'_>, assessments: &[Assessment<'_, '_>], is_single: bool, out: &mut Diagnosis) {
     let is_wanted = |one: &Assessment<'_, '_>, unseen: Unseen| match one.standing() {
-        Standing::Going | Standing::Unmanaged => false,
+        // A log that calls it unneeded shows neither the timer's length nor whether the evictions will be allowed.
+        Standing::Going => one.is_forecast_to_go() && matches!(unseen, Unseen::Node | Unseen::Pods),
+        Standing::Unmanaged => false,
         standing => is_single || standing <= Standing::HeldByPod || unseen == Unseen::Status,
     };
     let unseen =

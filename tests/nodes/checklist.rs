@@ -83,3 +83,13 @@ fn a_node_that_only_a_log_says_will_go_comes_with_a_command_to_check() {
     assert!(!answer("node/idle", log(&[unneeded, "Scale-down: removing empty node idle"])).contains(command));
     assert_eq!(Cluster::new().report_with_log("node/idle", &[unneeded])["gaps"], json!([]));
 }
+
+#[test]
+fn the_annotation_that_frees_a_pod_is_named_once() {
+    for blame in ["pod with local storage present: web", "web is not replicated", "shop/web is not replicated"] {
+        let shown = answer("node/idle", log(&[&format!("Node idle cannot be removed: {blame}")]));
+        assert_eq!(shown.matches(SAFE_TO_EVICT).count(), 1, "{shown}");
+    }
+    let report = Cluster::new().spec("web", json!({"volumes": [{"name": "tmp", "emptyDir": {}}]})).report("node/idle");
+    assert_eq!(report["findings"][0]["fixes"][0].to_string().matches(SAFE_TO_EVICT).count(), 1);
+}

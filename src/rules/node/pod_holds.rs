@@ -108,8 +108,12 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
         caution.into_iter().fold(Fix::new(summary).edit(id, verb, flags), Fix::caution)
     }
 
-    fn annotate(&self, summary: &str, caution: Option<&str>, key: &str, value: &str) -> Fix {
-        self.edit(summary, caution, "annotate", &["--overwrite", &format!("{key}={value}")])
+    /// Names the annotation once: in the command or, where there can be none, in words.
+    fn allow_eviction(&self, loss: &str, caution: Option<&str>, key: &str, value: &str) -> Fix {
+        let annotation = format!("{key}={value}");
+        let how = if self.exact_id().is_some() { String::new() } else { format!(", with the annotation {annotation}") };
+        let summary = format!("If {loss} can be lost, mark it as safe to evict{how}.");
+        self.edit(&summary, caution, "annotate", &["--overwrite", &annotation])
     }
 
     pub fn workload(&self) -> Option<&'a Workload> {
@@ -160,12 +164,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
         } else {
             (SAFE_VOLUMES, names.as_str())
         };
-        let fix = self.annotate(
-            &format!("If the pod's local data can be lost, annotate it {key}={value}."),
-            None,
-            key,
-            value,
-        );
+        let fix = self.allow_eviction("the pod's local data", None, key, value);
         let fixes = [fix].into_iter().chain(self.in_template(key, Some(value)));
         self.point(
             &POD_LOCAL_STORAGE,
@@ -226,9 +225,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
     }
 
     fn unreplicated(&self) -> Point {
-        let fix = |caution| {
-            self.annotate("If the pod can be lost, mark it as safe to evict.", caution, SAFE_TO_EVICT, "true")
-        };
+        let fix = |caution| self.allow_eviction("the pod", caution, SAFE_TO_EVICT, "true");
         match self.object.map(|pod| &pod.meta.controller) {
             Some(Known::Is(Owner { kind, name, .. })) => {
                 let reason = "The autoscaler trusts only ReplicaSets, StatefulSets and Jobs to create a pod again.";

@@ -1,10 +1,10 @@
 //! The count that stands in for a trigger which fails.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{failed, running};
 use crate::evidence::{OLD, With, deployment, explain, resize};
-use crate::{assert_has, fixes, graded, verdict};
+use crate::{assert_has, common, fixes, graded, screen, verdict};
 
 #[test]
 fn a_fallback_counts_only_past_its_threshold() {
@@ -28,4 +28,19 @@ fn a_fallback_is_not_said_to_hold_another_count() {
     };
     assert_has(verdict(&at(9)), "asks for its fallback count of 4; shop/web is at 9.");
     assert_eq!(graded(&at(0), "keda-fallback"), "");
+}
+
+#[test]
+fn a_fallback_is_the_symptom_of_the_trigger_that_fails() {
+    let fallen = running(&["Ready", "Fallback"]).with(json!({"spec": {"fallback": {"replicas": 4}}}));
+    let records = [fallen, deployment(4), resize(0, OLD, 9, 4), failed(5)];
+    let causes = |report: &Value| {
+        ["keda-trigger-failing", "keda-fallback"]
+            .map(|rule| Some(common::finding(report, rule)?["explainedBy"].clone()))
+    };
+    let (with_error, without) = (explain(&records), explain(&records[..3]));
+    assert_eq!(causes(&with_error), [Some(Value::Null), Some(json!("keda-trigger-failing"))]);
+    assert_eq!(causes(&without), [None, Some(Value::Null)]);
+    assert_eq!(verdict(&with_error), verdict(&without));
+    assert_has(screen("deploy/web", &records), "Meanwhile");
 }

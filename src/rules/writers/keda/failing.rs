@@ -1,8 +1,9 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::{Keda, fallback};
-use crate::base::{Confidence, Kind, shell};
+use super::Keda;
+use super::fallback::{FALLBACK, Fallback};
+use crate::base::{Confidence, Kind, Origin, shell};
 use crate::history::Cause;
 use crate::objects::writers::{Fault, KedaMessage, ScaledObject, Trigger, WriterMessage};
 use crate::objects::{Event, Message};
@@ -35,9 +36,10 @@ const STALE: SignedDuration = SignedDuration::from_mins(10);
 
 pub fn check(keda: &Keda<'_>) -> Vec<Finding> {
     let error = last_error(keda);
-    let fallback = fallback::check(keda, error.as_ref());
-    let failing = failing(keda, error.as_ref(), fallback.is_some());
-    let findings = fallback.into_iter().chain(failing);
+    let fallback = Fallback::of(keda);
+    let failing = failing(keda, error.as_ref(), fallback.as_ref());
+    let fallback = fallback.map(|fallback| fallback.finding(keda, error.as_ref(), failing.is_some()));
+    let findings = failing.into_iter().chain(fallback);
     findings.map(|finding| if finding.active == Some(false) { finding } else { with_symptoms(finding, keda) }).collect()
 }
 
@@ -45,7 +47,7 @@ pub struct Error<'a> {
     event: &'a Event,
     text: &'a str,
     /// `cannot read its trigger`
-    pub problem: String,
+    problem: String,
     advice: &'static str,
 }
 
@@ -86,13 +88,13 @@ pub fn cannot_read(keda: &Keda<'_>, named: Option<&str>) -> String {
     name.map_or("cannot read a trigger".to_owned(), |name| format!("cannot read its {name} trigger"))
 }
 
-fn failing(keda: &Keda<'_>, error: Option<&Error<'_>>, has_fallen_back: bool) -> Option<Finding> {
+fn failing(keda: &Keda<'_>, error: Option<&Error<'_>>, fallback: Option<&Fallback>) -> Option<Finding> {
     let unready = keda.observed().filter(|object| object.fault.is_some());
     let unready = unready.and_then(|object| Some((object.condition("Ready")?, object)));
     let counted = keda.observed().filter(|object| object.failures > Some(0));
     let active = match error {
         _ if unready.is_some() || counted.is_some() => Some(true),
-        Some(_) if has_fallen_back => Some(true),
+        Some(_) if fallback.is_some() => Some(true),
         Some(error) => has_stopped(keda, error).then_some(false),
         None => return None,
     };
@@ -116,7 +118,7 @@ fn failing(keda: &Keda<'_>, error: Option<&Error<'_>>, has_fallen_back: bool) ->
             format!("{} had a read of a trigger cut off, which any edit of it may cause.", keda.name())
         }
         Some(false) => format!("{} had an error, which has stopped.", keda.name()),
-        _ if has_fallen_back => format!("{} {problem}.", keda.name()),
+        _ if let Some(fallback) = fallback => format!("{} {problem}{}.", keda.name(), fallback.outcome(keda)),
         _ => format!("{} {problem}{}.", keda.name(), outcome(keda, error, is_trigger)),
     };
     let stated = unready.filter(|(ready, _)| error.is_none() && !ready.message.is_empty());
@@ -126,13 +128,20 @@ fn failing(keda: &Keda<'_>, error: Option<&Error<'_>>, has_fallen_back: bool) ->
         .at_most(if error.is_some() || is_trigger { Confidence::Confirmed } else { Confidence::Likely })
         .show(stated.map(|(ready, _)| Block::Text(format!("KEDA says: {}", ready.message))))
         .cite_all(&unready.map(|(ready, object)| ready.cite(&object.meta)))
-        .cite_all(&counted.map(|object| object.meta.cite("status.health")));
+        .cite_all(&counted.map(cite_failures));
     if may_be_harmless {
         let advice = "If it goes on between edits, see why the trigger's server answers slowly.";
         let finding = finding.severity(Severity::Warning).at_most(Confidence::Possible);
         return Some(Finding { fixes: vec![Fix::new(advice)], ..with_error(finding, keda, error) });
     }
-    Some(with_error(finding, keda, error))
+    Some(match fallback {
+        Some(fallback) => fallback.tell(keda, error, finding).explains(&FALLBACK),
+        None => with_error(finding, keda, error),
+    })
+}
+
+pub fn cite_failures(object: &ScaledObject) -> Origin {
+    object.meta.cite("status.health").saying(&format!("numberOfFailures: {}", object.failures.unwrap_or_default()))
 }
 
 /// Where the status shows no failure: whether something shows that the error is over.

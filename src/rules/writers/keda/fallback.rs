@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::failing::{Error, cannot_read, with_error};
-use super::{Keda, TRIGGER_FAILING};
+use super::Keda;
+use super::failing::{Error, cannot_read, cite_failures, with_error};
 use crate::base::Origin;
 use crate::objects::writers::{KedaMessage, KedaStep, ScaledObject};
 use crate::report::{Finding, rule};
@@ -29,53 +29,72 @@ rule! {
     pub static FALLBACK = "keda-fallback", Error;
 }
 
-pub fn check(keda: &Keda<'_>, error: Option<&Error<'_>>) -> Option<Finding> {
-    let (origin, active) = match keda.observed() {
-        Some(object) => (in_status(object)?, Some(true)),
-        None => (in_events(keda)?, None),
-    };
-    let settings = keda.object.and_then(|object| object.fallback.as_ref());
-    let count = settings.filter(|fallback| fallback.behavior.is_none()).and_then(|fallback| fallback.replicas);
-    // KEDA leaves the condition set when it goes idle, and its HPA applies no fallback at 0.
-    if keda.count() == Some(0) && count != Some(0) {
-        return None;
+/// A fallback that is in force.
+pub struct Fallback {
+    count: Option<i32>,
+    active: Option<bool>,
+    origin: Origin,
+}
+
+impl Fallback {
+    pub fn of(keda: &Keda<'_>) -> Option<Self> {
+        let (origin, active) = match keda.observed() {
+            Some(object) => (in_status(object)?, Some(true)),
+            None => (in_events(keda)?, None),
+        };
+        let settings = keda.object.and_then(|object| object.fallback.as_ref());
+        let count = settings.filter(|fallback| fallback.behavior.is_none()).and_then(|fallback| fallback.replicas);
+        // KEDA leaves the condition set when it goes idle, and its HPA applies no fallback at 0.
+        (keda.count() != Some(0) || count == Some(0)).then_some(Self { count, active, origin })
     }
-    let (name, workload) = (keda.name(), keda.workload());
-    let problem = error.map_or_else(|| cannot_read(keda, None), |error| error.problem.clone());
-    let summary = match (count, keda.count()) {
-        (Some(count), Some(now)) if count != now => {
-            format!("{name} {problem}, and asks for its fallback count of {count}; {workload} is at {now}.")
+
+    /// `is_symptom` where a finding about the trigger tells the whole story.
+    pub fn finding(&self, keda: &Keda<'_>, error: Option<&Error<'_>>, is_symptom: bool) -> Finding {
+        let summary = if is_symptom {
+            format!("{} has fallen back.", keda.name())
+        } else {
+            format!("{} {}{}.", keda.name(), cannot_read(keda, None), self.outcome(keda))
+        };
+        let finding = FALLBACK.finding(keda.id, summary).active(self.active).fact("replicas", self.count);
+        self.tell(keda, error, finding)
+    }
+
+    /// `, so shop/web runs on its fallback count of 4`
+    pub fn outcome(&self, keda: &Keda<'_>) -> String {
+        let workload = keda.workload();
+        match (self.count, keda.count()) {
+            (Some(count), Some(now)) if count != now => {
+                format!(", and asks for its fallback count of {count}; {workload} is at {now}")
+            }
+            (Some(count), _) => format!(", so {workload} runs on its fallback count of {count}"),
+            (None, _) => format!(", so {workload} runs on its fallback count"),
         }
-        (Some(count), _) => format!("{name} {problem}, so {workload} runs on its fallback count of {count}."),
-        (None, _) => format!("{name} {problem}, so {workload} runs on its fallback count."),
-    };
-    let step_down =
-        keda.case.history.changes.last().filter(|last| count.is_some() && last.to == count && last.from > count);
-    let before = step_down.and_then(|change| change.from);
-    let raise = keda.object.zip(before).map(|(object, before)| {
-        let raised = json!({"spec": {"fallback": {"replicas": before}}});
-        patch(format!("Go back to {before} pods meanwhile."), &object.meta, &raised).labelled("Meanwhile")
-    });
-    let fell =
-        before.map(|before| format!("It fell from {before}, though the load may not have. ")).unwrap_or_default();
-    let finding = FALLBACK
-        .finding(keda.id, summary)
-        .active(active)
-        .fact("replicas", count)
-        .say(format!("{fell}KEDA gives the HPA a made-up value, so the HPA looks healthy."))
-        .cite(origin)
-        .explains(&TRIGGER_FAILING)
-        .explains(&hpa::HOLDING_STEADY);
-    Some(with_error(finding, keda, error).fixes(raise))
+    }
+
+    /// Adds what it has done, the error behind it, and what to do meanwhile.
+    pub fn tell(&self, keda: &Keda<'_>, error: Option<&Error<'_>>, finding: Finding) -> Finding {
+        let (count, last) = (self.count, keda.case.history.changes.last());
+        let before =
+            last.filter(|last| count.is_some() && last.to == count && last.from > count).and_then(|last| last.from);
+        let raise = keda.object.zip(before).map(|(object, before)| {
+            let raised = json!({"spec": {"fallback": {"replicas": before}}});
+            patch(format!("Go back to {before} pods meanwhile."), &object.meta, &raised).labelled("Meanwhile")
+        });
+        let fell =
+            before.map(|before| format!("It fell from {before}, though the load may not have. ")).unwrap_or_default();
+        let finding = finding
+            .say(format!("{fell}KEDA gives the HPA a made-up value, so the HPA looks healthy."))
+            .cite(self.origin.clone())
+            .explains(&hpa::HOLDING_STEADY);
+        with_error(finding, keda, error).fixes(raise)
+    }
 }
 
 fn in_status(object: &ScaledObject) -> Option<Origin> {
     let threshold = object.fallback.as_ref().and_then(|fallback| fallback.threshold);
     let is_over_threshold = object.failures.zip(threshold).is_some_and(|(failures, most)| failures > most);
     let stated = object.condition("Fallback").filter(|fallback| fallback.holds == Some(true));
-    stated
-        .map(|stated| stated.cite(&object.meta))
-        .or_else(|| is_over_threshold.then(|| object.meta.cite("status.health")))
+    stated.map(|stated| stated.cite(&object.meta)).or_else(|| is_over_threshold.then(|| cite_failures(object)))
 }
 
 fn in_events(keda: &Keda<'_>) -> Option<Origin> {

@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::{SCALE_SKIPPED, Scaler, cancelled, is_scheduled, owners_of_minimum};
 use crate::base::{Confidence, Kind, Moment, Origin, words};
-use crate::history::{Cause, writers};
+use crate::history::{Cause, Change, writers};
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::JobOutcome;
 use crate::objects::{Outcome, Part};
@@ -164,6 +164,9 @@ fn rewritten(scaler: &Scaler<'_>, rewrite: &Rewrite) -> Finding {
         finding =
             finding.explains(&hpa::AT_MIN_REPLICAS).explains(&hpa::HOLDING_STEADY).explains(&manifest::MIN_EQUALS_MAX);
     }
+    if has_followed_down(case, rewrite) {
+        finding = finding.explains(&hpa::AT_MIN_REPLICAS);
+    }
     if scaler.runs.last().is_some_and(|run| matches!(run.outcome, JobOutcome::Skipped { size, .. } if *size == min)) {
         finding = finding.explains(&SCALE_SKIPPED);
     }
@@ -178,12 +181,24 @@ fn name_of_job_for(scaler: &Scaler<'_>, count: i32) -> String {
     scaler.job_name(job.map(|job| job.name.as_str()))
 }
 
+/// The latest first.
+fn changes_since<'a>(case: &'a Case<'_>, rewrite: &Rewrite) -> impl Iterator<Item = &'a Change> {
+    let is_later = |change: &&Change| {
+        change.time.zip(rewrite.time).is_some_and(|(change, job)| change.shifted(change.slack).at >= job.at)
+    };
+    case.history.changes.iter().rev().take_while(is_later)
+}
+
 /// `, and the HPA has since taken shop/web to 3`
 fn aftermath(case: &Case<'_>, rewrite: &Rewrite) -> Option<String> {
-    let last = case.history.changes.last().filter(|last| last.cause == Cause::Hpa)?;
-    let (change, job, to) = (last.time?, rewrite.time?, last.to?);
-    (change.shifted(change.slack).at >= job.at)
-        .then(|| format!(", and the HPA has since taken {} to {to}", case.family.root))
+    let last = changes_since(case, rewrite).next().filter(|last| last.cause == Cause::Hpa)?;
+    Some(format!(", and the HPA has since taken {} to {}", case.family.root, last.to?))
+}
+
+/// Whether all that has happened since is the HPA's following the minimum down.
+fn has_followed_down(case: &Case<'_>, rewrite: &Rewrite) -> bool {
+    changes_since(case, rewrite).next().is_some_and(|last| last.to == Some(rewrite.min.1))
+        && changes_since(case, rewrite).all(|change| change.cause == Cause::Hpa && change.is_up() != Some(true))
 }
 
 fn with_raised_max(finding: Finding, rewrite: &Rewrite, (old, new): (i32, i32), hpa: &Hpa) -> Finding {

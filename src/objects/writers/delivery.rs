@@ -12,6 +12,8 @@ pub struct Application {
     /// The repository, without credentials, and the path or chart in it.
     pub source: Option<String>,
     pub heals_itself: Known<bool>,
+    /// Its count of self-heals, of whichever resources. Releases differ in when they reset it.
+    pub heal_attempts: u32,
     pub ignored: Vec<IgnoredReplicas>,
     /// `syncPolicy.syncOptions`.
     pub sync_options: Vec<Text>,

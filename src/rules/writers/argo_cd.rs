@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::{patch, set};
-use crate::base::{Confidence, Known, Text};
+use crate::base::{Confidence, Known, ObjectRef, Text, words};
 use crate::history::others::{Managed, application_of, manifest_count};
 use crate::history::{Change, writers};
 use crate::objects::Workload;
@@ -47,10 +47,11 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
         return;
     };
     let application = managed.application;
-    if let Some(source) = application.source.as_ref().filter(|_| reset.is_some()) {
+    if reset.is_some() {
         let about_git = [&workload::REPLICA_FIGHT, &workload::REPLICAS_RESET];
         for finding in out.findings.iter_mut().filter(|finding| about_git.contains(&finding.rule)) {
-            finding.detail.push(Block::Note { label: "In Git", text: source.clone() });
+            finding.detail.extend(application.source.clone().map(|text| Block::Note { label: "In Git", text }));
+            finding.detail.extend(self_heals(application, root));
         }
     }
     if application.leaves_alone(root) {
@@ -65,6 +66,13 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
             "Argo CD leaves it alone if argocd-cm, which is not read, ignores replicas.",
         );
     }
+}
+
+/// Events show only the last rounds of a fight.
+fn self_heals(application: &Application, workload: &ObjectRef) -> Option<Block> {
+    application.last_sync.as_ref().filter(|last| last.is_self_heal && last.configured.contains(workload))?;
+    let (name, attempts) = (changes::named(&application.meta.id), words::count(application.heal_attempts, "attempt"));
+    Some(Block::Note { label: "Self-heal", text: format!("{name} counts {attempts}, the last on this workload.") })
 }
 
 /// Settings that were not seen may keep Argo CD from applying the manifest's count.

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{OWNED, marked, object};
-use crate::evidence::{OLD, With, deployment, event, explain, hpa, last_applied, resize, story, time};
-use crate::{assert_has, fixes, graded, last_change, lint, manifest};
+use crate::evidence::{OLD, With, autoscale, deployment, event, explain, hpa, last_applied, resize, story, time};
+use crate::{assert_has, fixes, graded, last_change, lint, manifest, screen};
 
 const INEFFECTIVE: &str = "gitops-ignore-ineffective";
 
@@ -132,5 +132,25 @@ fn a_self_heal_is_not_blamed_for_the_edit_that_it_answers() {
         let report = explain(&[application.clone(), tracked(2), resize(edited, OLD, 2, 6), resize(11, OLD, 6, 2)]);
         assert_eq!(story(&report), ["2>6 unknown ?", "6>2 gitops ?"], "{edited}");
         assert_has(fixes(&report, OWNED), "Set replicas to 6 in web in");
+    }
+}
+
+#[test]
+fn self_heals_are_counted_where_the_last_changed_this_workload() {
+    let shown = |attempts, healed| {
+        let listed = |name| json!([{"kind": "Deployment", "namespace": "shop", "name": name}]);
+        let sync = json!({"operation": {"sync": {"autoHealAttemptsCount": attempts}}, "syncResult": {"resources": listed(healed)}});
+        let synced =
+            application(json!({})).with(json!({"status": {"resources": listed("web"), "operationState": sync}}));
+        let started = event(30, "Application", "store", "OperationStarted", "Initiated automated sync to 'abc'");
+        let workload = tracked(2).with(last_applied(&json!({"replicas": 2})));
+        screen(
+            "deploy/web",
+            &[synced, workload, hpa(), autoscale(0, 4), resize(0, OLD, 2, 4), started, resize(31, OLD, 4, 2)],
+        )
+    };
+    assert_has(shown(7, "web"), "Application store counts 7 attempts");
+    for other in [shown(0, "web"), shown(7, "api")] {
+        assert!(other.contains("In Git") && !other.contains("Self-heal"), "{other}");
     }
 }

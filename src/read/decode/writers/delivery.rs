@@ -13,6 +13,7 @@ pub fn application(meta: Meta, document: Cursor<'_>) -> Application {
     let automated = spec.path("syncPolicy.automated");
     let is_enabled = automated.at("enabled").parse() != Some(false);
     let ignored = listed(spec.at("ignoreDifferences")).enumerate();
+    let heal_attempts = status.path("operationState.operation.sync.autoHealAttemptsCount").parse().unwrap_or(0);
     Application {
         destination: text(spec.path("destination.namespace")),
         source: listed(spec.at("source").or(spec.at("sources"))).next().and_then(source),
@@ -20,10 +21,11 @@ pub fn application(meta: Meta, document: Cursor<'_>) -> Application {
             Known::Absent => Known::Is(false),
             heals => heals.map(|heals| heals && is_enabled),
         },
+        heal_attempts,
         ignored: ignored.filter_map(|(index, rule)| ignored_replicas(rule, index, &meta)).collect(),
         sync_options: listed(spec.path("syncPolicy.syncOptions")).filter_map(text).collect(),
         resources: listed(status.at("resources")).filter_map(resource).collect(),
-        last_sync: sync(status.at("operationState"), &meta),
+        last_sync: sync(status.at("operationState"), heal_attempts > 0, &meta),
         meta,
     }
 }
@@ -61,12 +63,12 @@ fn resource(entry: Cursor<'_>) -> Option<ObjectRef> {
     Some(ObjectRef::new(Kind::new(entry.at("kind").text()?), entry.at("namespace").text(), entry.at("name").text()?))
 }
 
-fn sync(operation: Cursor<'_>, application: &Meta) -> Option<Sync> {
+fn sync(operation: Cursor<'_>, is_self_heal: bool, application: &Meta) -> Option<Sync> {
     let is_configured = |entry: &Cursor<'_>| entry.at("message").text().is_none_or(|text| !text.ends_with("unchanged"));
     operation.exists().then(|| Sync {
         started: operation.at("startedAt").moment(),
         finished: operation.at("finishedAt").moment(),
-        is_self_heal: operation.path("operation.sync.autoHealAttemptsCount").parse().is_some_and(|n: u32| n > 0),
+        is_self_heal,
         configured: listed(operation.path("syncResult.resources")).filter(is_configured).filter_map(resource).collect(),
         origin: application.cite("status.operationState.startedAt"),
     })

@@ -50,11 +50,8 @@ impl Fallback {
 
     /// `is_symptom` where a finding about the trigger tells the whole story.
     pub fn finding(&self, keda: &Keda<'_>, error: Option<&Error<'_>>, is_symptom: bool) -> Finding {
-        let summary = if is_symptom {
-            format!("{} has fallen back.", keda.name())
-        } else {
-            format!("{} {}{}.", keda.name(), cannot_read(keda, None), self.outcome(keda))
-        };
+        let problem = if is_symptom { "has fallen back".to_owned() } else { cannot_read(keda, None) };
+        let summary = format!("{} {problem}{}.", keda.name(), self.outcome(keda));
         let finding = FALLBACK.finding(keda.id, summary).active(self.active).fact("replicas", self.count);
         self.tell(keda, error, finding)
     }

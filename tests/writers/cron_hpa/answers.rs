@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{HPA, cron_hpa, running_hpa, skipped};
-use crate::evidence::{OLD, With, ask, autoscale, deployment, last_applied, resize};
+use super::{HPA, KIND, cron_hpa, running_hpa, scaled, skipped};
+use crate::evidence::{OLD, With, ask, autoscale, deployment, event, last_applied, resize};
 use crate::{assert_has, screen, verdict};
 
 fn idle_hpa() -> Value {
@@ -38,11 +38,22 @@ fn a_job_that_lowered_the_minimum_is_not_called_skipped_and_a_last_note_gives_no
 #[test]
 fn the_job_that_let_the_count_fall_comes_before_the_minimum() {
     let answer = |steps: &[(u32, i32, i32)]| {
-        let hpa = idle_hpa().with(last_applied(&json!({"minReplicas": 6})));
+        let hpa = idle_hpa().with(last_applied(&json!({"minReplicas": 6, "maxReplicas": 10})));
         let mut records = vec![cron_hpa(HPA, 2).with(skipped(6, 2)), hpa, deployment(2)];
         records.extend(steps.iter().flat_map(|&(at, from, to)| [autoscale(at, to), resize(at, OLD, from, to)]));
         verdict(&ask("deploy/web", &records)).to_owned()
     };
     assert_has(answer(&[(20, 6, 2)]), "Job up of CronHPA hours lowered minReplicas from 6 to 2, and the HPA has since");
     assert_has(answer(&[(20, 6, 3), (900, 3, 5), (4000, 5, 2)]), "minReplicas keeps it at 2");
+}
+
+#[test]
+fn the_run_before_shows_that_a_skipped_job_had_a_minimum_to_lower() {
+    let answer = |earlier_size| {
+        let earlier = event(0, KIND, "hours", "Succeed", &scaled(1, earlier_size));
+        let records = [cron_hpa(HPA, 2).with(skipped(6, 2)), earlier, idle_hpa(), deployment(2), autoscale(20, 2)];
+        verdict(&ask("deploy/web", &records)).to_owned()
+    };
+    assert_has(answer(6), "set minReplicas to 2, and the HPA has since taken shop/web to 2");
+    assert_has(answer(2), "minReplicas keeps it at 2");
 }

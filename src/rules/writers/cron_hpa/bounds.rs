@@ -104,8 +104,10 @@ fn from_objects(scaler: &Scaler<'_>) -> Option<Rewrite> {
             Some(rewrite(to, run.time, Confidence::Confirmed, run.origin))
         }
         JobOutcome::Skipped { size, .. } if min == Some(size) => {
+            let before = scaler.runs.iter().nth_back(1).map(|run| run.outcome);
+            let was_higher = old_min > min || matches!(before, Some(JobOutcome::Scaled { to, .. }) if *to > size);
             Some(rewrite(size, run.time, Confidence::Likely, run.origin))
-                .filter(|left| old_min > min || left.max.is_some())
+                .filter(|left| was_higher || left.max.is_some())
         }
         _ => None,
     }

@@ -2,13 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::{HPA, KIND, cron_hpa, running_hpa, scaled, skipped};
+use super::{HPA, KIND, cron_hpa, job, running_hpa, scaled, skipped};
 use crate::evidence::{OLD, With, ask, autoscale, deployment, event, last_applied, resize};
 use crate::{assert_has, screen, verdict};
 
 fn idle_hpa() -> Value {
     let idle = json!({"type": "Resource", "resource": {"name": "cpu", "current": {"averageUtilization": 0}}});
     running_hpa(2, 10, 2).with(json!({"status": {"currentMetrics": [idle]}}))
+}
+
+/// Its smallest job has just run, with the workload at the size of its largest.
+fn lowering() -> Value {
+    let jobs = [job("up", "0 0 18 * * *", 2), job("peak", "0 0 8 * * *", 6)];
+    cron_hpa(HPA, 2).with(json!({"spec": {"jobs": jobs}})).with(skipped(6, 2))
 }
 
 #[test]
@@ -39,7 +45,7 @@ fn a_job_that_lowered_the_minimum_is_not_called_skipped_and_a_last_note_gives_no
 fn the_job_that_let_the_count_fall_comes_before_the_minimum() {
     let answer = |steps: &[(u32, i32, i32)]| {
         let hpa = idle_hpa().with(last_applied(&json!({"minReplicas": 6, "maxReplicas": 10})));
-        let mut records = vec![cron_hpa(HPA, 2).with(skipped(6, 2)), hpa, deployment(2)];
+        let mut records = vec![lowering(), hpa, deployment(2)];
         records.extend(steps.iter().flat_map(|&(at, from, to)| [autoscale(at, to), resize(at, OLD, from, to)]));
         verdict(&ask("deploy/web", &records)).to_owned()
     };
@@ -51,7 +57,7 @@ fn the_job_that_let_the_count_fall_comes_before_the_minimum() {
 fn the_run_before_shows_that_a_skipped_job_had_a_minimum_to_lower() {
     let answer = |earlier_size| {
         let earlier = event(0, KIND, "hours", "Succeed", &scaled(1, earlier_size));
-        let records = [cron_hpa(HPA, 2).with(skipped(6, 2)), earlier, idle_hpa(), deployment(2), autoscale(20, 2)];
+        let records = [lowering(), earlier, idle_hpa(), deployment(2), autoscale(20, 2)];
         verdict(&ask("deploy/web", &records)).to_owned()
     };
     assert_has(answer(6), "set minReplicas to 2, and the HPA has since taken shop/web to 2");

@@ -64,17 +64,14 @@ impl Health {
     /// Puts each trouble under the first line of an answer that takes the autoscaler to be working. Where the one node
     /// that was asked about is in no group because the autoscaler knows none, that is the answer.
     pub fn tell(&self, scene: &Scene<'_>, nodes: &[&ObjectRef], findings: &[Finding], overview: &mut Statement) {
-        let mut note = |text: String| overview.detail.insert(0, Block::Text(text));
         if self.is_sound() && !scene.shows_autoscaler && !scene.nodes.is_empty() {
-            note(
-                "Note: nothing here shows a node autoscaler, so this is what cluster-autoscaler would decide."
-                    .to_owned(),
-            );
+            let doubt = "Note: nothing here shows a node autoscaler, so this is what cluster-autoscaler would decide.";
+            overview.detail.insert(0, Block::Text(doubt.to_owned()));
         }
         let is_symptom = |finding: &&Finding| nodes == [&finding.subject] && finding.explained_by == Some(&UNHEALTHY);
         let symptom = findings.iter().find(is_symptom);
         if let Some((cause, symptom)) = self.groupless.clone().zip(symptom) {
-            note(format!("That is why {} stays.", symptom.subject));
+            overview.detail.insert(0, Block::Text(format!("That is why {} stays.", symptom.subject)));
             overview.fixes.splice(..0, cause.fixes);
             (overview.summary, overview.confidence) = (cause.summary, Some(cause.confidence));
         }

@@ -199,8 +199,10 @@ fn aftermath(case: &Case<'_>, rewrite: &Rewrite) -> Option<String> {
 
 /// Whether all that has happened since is the HPA's following the minimum down.
 fn has_followed_down(case: &Case<'_>, rewrite: &Rewrite) -> bool {
-    changes_since(case, rewrite).next().is_some_and(|last| last.to == Some(rewrite.min.1))
-        && changes_since(case, rewrite).all(|change| change.cause == Cause::Hpa && change.is_up() != Some(true))
+    // A rounded time can put the job that scaled up among these.
+    let since = || changes_since(case, rewrite).take_while(|change| change.cause != Cause::CronHpa);
+    since().next().is_some_and(|last| last.to == Some(rewrite.min.1))
+        && since().all(|change| change.cause == Cause::Hpa && change.is_up() != Some(true))
 }
 
 fn with_raised_max(finding: Finding, rewrite: &Rewrite, (old, new): (i32, i32), hpa: &Hpa) -> Finding {

@@ -29,8 +29,9 @@ use serde_json::json;
 
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin};
 use crate::controllers::cron::{Dialect, Schedule, is_spent};
+use crate::history::Cause;
 use crate::history::others::{Zone, messages};
-use crate::history::{Cause, writers::Writer};
+use crate::history::writers::Writer;
 use crate::objects::FieldOwner;
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::{CronHpa, Job, JobOutcome, Vendor, WriterMessage};

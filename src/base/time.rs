@@ -28,7 +28,7 @@ pub struct Moment {
 
 impl Moment {
     /// The year for a clock that shows none: a leap year, so that every day exists.
-    pub const PLACEHOLDER_YEAR: &str = "2000";
+    pub const PLACEHOLDER_YEAR: i16 = 2000;
 
     /// Kubernetes cuts most times to whole seconds.
     pub fn dated(at: Timestamp) -> Self {

@@ -179,3 +179,13 @@ fn a_record_glued_to_another_or_to_a_cut_one_is_kept() {
         }
     }
 }
+
+#[test]
+fn a_routine_line_is_passed_over_but_not_what_stands_beside_it() {
+    let routine = r#"I0102 07:37:04.5 1 a.go:1] "Synced" replicaSet="shop/web""#;
+    let resized = r#"I0102 07:37:04.5 1 a.go:1] "Too many replicas" replicaSet="shop/web" need=1 deleting=1"#;
+    let around = format!("{routine}\n").repeat(LONG / routine.len() / 2);
+    for gap in ["\n", "\t"] {
+        assert_eq!(read_long(&format!("{around}{routine}{gap}{resized}\n{around}"), "shop").events.len(), 1);
+    }
+}

@@ -8,6 +8,8 @@ use super::{Input, Samples, Stream, in_parallel, line_breaks};
 use crate::read::audit::{self, Glance};
 use crate::read::envelope::{self, pieces};
 use crate::read::harvest::Harvest;
+use crate::read::logs::KnownMessages;
+use crate::read::sieve::Sieve;
 
 pub fn read(input: Input<'_>, stream: Stream<'_>) -> Result<Harvest> {
     let mut window = Window::new(input, 1, stream);
@@ -45,6 +47,7 @@ pub struct Sifted<'a> {
 impl<'a> Sifted<'a> {
     pub(super) fn of(bytes: &'a [u8], samples: Samples, stream: Stream<'a>) -> Self {
         let mut skipper = stream.sieve.and_then(|sieve| sieve.skipper(bytes));
+        let mut messages = KnownMessages::default();
         let (mut records, mut start, mut lines) = (Vec::new(), 0, 0);
         while start < bytes.len() {
             if let Some(skipper) = skipper.as_mut().filter(|_| start > 0 && matches!(bytes[start], b'I' | b'W' | b'E'))
@@ -59,8 +62,12 @@ impl<'a> Sifted<'a> {
             let is_sample = samples.first && start == 0 || samples.last && end == bytes.len();
             let record = &bytes[start..end];
             let glance = || native.map_or_else(|| Glance::at(record), Glance::at_line);
+            let admits = |sieve: Sieve<'_>| match messages.is_read(record, || stream.job.emitters()) {
+                Some(is_read) => is_read && sieve.admits_at(None, record, None),
+                None => sieve.admits_at(glance(), record, None),
+            };
             // A name may be split between two pieces.
-            if pieces > 1 || is_sample || stream.sieve.is_none_or(|sieve| sieve.admits_at(glance(), record, None)) {
+            if pieces > 1 || is_sample || stream.sieve.is_none_or(admits) {
                 records.push((record, lines, is_sample));
             }
             (start, lines) = (end, lines + pieces);

@@ -1,5 +1,7 @@
 //! kube-controller-manager's log, and the event lines that every controller built on client-go writes.
 
+use itertools::Itertools;
+
 use super::{Emitter, LogLine, pairs};
 use crate::base::{Kind, ObjectRef, Source};
 use crate::evidence::Collector;
@@ -67,8 +69,8 @@ fn reconciling(line: &LogLine<'_>, out: &mut Collector) -> bool {
         };
         let action = if is_surplus { "deleting" } else { "creating" };
         // Up to 1.18: `… for ReplicaSet shop/web-5d9, need 0, deleting 3`.
-        let words: Vec<_> = rest.split([' ', ',']).filter(|word| !word.is_empty()).collect();
-        let (subject, need, step) = if let ["for", kind, path, "need", need, _, step] = words[..] {
+        let words = rest.split([' ', ',']).filter(|word| !word.is_empty()).collect_array();
+        let (subject, need, step) = if let Some(["for", kind, path, "need", need, _, step]) = words {
             (ObjectRef::from_path(Kind::new(kind), path), need, step)
         } else {
             (
@@ -77,9 +79,10 @@ fn reconciling(line: &LogLine<'_>, out: &mut Collector) -> bool {
                 line.field(action)?,
             )
         };
+        let text =
+            [&line.message[..line.message.len() - rest.len()], ": need ", need, ", ", action, " ", step].concat();
         let (need, step): (i32, i32) = (need.parse().ok()?, step.parse().ok()?);
         let have = if is_surplus { need.checked_add(step)? } else { need.checked_sub(step)? };
-        let text = format!("Too {} replicas: need {need}, {action} {step}", if is_surplus { "many" } else { "few" });
         Some((subject, WorkloadMessage::Reconciling { have, need }, text))
     };
     record(read(), line, out)

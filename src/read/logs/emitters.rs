@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
-use itertools::Itertools;
 
 use super::{Emitter, controller_manager, hpa, nodes, writers};
 use crate::base::Kind;
@@ -37,11 +36,11 @@ impl Emitters {
         }
     }
 
-    /// In the order in which they are tried.
-    pub(super) fn found_in(&self, text: &[u8]) -> Vec<Candidate> {
+    /// In the order in which they are tried. A group is searched only when those before it have declined.
+    pub(super) fn found_in(&self, text: &[u8]) -> impl Iterator<Item = Candidate> {
         let own = self.controller_manager.found_in(text).map(|emitter| Candidate { emitter, is_other_program: false });
         let others = self.other_programs.iter().flat_map(|group| group.found_in(text));
-        own.chain(others.map(|emitter| Candidate { emitter, is_other_program: true })).collect()
+        own.chain(others.map(|emitter| Candidate { emitter, is_other_program: true }))
     }
 
     pub fn may_be_of_controller_manager(&self, text: &[u8]) -> bool {
@@ -54,24 +53,27 @@ impl Emitters {
 }
 
 struct Group {
-    /// For each needle.
-    owners: Vec<&'static Emitter>,
+    emitters: Vec<&'static Emitter>,
     needles: AhoCorasick,
+    /// For each needle, the bit of its emitter.
+    owners: Vec<u32>,
 }
 
 impl Group {
     fn of(emitters: impl IntoIterator<Item = &'static Emitter>) -> Self {
-        let with_needles = |emitter: &'static Emitter| emitter.needles.iter().map(move |needle| (emitter, *needle));
-        let (owners, needles): (Vec<_>, Vec<_>) = emitters.into_iter().flat_map(with_needles).unzip();
+        let emitters = Vec::from_iter(emitters);
+        let owned = |(place, emitter): (usize, &&Emitter)| emitter.needles.iter().map(move |word| (1 << place, *word));
+        let (owners, needles): (Vec<_>, Vec<_>) = emitters.iter().enumerate().flat_map(owned).unzip();
         let needles = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles);
-        Self { owners, needles: needles.expect("the needles are few and short") }
+        Self { emitters, needles: needles.expect("the needles are few and short"), owners }
     }
 
     fn found_in(&self, text: &[u8]) -> impl Iterator<Item = &'static Emitter> {
         // One needle may start inside another.
         let next = |start| self.needles.find(Input::new(text).range(start..));
-        let found = std::iter::successors(next(0), |found| next(found.start() + 1)).map(|found| found.pattern());
-        found.sorted_unstable().map(|needle| self.owners[needle]).dedup_by(|a, b| std::ptr::eq(*a, *b))
+        let found = std::iter::successors(next(0), |found| next(found.start() + 1));
+        let bits = found.fold(0, |bits, found| bits | self.owners[found.pattern()]);
+        self.emitters.iter().enumerate().filter(move |(place, _)| bits & 1 << place != 0).map(|(_, emitter)| *emitter)
     }
 }
 
@@ -83,7 +85,7 @@ mod tests {
     fn no_needle_hides_another() {
         let emitters = Emitters::new(Some(&controller_manager::POD_DELETIONS));
         for group in emitters.other_programs.iter().chain([&emitters.controller_manager]) {
-            for owner in &group.owners {
+            for owner in &group.emitters {
                 for needle in owner.needles {
                     assert!(group.found_in(needle.as_bytes()).any(|found| std::ptr::eq(found, *owner)), "{needle}");
                 }

@@ -1,5 +1,6 @@
 //! The headers that loggers write: klog's, logrus's, zap's, Python's and Go's own.
 
+use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
@@ -11,17 +12,28 @@ const GO_TIME: &str = "0000/00/00 00:00:00";
 const ISO_TIME: &str = "0000-00-00T00:00:00";
 
 /// Whether `text` starts like `shape`, in which `0` stands for any digit and `T` also for a space.
-pub fn has_shape(text: &str, shape: &str) -> bool {
+#[inline]
+pub fn has_shape(text: impl AsRef<[u8]>, shape: &str) -> bool {
     let fits = |(found, wanted): (u8, u8)| match wanted {
         b'0' => found.is_ascii_digit(),
         b'T' => found == b'T' || found == b' ',
         _ => found == wanted,
     };
-    text.len() >= shape.len() && text.bytes().zip(shape.bytes()).all(fits)
+    text.as_ref().get(..shape.len()).is_some_and(|start| start.iter().copied().zip(shape.bytes()).all(fits))
 }
 
-pub fn is_klog(text: &str) -> bool {
-    text.strip_prefix(['I', 'W', 'E', 'F']).is_some_and(|rest| has_shape(rest, KLOG_TIME))
+pub fn is_klog(text: impl AsRef<[u8]>) -> bool {
+    matches!(text.as_ref(), [b'I' | b'W' | b'E' | b'F', rest @ ..] if has_shape(rest, KLOG_TIME))
+}
+
+/// The message of a structured klog line of level `I`. It is one of the program's few constants, and the values after
+/// it only say what it is about. A warning or an error may have its meaning in `err`.
+pub fn routine_message(line: &[u8]) -> Option<&[u8]> {
+    let line = Some(line).filter(|line| line.starts_with(b"I") && is_klog(line))?;
+    let quoted = line[memchr::memchr(b']', line)?..].strip_prefix(b"] \"")?;
+    let (message, rest) = quoted.split_at(memchr::memchr2(b'"', b'\\', quoted)?);
+    // klogr writes `"msg"="text"`.
+    (rest[0] == b'"' && rest.get(1).is_none_or(u8::is_ascii_whitespace)).then_some(message)
 }
 
 pub fn is_logfmt(text: &str) -> bool {
@@ -36,7 +48,7 @@ pub fn starts(text: &str) -> bool {
 pub fn split(line: &str) -> (Option<Moment>, &str) {
     if is_klog(line) {
         let (time, rest) = clock(&line[1..3], &line[3..5], &line[6..]);
-        return (time, rest.split_once(']').map_or("", |(_, message)| message.trim_start_matches(' ')));
+        return (time, memchr::memchr(b']', rest.as_bytes()).map_or("", |end| rest[end + 1..].trim_ascii_start()));
     }
     if has_shape(line, GO_TIME) {
         let (time, rest) = clock(&line[5..7], &line[8..10], &line[11..]);
@@ -64,8 +76,11 @@ fn levelled(line: &str) -> Option<(&str, &str)> {
 /// A wall-clock time whose `hh:mm:ss` and fraction start `text`, and the text after it.
 fn clock<'a>(month: &str, day: &str, text: &'a str) -> (Option<Moment>, &'a str) {
     let (time, rest) = text.split_at(text.bytes().position(|byte| byte <= b' ').unwrap_or(text.len()));
-    let dated = [Moment::PLACEHOLDER_YEAR, "-", month, "-", day, "T", time].concat();
-    (dated.parse().ok().and_then(Moment::clock), rest)
+    let moment = || {
+        let date = Date::new(Moment::PLACEHOLDER_YEAR, month.parse().ok()?, day.parse().ok()?).ok()?;
+        Moment::clock(date.to_datetime(time.parse().ok()?))
+    };
+    (moment(), rest)
 }
 
 /// A wrapper knows the year and the zone, but stamps a line a little late, or only to the second. A header's clock that
@@ -101,6 +116,20 @@ mod tests {
             let (moment, message) = split(line);
             assert!(starts(line), "{line}");
             assert_eq!((moment.map(|m| (m.at, m.basis)), message), (Some((time.parse().unwrap(), basis)), "text"));
+        }
+    }
+
+    #[test]
+    fn only_a_structured_line_of_level_i_is_told_by_its_message() {
+        for (line, message) in [
+            (r#"I0509 10:49:11.6 1 a.go:1] "Synced" key="a/b""#, Some("Synced")),
+            (r#"I0509 10:49:11.6 1 a.go:1] "Synced""#, Some("Synced")),
+            (r#"E0509 10:49:11.6 1 a.go:1] "Unhandled Error" err="sync failed""#, None),
+            (r#"I0509 10:49:11.6 1 a.go:1] "msg"="Synced""#, None),
+            (r#"I0509 10:49:11.6 1 a.go:1] "Synced \"a\" fast" key="a/b""#, None),
+            (r#"I0509 10:49:11.6 1 a.go:1] Synced "a/b""#, None),
+        ] {
+            assert_eq!(routine_message(line.as_bytes()), message.map(str::as_bytes), "{line}");
         }
     }
 

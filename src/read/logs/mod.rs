@@ -6,6 +6,7 @@ pub mod fields;
 pub mod gke_hpa;
 pub(super) mod header;
 mod hpa;
+mod known_messages;
 pub mod nodes;
 pub(super) mod pairs;
 mod replacements;
@@ -15,6 +16,7 @@ use std::borrow::Cow;
 
 use emitters::Candidate;
 pub(super) use emitters::Emitters;
+pub(super) use known_messages::KnownMessages;
 pub(super) use replacements::Replacements;
 
 use super::Native;
@@ -47,8 +49,9 @@ impl LogLine<'_> {
 
 /// One program's log.
 pub struct Emitter {
-    /// Every line that `parse` accepts holds one of these, so that all others are skipped unparsed. They have no
-    /// quotes, slashes or other characters that an envelope may escape.
+    /// Every line that `parse` accepts holds one of these, so that all others are skipped unparsed. In a structured
+    /// klog line of level `I`, only the message counts. They have no quotes, slashes or other characters that an
+    /// envelope may escape.
     pub needles: &'static [&'static str],
     /// Returns whether the line was this program's. Lines arrive on any thread, in any order.
     pub parse: fn(&LogLine<'_>, &mut Collector) -> bool,
@@ -56,13 +59,13 @@ pub struct Emitter {
 
 /// Reads a line of text, with or without a header.
 pub(super) fn text(line: &str, context: Context<'_>, harvest: &mut Harvest) {
-    let found = context.stream.job.emitters().found_in(line.as_bytes());
-    let has_no_date = context.time.is_none() && header::is_klog(line);
-    if found.is_empty() && has_no_date {
+    let searched = header::routine_message(line.as_bytes()).unwrap_or(line.as_bytes());
+    let mut found = context.stream.job.emitters().found_in(searched).peekable();
+    if found.peek().is_none() && context.time.is_none() && header::is_klog(line) {
         return;
     }
     let (mut time, body) = header::split(line);
-    if found.is_empty() {
+    if found.peek().is_none() {
         return pass(header::best_time(time, context.time), harvest);
     }
     let tail;
@@ -84,7 +87,7 @@ pub(super) fn text(line: &str, context: Context<'_>, harvest: &mut Harvest) {
         (body.into(), Vec::new())
     };
     let (source, number, time) = (context.stream.source, Some(context.line), header::best_time(time, context.time));
-    if emit(&LogLine { source, number, time, message, fields }, &found, context, harvest) {
+    if emit(&LogLine { source, number, time, message, fields }, found, context, harvest) {
         context.tap(Native::LogLine(line));
     }
 }
@@ -95,13 +98,13 @@ pub(super) fn json(line: Cursor<'_>, context: Context<'_>, harvest: &mut Harvest
     let message = line.at("msg").or(line.at("message")).text().unwrap_or_default();
     let texts = line.node().into_iter().flat_map(Node::entries);
     let texts = itertools::join(texts.flat_map(|(key, value)| [key, value.cursor().text().unwrap_or_default()]), " ");
-    let found = context.stream.job.emitters().found_in(texts.as_bytes());
-    if found.is_empty() {
+    let mut found = context.stream.job.emitters().found_in(texts.as_bytes()).peekable();
+    if found.peek().is_none() {
         return pass(time, harvest);
     }
     let (source, number) = (context.stream.source, Some(context.line));
     let parsed = LogLine { source, number, time, message: message.into(), fields: fields_of(line) };
-    if emit(&parsed, &found, context, harvest) && context.is_tapped() {
+    if emit(&parsed, found, context, harvest) && context.is_tapped() {
         context.tap(Native::LogLine(&serde_json::to_string(&line.node()).unwrap_or_default()));
     }
 }
@@ -130,11 +133,16 @@ fn pass(time: Option<Moment>, harvest: &mut Harvest) {
 }
 
 /// Returns whether some emitter took the line.
-fn emit(line: &LogLine<'_>, found: &[Candidate], context: Context<'_>, harvest: &mut Harvest) -> bool {
+fn emit(
+    line: &LogLine<'_>,
+    mut found: impl Iterator<Item = Candidate>,
+    context: Context<'_>,
+    harvest: &mut Harvest,
+) -> bool {
     pass(line.time, harvest);
     let out = harvest.of(context.cluster);
     let known = out.events.len();
-    let Some(taker) = found.iter().find(|candidate| (candidate.emitter.parse)(line, out)) else { return false };
+    let Some(taker) = found.find(|candidate| (candidate.emitter.parse)(line, out)) else { return false };
     if let Some(carrier) = out.events.get(known).map(|event| event.carrier) {
         out.cover(carrier.source(), None);
     }

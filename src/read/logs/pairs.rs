@@ -7,12 +7,17 @@ pub type Pairs<'a> = Vec<(Cow<'a, str>, Cow<'a, str>)>;
 /// The pairs up to the first text that is none.
 pub fn parse(mut text: &str) -> Pairs<'_> {
     let mut pairs = Vec::with_capacity(8);
-    while let Some((key, rest)) = text.trim_start().split_once('=').filter(|(key, _)| !key.contains('"')) {
+    while let Some((key, rest)) = key(text.trim_start()) {
         let Some((value, rest)) = value(rest) else { break };
         pairs.push((key.into(), value));
         text = rest;
     }
     pairs
+}
+
+fn key(text: &str) -> Option<(&str, &str)> {
+    let (key, rest) = text.split_at(memchr::memchr2(b'=', b'"', text.as_bytes())?);
+    Some((key, rest.strip_prefix('=')?))
 }
 
 fn value(text: &str) -> Option<(Cow<'_, str>, &str)> {

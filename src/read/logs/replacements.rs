@@ -1,9 +1,11 @@
 //! A ReplicaSet logs its size for every pod that it replaces. Only a size that differs from the one before is news.
 
+use std::hash::BuildHasher;
+
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::base::ObjectRef;
 use crate::objects::{Event, Message, WorkloadMessage};
 
 /// Another kube-controller-manager cannot take the lead and lose it again in less, so has seen nothing in between.
@@ -13,22 +15,26 @@ const DISORDER: SignedDuration = SignedDuration::from_secs(1);
 /// Fewer lines than this are not worth dropping.
 const FEW: usize = 1 << 12;
 
+/// Keeps the map small, as it is searched for every line between blocks that flush the cache.
+type SetHash = u64;
+
 /// Follows one stream, in the order of its lines.
 #[derive(Default)]
 pub struct Replacements {
     /// Since the stream last paused, went back in time, or told of a deletion.
-    sizes: HashMap<ObjectRef, i32>,
+    sizes: HashMap<SetHash, i32>,
     latest: Option<Timestamp>,
     seen: usize,
 }
 
 impl Replacements {
     pub fn is_repeat(&mut self, event: &Event) -> bool {
+        let set = FixedState::default().hash_one(&event.subject);
         match event.message {
             Message::Workload(WorkloadMessage::Deleted) => self.sizes = HashMap::default(),
             // It matters only as a ReplicaSet empties.
             Message::Workload(WorkloadMessage::OnlyReplicaSet) => {
-                return self.seen > FEW && self.sizes.get(&event.subject) != Some(&0);
+                return self.seen > FEW && self.sizes.get(&set) != Some(&0);
             }
             _ => {}
         }
@@ -41,7 +47,7 @@ impl Replacements {
             self.sizes = HashMap::default();
         }
         self.seen += 1;
-        let before = self.sizes.insert(event.subject.clone(), *need);
+        let before = self.sizes.insert(set, *need);
         let is_replacement = (1..*need).contains(have) || (*have, *need) == (0, 1);
         self.seen > FEW && before == Some(*need) && is_replacement
     }
@@ -50,7 +56,7 @@ impl Replacements {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::{Kind, Moment};
+    use crate::base::{Kind, Moment, ObjectRef};
     use crate::evidence::Collector;
     use crate::objects::Carrier;
     use crate::read::messages::Said;

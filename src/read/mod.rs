@@ -11,6 +11,7 @@ mod cut;
 pub mod decode;
 mod envelope;
 mod harvest;
+mod in_order;
 pub mod json;
 mod layout;
 pub mod limits;
@@ -61,8 +62,6 @@ struct Job<'a> {
     namespace: Option<Finder<'a>>,
     sightings: audit::FirstSightings,
     callers: audit::Callers,
-    /// Held while a file is read on every core.
-    all_cores: Mutex<()>,
     emitters: OnceLock<&'static logs::Emitters>,
     notes: saved::Notes,
     progress: progress::Progress,
@@ -75,7 +74,6 @@ impl<'a> Job<'a> {
             namespace: sieve::scope(options.query),
             sightings: audit::FirstSightings::default(),
             callers: audit::Callers::default(),
-            all_cores: Mutex::default(),
             emitters: OnceLock::new(),
             notes: saved::Notes::default(),
             progress: progress::Progress::new(options.shows_progress),

@@ -41,7 +41,7 @@ impl<'a> Glance<'a> {
         let (uri, rest) = until_quote(rest.strip_prefix(br#"","requestURI":""#)?)?;
         let rest = rest.strip_prefix(br#"","verb":""#)?;
         let is_read = rest.starts_with(b"get\"") || rest.starts_with(b"list\"") || rest.starts_with(b"watch\"");
-        if is_read || uri.starts_with(LEASES) || uri.starts_with(NODES) {
+        if is_read || ROUTINE_PATHS.iter().any(|start| uri.starts_with(start)) {
             return Some(Self::ROUTINE);
         }
         let (verb, rest) = until_quote(rest)?;
@@ -49,10 +49,9 @@ impl<'a> Glance<'a> {
             let (user, _) = until_quote(rest.strip_prefix(br#"","user":{"username":""#)?)?;
             Some(caller::tends_pods(str::from_utf8(user).ok()?, ""))
         };
-        let is_routine = verb == b"delete"
-            && uri.starts_with(b"/api/v1/namespaces/")
-            && uri.split(|byte| *byte == b'/').nth(5) == Some(b"pods")
-            && is_by_controller() == Some(true);
+        let in_namespace = uri.strip_prefix(b"/api/v1/namespaces/").and_then(|path| path.get(path.find_byte(b'/')?..));
+        let is_routine = in_namespace.is_some_and(|path| path.starts_with(b"/pods/"))
+            && (verb == b"patch" || verb == b"delete" && is_by_controller() == Some(true));
         if is_routine { Some(Self::ROUTINE) } else { Self::new(verb, uri) }
     }
 
@@ -105,9 +104,8 @@ impl<'a> Glance<'a> {
 
 const NATIVE_START: &[u8] = br#"{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":""#;
 
-/// Heartbeats, which every node and every leader writes every few seconds.
-const NODES: &[u8] = b"/api/v1/nodes/";
-const LEASES: &[u8] = b"/apis/coordination.k8s.io/";
+/// Heartbeats, which every leader and every node writes every few seconds, and events.
+const ROUTINE_PATHS: [&[u8]; 3] = [b"/apis/coordination.k8s.io/", b"/api/v1/nodes/", b"/apis/events.k8s.io/"];
 
 fn until_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {
     memchr::memchr(b'"', text).map(|quote| text.split_at(quote))

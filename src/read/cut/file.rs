@@ -5,30 +5,24 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Mutex;
-use std::thread;
 
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use crossbeam_channel::{Receiver, Sender};
+use rayon::prelude::*;
 
 use super::lines::{Sifted, whole_records};
-use super::{BLOCK_BYTES, InOrder, Samples, Stream, helper_threads, line_breaks, lock};
+use super::{BLOCK_BYTES, Blocks, Samples, Stream, helper_threads, line_breaks, lock};
 use crate::read::envelope::pieces;
 use crate::read::harvest::Harvest;
 use crate::read::limits::{self, Limit};
 
 pub fn read(path: &Path, stream: Stream<'_>) -> Result<Harvest> {
-    let _turn = lock(&stream.job.all_cores);
     // What is appended from now on is left out, so that the last block is known.
     let size = path.metadata()?.len();
     let reading = Reading { size, stream, relay: Mutex::new(Relay::start()?), done: Mutex::default() };
-    let work = || reading.work(File::open(path)?);
-    thread::scope(|scope| {
-        let helpers: Vec<_> = (0..helper_threads()).map(|_| scope.spawn(work)).collect();
-        let own = work();
-        let theirs = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|p| std::panic::resume_unwind(p)));
-        theirs.fold(own, Result::and)
-    })?;
+    // Only threads that have no other file to read join in.
+    (0..=helper_threads()).into_par_iter().try_for_each(|_| reading.work(File::open(path)?))?;
     std::mem::take(&mut lock(&reading.done).merged).unless_refused()
 }
 
@@ -68,7 +62,7 @@ struct Reading<'a> {
     size: u64,
     stream: Stream<'a>,
     relay: Mutex<Relay>,
-    done: Mutex<InOrder>,
+    done: Mutex<Blocks>,
 }
 
 impl Reading<'_> {

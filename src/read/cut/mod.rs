@@ -8,7 +8,6 @@ pub mod lines;
 mod window;
 pub mod yaml;
 
-use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read};
 use std::num::NonZero;
 use std::sync::Mutex;
@@ -18,6 +17,7 @@ use anyhow::Result;
 
 use super::envelope::Context;
 use super::harvest::Harvest;
+use super::in_order::InOrder;
 use super::logs::Replacements;
 use super::sieve::Sieve;
 use super::{Job, lock};
@@ -88,24 +88,21 @@ pub fn line_breaks(bytes: &[u8]) -> u64 {
     bytecount::count(bytes, b'\n') as u64
 }
 
-/// Puts harvests together in the order of their blocks, whichever thread finishes first.
+/// The blocks of one stream that have been read.
 #[derive(Default)]
-struct InOrder {
+struct Blocks {
     merged: Harvest,
-    next: usize,
-    early: BTreeMap<usize, Harvest>,
+    order: InOrder<Harvest>,
     replacements: Replacements,
 }
 
-impl InOrder {
+impl Blocks {
     fn add(&mut self, place: usize, harvest: Harvest) {
-        self.early.insert(place, harvest);
-        while let Some(mut harvest) = self.early.remove(&self.next) {
+        for mut harvest in self.order.add(place, harvest) {
             for seen in harvest.collectors_mut() {
                 seen.events.retain(|event| !self.replacements.is_repeat(event));
             }
             self.merged.merge(harvest);
-            self.next += 1;
         }
     }
 }
@@ -121,7 +118,7 @@ fn in_parallel<B: Send>(
     read: impl Fn(usize, B) -> Harvest + Sync,
 ) -> Result<Harvest> {
     let helpers = if stream.sieve.is_some() { helper_threads() } else { 0 };
-    let done = Mutex::new(InOrder::default());
+    let done = Mutex::new(Blocks::default());
     let read = |(place, block)| {
         let harvest = read(place, block);
         lock(&done).add(place, harvest);

@@ -5,6 +5,7 @@ mod gzip;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -13,8 +14,9 @@ use rayon::prelude::*;
 
 use super::cut::Input;
 use super::harvest::Harvest;
+use super::in_order::InOrder;
 use super::limits::{self, Limit};
-use super::{Job, layout};
+use super::{Job, layout, lock};
 use crate::base::SourceName;
 use crate::evidence::Skipped;
 
@@ -54,18 +56,27 @@ pub fn paths(paths: &[PathBuf], job: &Job<'_>) -> Result<Harvest> {
         Err(error) => Ok(Harvest::skipping(&name_of(&file.path), format!("cannot be read: {error}"))),
         done => done,
     };
-    // Merged as they come, so that few are held at once; of several errors, the first file's is told.
-    let merged = |first: Result<Harvest>, second: Result<Harvest>| {
-        let mut first = first?;
-        first.merge(second?);
-        Ok(first)
-    };
-    let read = match files.as_slice() {
-        [] => Ok(Harvest::default()),
-        [only] => read(only),
-        _ => files.par_iter().map(read).reduce(|| Ok(Harvest::default()), merged),
-    };
-    merged(read, Ok(harvest))
+    let mut all = if let [only] = files.as_slice() { read(only) } else { in_parallel(&files, read) }?;
+    all.merge(harvest);
+    Ok(all)
+}
+
+/// Files are begun in their order, as a log's earlier records make many of its later ones needless. They are merged as
+/// they come, so that few are held at once. Of several errors, the first file's is told.
+fn in_parallel(files: &[Found], read: impl Fn(&Found) -> Result<Harvest> + Sync) -> Result<Harvest> {
+    let done = Mutex::new((InOrder::default(), Ok(Harvest::default())));
+    files.iter().enumerate().par_bridge().for_each(|(place, file)| {
+        let harvest = read(file);
+        let (order, all) = &mut *lock(&done);
+        for harvest in order.add(place, harvest) {
+            match (&mut *all, harvest) {
+                (Ok(all), Ok(harvest)) => all.merge(harvest),
+                (Ok(_), error) => *all = error,
+                (Err(_), _) => {}
+            }
+        }
+    });
+    done.into_inner().unwrap_or_else(PoisonError::into_inner).1
 }
 
 fn find(path: &Path, files: &mut Vec<Found>, harvest: &mut Harvest) -> Result<()> {

@@ -161,3 +161,25 @@ fn a_date_that_reads_two_ways_is_reported_and_not_guessed() {
     assert!(seen.writes.is_empty() && seen.skipped[0].reason.contains("day and month"), "{:?}", seen.skipped);
     assert_eq!(read(table.replace("02/01", "20/01")).writes[0].time.to_string(), "2027-01-20T07:37:25.445Z");
 }
+
+#[test]
+fn in_googles_entry_the_owner_of_the_count_tells_which_kubectl_command_set_it() {
+    let manager = |agent: &str, patch: Value, owners: &[&str]| {
+        let owner = |name| json!({"manager": name, "fieldsV1": {"f:spec": {"f:replicas": {}}}});
+        let payload = json!({
+            "methodName": "io.k8s.apps.v1.deployments.patch",
+            "resourceName": "apps/v1/namespaces/shop/deployments/web",
+            "requestMetadata": {"callerSuppliedUserAgent": agent},
+            "request": {"spec": patch},
+            "response": {"metadata": {"managedFields": Vec::from_iter(owners.iter().map(owner))}},
+        });
+        let entry = json!({"protoPayload": payload, "timestamp": "2027-01-02T07:37:04Z"});
+        read(entry.to_string()).writes[0].caller.field_manager.clone()
+    };
+    let (kubectl, apply, count) = ("kubectl/v1.34.3", "kubectl-client-side-apply", || json!({"replicas": 2}));
+    assert_eq!(manager(kubectl, count(), &[apply]).as_deref(), Some(apply));
+    assert_eq!(manager(kubectl, json!({"paused": true}), &[apply]), None);
+    assert_eq!(manager(kubectl, count(), &[apply, "kubectl-edit"]), None);
+    assert_eq!(manager(kubectl, count(), &["helm"]), None);
+    assert_eq!(manager("Helm/3.15", count(), &[apply]), None);
+}

@@ -1,9 +1,14 @@
 //! Brings the providers' audit records into the shape of `audit.k8s.io`.
 
+use itertools::Itertools;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
 use crate::base::tree::{Cursor, Node, Value};
+use crate::objects::{Part, Requested, Verb};
+use crate::read::decode::{self, body};
+use crate::read::json;
 use crate::read::logs::pairs;
 use crate::read::reshape::{self, map, take, text};
-use crate::read::{decode, json};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -81,13 +86,17 @@ pub fn parse_nested(record: &mut Node<'_>) {
     }
 }
 
-/// A Cloud Audit Logs entry has no URI, so one is made of its resource name and its label for a dry run.
+/// A Cloud Audit Logs entry has no URI, so one is made of its resource name, its label for a dry run, and its bodies.
 fn from_google(mut entry: Node<'_>) -> Node<'_> {
     let (fields, payload) = (entry.cursor(), entry.cursor().at("protoPayload"));
     let verb = payload.at("methodName").text().and_then(|method| method.rsplit('.').next()).map(str::to_owned);
     let path = google_path(payload.at("resourceName").text().unwrap_or_default());
     let is_dry_run = fields.at("labels").entries().any(|(label, _)| label == "command.gke.io/dryRun");
-    let uri = if is_dry_run { path + "?dryRun=All" } else { path };
+    let uri = match kubectl_manager(payload) {
+        _ if is_dry_run => path + "?dryRun=All",
+        Some(manager) => format!("{path}?fieldManager={}", utf8_percent_encode(manager, NON_ALPHANUMERIC)),
+        None => path,
+    };
     let is_under_way = fields.path("operation.first").exists() && !fields.path("operation.last").exists();
     let code = Node { value: Value::Number(http_status(payload).into()), ..Node::default() };
     let mut take = |path| take(&mut entry, path);
@@ -104,6 +113,16 @@ fn from_google(mut entry: Node<'_>) -> Node<'_> {
         ("stageTimestamp", take("timestamp")),
         ("annotations", take("labels")),
     ])
+}
+
+/// `kubectl apply`, `edit` and `patch` may send the same patch. One that changes the count becomes its only owner.
+fn kubectl_manager(payload: Cursor<'_>) -> Option<&str> {
+    let agent = payload.path("requestMetadata.callerSuppliedUserAgent").text()?;
+    let is_patch = payload.at("methodName").text()?.ends_with(".patch");
+    let sets_count = matches!(body::requested(payload.at("request"), Verb::Patch, Part::Main), Requested::Set(_));
+    let owners = payload.path("response.metadata.managedFields").items().filter(|entry| body::owns_replicas(*entry));
+    let manager = owners.exactly_one().ok()?.at("manager").text()?;
+    (is_patch && sets_count && agent.starts_with("kubectl") && manager.starts_with("kubectl-")).then_some(manager)
 }
 
 pub fn google_path(resource_name: &str) -> String {

@@ -20,6 +20,11 @@ pub fn is_manifest(patch: Cursor<'_>) -> bool {
     patch.at("apiVersion").exists() && patch.at("kind").exists()
 }
 
+/// Of an entry of `managedFields`.
+pub fn owns_replicas(entry: Cursor<'_>) -> bool {
+    entry.path("fieldsV1.f:spec.f:replicas").exists()
+}
+
 pub fn requested(body: Cursor<'_>, verb: Verb, part: Part) -> Requested {
     if verb == Verb::Delete || matches!(part, Part::Status | Part::Eviction) {
         return Requested::Untouched;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::Rule;
 use crate::base::{Confidence, Kind, ObjectRef, Origin, shell};
@@ -45,11 +45,8 @@ pub struct Finding {
     pub evidence: Vec<Origin>,
     pub fixes: Vec<Fix>,
     /// The rule whose finding tells the same problem, usually as its cause. This is then no second one.
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub explained_by: Option<&'static Rule>,
-    /// Whether that finding is an effect of this one, and leads only because it tells more.
-    #[serde(skip)]
-    pub is_told_by_effect: bool,
     #[serde(skip)]
     pub detail: Vec<Block>,
     /// A few words under the carets of a diagnostic.
@@ -80,7 +77,6 @@ impl Finding {
             evidence: Vec::new(),
             fixes: Vec::new(),
             explained_by: None,
-            is_told_by_effect: false,
             detail: Vec::new(),
             label: None,
             explains: Vec::new(),
@@ -97,11 +93,6 @@ impl Finding {
     /// More than a note, and not known to be over.
     pub fn is_problem(&self) -> bool {
         self.severity > Severity::Info && self.active != Some(false)
-    }
-
-    /// The rule of the finding that this is a symptom of.
-    pub fn cause(&self) -> Option<&'static Rule> {
-        self.explained_by.filter(|teller| *teller != self.rule && !self.is_told_by_effect)
     }
 
     /// The subject, and what is related to it.
@@ -179,17 +170,6 @@ impl Finding {
     pub fn aside(self) -> Self {
         Self { is_aside: true, ..self }
     }
-}
-
-pub(super) fn with_causes<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct WithCause<'a> {
-        #[serde(flatten)]
-        finding: &'a Finding,
-        #[serde(rename = "explainedBy", skip_serializing_if = "Option::is_none")]
-        cause: Option<&'static Rule>,
-    }
-    serializer.collect_seq(findings.iter().map(|finding| WithCause { finding, cause: finding.cause() }))
 }
 
 /// An answer that is no finding: "nothing is wrong", or a count of nodes.

@@ -41,7 +41,6 @@ pub struct Report {
     pub verdict: String,
     pub changes: Vec<ChangeRow>,
     /// Worst first.
-    #[serde(serialize_with = "finding::with_causes")]
     pub findings: Vec<Finding>,
     pub ruled_out: Vec<RuledOut>,
     pub coverage: Vec<Coverage>,

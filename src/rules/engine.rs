@@ -169,16 +169,8 @@ fn sift(mut diagnosis: Diagnosis, evidence: &Evidence, question: &Question) -> D
         // Nothing may hide behind a cause that was silenced.
         let stated = finding.explained_by.filter(|cause| left.contains(cause.name));
         finding.explained_by = stated.or(causes.get(finding.rule.name).copied());
-        finding.is_told_by_effect = finding.explained_by.is_some_and(|teller| is_effect(teller, finding.rule));
     }
     diagnosis
-}
-
-/// A fight is made of what it tells, a manifest's pin follows from nothing, and KEDA falls back after a failure.
-fn is_effect(teller: &Rule, told: &Rule) -> bool {
-    *teller == workload::REPLICA_FIGHT
-        || *told == workload::REPLICAS_PINNED
-        || (teller.name, told.name) == ("keda-fallback", "keda-trigger-failing")
 }
 
 /// Findings about a pending pod and about its workload explain each other, through an object that both name.

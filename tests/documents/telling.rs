@@ -1,6 +1,6 @@
 //! Every format tells the same things, and each of them once.
 
-use crate::common::{Run, finding, run, testdata, whyscale};
+use crate::common::{Run, run, testdata, whyscale};
 
 fn in_case(case: &str, arguments: &str) -> String {
     Run::of(whyscale().current_dir(testdata(&format!("cases/{case}"))).args(arguments.split(' ')), "").stdout
@@ -96,24 +96,6 @@ fn a_time_from_an_age_is_marked_as_rough() {
 fn the_next_question_asks_for_the_pipe_again() {
     assert!(run("deploy/web -f -", AT_ZERO).stdout.contains("# Save what you piped in"));
     assert!(!in_case("recorded/scale-to-zero", "deploy/cart -f events.json").contains("piped in"));
-}
-
-#[test]
-fn json_names_only_a_cause_as_the_explanation() {
-    for (case, question, rule) in [
-        ("recorded/apply-fights-hpa", "deploy/checkout -f audit.log.gz", "replicas-reset-by-deploy"),
-        (
-            "recorded/apply-fights-hpa",
-            "deploy/checkout -f audit.log.gz -f objects.yaml",
-            "replicas-pinned-with-autoscaler",
-        ),
-        ("writers/keda-fallback-scales-down", "deploy/edge-api -f objects.yaml -f events.json", "keda-trigger-failing"),
-        ("writers/cronhpa-and-hpa-on-one-deployment", "cronhpa/storefront-hours -f terminal.txt", "cronhpa-time-zone"),
-    ] {
-        let report = serde_json::from_str(&in_case(case, &format!("{question} -o json"))).unwrap();
-        let told = finding(&report, rule).unwrap();
-        assert!(told.get("explainedBy").is_none(), "{told}");
-    }
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn one_command_gives_a_container_all_that_it_lacks() {
     let [first, second] = report["findings"].as_array().unwrap().as_slice() else { panic!("{report:#}") };
     assert!(first["summary"].as_str().unwrap().ends_with("has no CPU or memory request."));
     assert!(first["fixes"][0]["command"].as_str().unwrap().ends_with("--requests=cpu=100m,memory=128Mi"));
-    assert_eq!((&second["facts"]["resource"], &second["summary"]), (&json!("memory"), &first["summary"]));
+    assert_eq!((&second["facts"]["resource"], &second["explainedBy"]), (&json!("memory"), &first["rule"]));
 }
 
 #[test]

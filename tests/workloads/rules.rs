@@ -263,10 +263,9 @@ fn a_pin_at_zero_has_no_drop_to_warn_of() {
 fn a_pin_is_no_second_problem_beside_its_reset() {
     let pinned = deployment(2).with(last_applied(&json!({"replicas": 2})));
     let records = [pinned, hpa(), create(0, "ci", 2), autoscale(10, 4), apply(20, 2)];
-    assert!(found("replicas-pinned-with-autoscaler", &records).is_some());
-    for records in [&records[..], &records[..2]] {
-        assert_eq!(ask("scan", records)["verdict"], "1 warning in 1 workload.");
-    }
+    let pin = |records| found("replicas-pinned-with-autoscaler", records).unwrap();
+    assert_eq!(pin(&records)["explainedBy"], "replicas-reset-by-deploy");
+    assert_eq!(pin(&records[..2])["explainedBy"], json!(null));
 }
 
 #[test]

@@ -41,9 +41,7 @@ enum Remark<'a> {
 
 fn remarks(finding: &Finding) -> impl Iterator<Item = Remark<'_>> {
     let template = helm_template(finding).map(|template| Remark::Prose("template", template));
-    let cause = finding.explained_by.map(|teller| {
-        Remark::Prose(if finding.cause().is_some() { "symptom of" } else { "one problem with" }, teller.name)
-    });
+    let cause = finding.explained_by.map(|cause| Remark::Prose("symptom of", cause.name));
     let reasons = sentences(&finding.detail).map(|text| Remark::Prose("note", text));
     let fixes = finding.fixes.iter().flat_map(|fix| {
         let caution = fix.caution.as_deref().map(|text| Remark::Prose("careful", text));

@@ -37,7 +37,7 @@ fn after_login(rest: &str) -> Option<&str> {
     // Each matches a start that shows that no login comes first.
     static PARAMETER: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^([\w.-]+|\[[\w:.]+\])(:\d+)?(/[^@]*)?[?#;&][\w.-]+="));
-    static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\w-]+\.[\w.-]+|\[[\w:.]+\])(:\d+)?[/?]"));
+    static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\w-]+\.[\w.-]+|\[[\w:.]+\](:\d+)?)[/?]"));
     static QUERY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\?[\w.-]+="));
     let first = rest.find('@')?;
     let head = &rest[..QUERY.find_at(rest, first).map_or(rest.len(), |query| query.start())];
@@ -84,7 +84,7 @@ mod tests {
     fn only_the_address_is_left() {
         let passwords = ["a/b", "a?b", "a/b?c", "a@b/c", "/a", "a@b?c", "12/a", "12?a", "a'b", "a#b", "a;b=c", "a?b=c"];
         let logins = passwords.map(|password| format!("ci:{password}@"));
-        let logins = logins.iter().map(String::as_str).chain(["", "ci@", "ab/cd@"]);
+        let logins = logins.iter().map(String::as_str).chain(["", "ci@", "ab/cd@", "ci.bot:12/a@"]);
         let places = ["a.example:8443/x", "a:8443/x", "a", "[::1]/x"];
         for (login, place, query) in iproduct!(logins, places, ["", "?key=c", "?user=ci@b&key=c", "#key=c", ";key=c"]) {
             let url = format!("https://{login}{place}{query}");

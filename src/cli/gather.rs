@@ -111,9 +111,8 @@ impl SourceArgs {
         invocation.namespace.clone_from(&query.namespace);
         invocation.files = self.paths.iter().filter(is_lasting).map(|path| path.display().to_string()).collect();
         invocation.had_pipe = invocation.files.len() < self.paths.len();
-        if let Some(flags) =
-            Some(self.connection.flags_beside_files()).filter(|flags| !self.is_live() && !flags.is_empty())
-        {
+        let flags = self.connection.flags_beside_files();
+        if !self.is_live() && !flags.is_empty() {
             invocation.flags = flags;
         }
         invocation.cluster_in_files =

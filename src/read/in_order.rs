@@ -29,7 +29,7 @@ mod tests {
     fn a_result_waits_for_those_before_it() {
         let mut order = InOrder::default();
         let yielded =
-            [(1, 'b'), (3, 'd'), (0, 'a'), (2, 'c')].map(|(place, it)| String::from_iter(order.add(place, it)));
+            [(1, 'b'), (3, 'd'), (0, 'a'), (2, 'c')].map(|(place, it)| order.add(place, it).collect::<String>());
         assert_eq!(yielded, ["", "", "ab", "cd"]);
     }
 }

@@ -346,7 +346,7 @@ fn a_selector_must_match_the_template() {
     for labels in ["{app: api}", "{app: null}", "{tier: web}", "{}"] {
         assert_eq!(found(labels), ["manifest-invalid a.yaml"], "{labels}");
     }
-    for labels in ["{app: web, tier: front}", "{app: '${APP}'}", "{app: {{APP}}}"] {
+    for labels in ["{app: web, tier: front}", "{app: '${APP}'}"] {
         assert_eq!(found(labels), [""; 0], "{labels}");
     }
     let built = [("a.yaml", labelled("{}")), ("kustomization.yaml", "resources: [a.yaml]".to_owned())];

@@ -116,12 +116,13 @@ fn a_replica_set_without_a_sibling_was_scaled_to_zero() {
 #[test]
 fn a_sync_error_is_a_refusal_only_where_a_creation_was_refused() {
     const QUOTA: &str = "pods \"web-0\" is forbidden: exceeded quota: team, requested: pods=1";
-    let is_refused = |subject, line: String| finding(&report(subject, logged(0, &line)), "pods-not-created").is_some();
+    let error = |line: &str| logged(0, line).replacen('I', "E", 1);
+    let is_refused = |subject, line: String| finding(&report(subject, error(&line)), "pods-not-created").is_some();
     let sync = |why: &str| format!("sync \"shop/{OLD}\" failed with {why}");
     assert!(is_refused("rs", sync(QUOTA)));
     assert!(is_refused("rs", format!("\"Unhandled Error\" err={:?}", sync(QUOTA))));
     assert!(is_refused("sts", format!("error syncing StatefulSet shop/web, requeuing: {QUOTA}")));
     assert!(is_refused("sts", format!(r#""Error syncing StatefulSet, requeuing" err={QUOTA:?} key="shop/web""#)));
-    let other = [reconcile(0, OLD, 1, 2), logged(0, &sync("pods \"web-0\" not found"))];
+    let other = [reconcile(0, OLD, 1, 2), error(&sync("pods \"web-0\" not found"))];
     assert_eq!(finding(&read(&other), "pods-not-created"), None);
 }

@@ -89,7 +89,7 @@ pub fn parse_nested(record: &mut Node<'_>) {
 /// A Cloud Audit Logs entry has no URI, so one is made of its resource name, its label for a dry run, and its bodies.
 fn from_google(mut entry: Node<'_>) -> Node<'_> {
     let (fields, payload) = (entry.cursor(), entry.cursor().at("protoPayload"));
-    let verb = payload.at("methodName").text().and_then(|method| method.rsplit('.').next()).map(str::to_owned);
+    let verb = google_verb(payload).map(str::to_owned);
     let path = google_path(payload.at("resourceName").text().unwrap_or_default());
     let is_dry_run = fields.at("labels").entries().any(|(label, _)| label == "command.gke.io/dryRun");
     let uri = match kubectl_manager(payload) {
@@ -115,10 +115,14 @@ fn from_google(mut entry: Node<'_>) -> Node<'_> {
     ])
 }
 
+fn google_verb(payload: Cursor<'_>) -> Option<&str> {
+    payload.at("methodName").text()?.rsplit('.').next()
+}
+
 /// `kubectl apply`, `edit` and `patch` may send the same patch. One that changes the count becomes its only owner.
 fn kubectl_manager(payload: Cursor<'_>) -> Option<&str> {
     let agent = payload.path("requestMetadata.callerSuppliedUserAgent").text()?;
-    let is_patch = payload.at("methodName").text()?.ends_with(".patch");
+    let is_patch = google_verb(payload) == Some("patch");
     let sets_count = matches!(body::requested(payload.at("request"), Verb::Patch, Part::Main), Requested::Set(_));
     let owners = payload.path("response.metadata.managedFields").items().filter(|entry| body::owns_replicas(*entry));
     let manager = owners.exactly_one().ok()?.at("manager").text()?;

@@ -1,7 +1,7 @@
 //! Deployments, StatefulSets, their like, and any custom resource with a `spec.replicas`.
 
 use super::meta::{LAST_APPLIED, conditions, selector, target, text};
-use super::pod;
+use super::{body, pod};
 use crate::base::tree::Cursor;
 use crate::base::{Kind, Origin, Portion};
 use crate::evidence::Collector;
@@ -75,7 +75,7 @@ fn field_owners(managed: Cursor<'_>, meta: &Meta) -> Option<Vec<FieldOwner>> {
 
 pub fn field_owner(entry: Cursor<'_>, meta: &Meta) -> Option<FieldOwner> {
     let manager = text(entry.at("manager"))?;
-    let owns_replicas = entry.at("fieldsV1").at("f:spec").at("f:replicas").exists();
+    let owns_replicas = body::owns_replicas(entry);
     let excerpt = format!("managedFields: {manager}{}", if owns_replicas { " owns spec.replicas" } else { "" });
     Some(FieldOwner {
         origin: Origin::new(&meta.origin.source, entry.at("manager").line(), &excerpt),

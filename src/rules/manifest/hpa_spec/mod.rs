@@ -136,7 +136,7 @@ impl<'a> Review<'a> {
         let hpa = self.hpa;
         match (hpa.minimum(), hpa.max) {
             (_, Known::Absent) => {
-                self.part(MAX, |review| review.refuse(MAX, "it has no maxReplicas", "Add maxReplicas."))
+                self.part(MAX, |review| review.refuse(MAX, "it has no maxReplicas", "Add maxReplicas."));
             }
             (_, Known::Is(max @ ..1)) => self.refuse(MAX, format!("maxReplicas is {max}"), "Write 1 or more."),
             (Some(min), Known::Is(max)) if min > max => {

@@ -171,7 +171,7 @@ fn in_googles_entry_the_owner_of_the_count_tells_which_kubectl_command_set_it() 
             "resourceName": "apps/v1/namespaces/shop/deployments/web",
             "requestMetadata": {"callerSuppliedUserAgent": agent},
             "request": {"spec": patch},
-            "response": {"metadata": {"managedFields": Vec::from_iter(owners.iter().map(owner))}},
+            "response": {"metadata": {"managedFields": owners.iter().map(owner).collect::<Vec<_>>()}},
         });
         let entry = json!({"protoPayload": payload, "timestamp": "2027-01-02T07:37:04Z"});
         read(entry.to_string()).writes[0].caller.field_manager.clone()

@@ -189,3 +189,20 @@ fn a_routine_line_is_passed_over_but_not_what_stands_beside_it() {
         assert_eq!(read_long(&format!("{around}{routine}{gap}{resized}\n{around}"), "shop").events.len(), 1);
     }
 }
+
+#[test]
+fn an_abridged_record_keeps_the_cluster_that_a_shipper_added() {
+    let log = samples::text("recorded/scale-to-zero/audit.log.gz");
+    let tagged = |cluster| {
+        log.lines().map(|line| format!("{},\"clusterName\":\"{cluster}\"}}\n", &line[..line.len() - 1])).join("")
+    };
+    let writes = |text: String| {
+        let query = Query::default();
+        read::stream("input", text.as_bytes(), Options { cluster: Some("prod"), ..Options::new(&query) })
+            .unwrap()
+            .writes
+            .len()
+    };
+    let staging = tagged("staging").repeat(LONG / log.len() + 1);
+    assert_eq!(writes(tagged("prod") + &staging), writes(tagged("prod")));
+}

@@ -154,7 +154,7 @@ fn json_value<'t>(text: &'t str, context: Context<'_>, harvest: &mut Harvest) ->
     if let Some(short) = context.stream.sieve.and_then(|_| audit::abridged(text))
         && let Ok((node, "")) = super::json::first_value_on(&short, context.first_line())
     {
-        audit::record(node, context, harvest);
+        record(node, context, harvest);
         return "";
     }
     match parse(text, context.first_line()) {

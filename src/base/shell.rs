@@ -48,11 +48,14 @@ pub fn aimed(script: &str, flags: &[String]) -> String {
         let is_command = before.trim_end_matches(' ').chars().next_back().is_none_or(|last| "\n|&;".contains(last));
         let end = start
             + if script[start..].starts_with("kubectl whyscale ") { "kubectl whyscale ".len() } else { program.len() };
-        let has_them =
-            flags.iter().all(|flag| script[start..].lines().next().is_some_and(|line| line.contains(&*quote(flag))));
+        // A long command goes on in the next line, and no flag may be given twice.
+        let unwrapped = script[start..].replace("\\\n", "");
+        let own = unwrapped.split(['\n', '|']).next().unwrap_or_default();
+        let is_given = |flag: &&String| flag.split_inclusive('=').next().is_some_and(|name| own.contains(name));
+        let lacking = command(flags.iter().filter(|flag| !is_given(flag)));
         // What comes before splits into words only if it leaves no quotation open.
-        if is_command && !has_them && shlex::split(before).is_some() {
-            aimed.extend([&script[copied..end], &command(flags), " "]);
+        if is_command && !lacking.is_empty() && shlex::split(before).is_some() {
+            aimed.extend([&script[copied..end], &lacking, " "]);
             copied = end;
         }
     }
@@ -102,6 +105,15 @@ mod tests {
         assert_eq!(aimed(script, &["--context=prod".to_owned()]), wanted);
         assert_eq!(aimed(wanted, &["--context=prod".to_owned()]), wanted);
         assert_eq!(aimed(script, &[]), script);
+    }
+
+    #[test]
+    fn no_flag_is_given_twice() {
+        let flags = ["--context=a".to_owned(), "--as=b".to_owned()];
+        assert_eq!(
+            aimed("kubectl get pods | kubectl whyscale -f - \\\n  --context=c", &flags),
+            "kubectl --context=a --as=b get pods | kubectl whyscale --as=b -f - \\\n  --context=c"
+        );
     }
 
     #[test]

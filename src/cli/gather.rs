@@ -111,9 +111,13 @@ impl SourceArgs {
         invocation.namespace.clone_from(&query.namespace);
         invocation.files = self.paths.iter().filter(is_lasting).map(|path| path.display().to_string()).collect();
         invocation.had_pipe = invocation.files.len() < self.paths.len();
-        let flags = self.connection.flags_beside_files();
-        if !self.is_live() && !flags.is_empty() {
-            invocation.flags = flags;
+        if !self.is_live() {
+            let flags = self.connection.flags_beside_files();
+            // An archive's context stands, unless another cluster is named.
+            if flags.iter().any(|flag| flag.starts_with("--context=") || flag.starts_with("--server=")) {
+                invocation.flags.clear();
+            }
+            invocation.flags.extend(flags);
         }
         invocation.cluster_in_files =
             self.connection.cluster.clone().filter(|name| !invocation.flags.contains(&format!("--cluster={name}")));

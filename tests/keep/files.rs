@@ -44,6 +44,16 @@ fn a_file_is_replaced_only_when_asked() {
 }
 
 #[test]
+fn an_archive_aims_the_fix_until_another_cluster_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    collect(folder.path(), "--to a.tar.gz --context prod");
+    for (flag, aim) in [("--as=ana", "--context=prod --as=ana"), ("--context=test", "--context=test")] {
+        let text = Run::of(whyscale().current_dir(&folder).args(["deploy/web", "-f", "a.tar.gz", flag]), "").stdout;
+        assert!(text.contains(&format!("kubectl {aim} -n shop scale")), "{text}");
+    }
+}
+
+#[test]
 fn manifests_of_two_folders_stay_apart() {
     let folder = tempfile::tempdir().unwrap();
     for name in ["production", "staging"] {

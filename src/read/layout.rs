@@ -127,7 +127,7 @@ fn paste(input: Input<'_>, stream: Stream<'_>) -> Result<Harvest> {
     let (mut harvest, mut pasted) = (Harvest::default(), Collector::default());
     let (text, mut fault) = (bytes.to_str_lossy(), None);
     let tap = |line: u32, item: text::Item<'_>| stream.context(line.into()).tap(Native::Pasted(item));
-    text::read_tapped(&text, stream.source, &mut pasted, &tap, &mut |piece, _| {
+    text::read(&text, stream.source, &mut pasted, &tap, &mut |piece, _| {
         let first_line = piece.first_line.into();
         if piece.format == text::Format::Yaml {
             return envelope::yaml(piece.text, stream.context(first_line), &mut harvest);

@@ -25,7 +25,7 @@ struct Read {
 
 fn read(paste: &str) -> Read {
     let (mut seen, mut foreign) = (Collector::default(), Vec::new());
-    text::read(paste, &"paste".into(), &mut seen, &mut |piece, _| {
+    text::read(paste, &"paste".into(), &mut seen, &|_, _| {}, &mut |piece, _| {
         foreign.push((piece.first_line, piece.format, piece.text.to_owned()));
     });
     foreign.sort_by_key(|(line, ..)| *line);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::MetricsApi;
-use crate::base::{Kind, Known, Quantity, Text};
+use crate::base::{Kind, Known, Quantity, Text, may_be_same};
 
 /// A metric's `type`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,8 +61,7 @@ impl MetricId {
 
     /// Whether nothing that both show tells them apart.
     pub fn may_be(&self, other: &Self) -> bool {
-        self.source.zip(other.source).is_none_or(|(a, b)| a == b)
-            && self.name.as_ref().zip(other.name.as_ref()).is_none_or(|(a, b)| a == b)
+        may_be_same(self.source, other.source) && may_be_same(self.name.as_ref(), other.name.as_ref())
     }
 
     /// The resource's name, for a metric of pods' or containers' resources.

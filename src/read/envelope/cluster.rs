@@ -1,7 +1,7 @@
 //! Which cluster an envelope says that its record came from.
 
-use crate::base::Text;
 use crate::base::tree::Cursor;
+use crate::base::{Text, may_be_same};
 use crate::evidence::cluster::{ClusterFacts, Platform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -106,13 +106,10 @@ impl ClusterId {
 
     /// Whether the two agree in all that both tell.
     pub fn may_be(&self, other: &Self) -> bool {
-        fn agree<T: PartialEq>(a: Option<&T>, b: Option<&T>) -> bool {
-            a.zip(b).is_none_or(|(a, b)| a == b)
-        }
         self.name == other.name
-            && agree(self.provider.as_ref(), other.provider.as_ref())
-            && agree(self.account.as_ref(), other.account.as_ref())
-            && agree(self.place.as_ref(), other.place.as_ref())
+            && may_be_same(self.provider, other.provider)
+            && may_be_same(self.account.as_ref(), other.account.as_ref())
+            && may_be_same(self.place.as_ref(), other.place.as_ref())
     }
 }
 

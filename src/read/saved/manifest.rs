@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::VERSION;
-use crate::base::{Gap, Kind, ObjectRef, Origin, Source, SourceName, shell};
+use crate::base::{Gap, Kind, ObjectRef, Origin, Source, SourceName, may_be_same, shell};
 use crate::evidence::cluster::{ApiServer, ClusterFacts, Invocation, Platform};
 use crate::evidence::{Collector, Coverage, Listing, Query, Skipped};
 
@@ -113,8 +113,9 @@ impl Manifest {
 impl Scope {
     /// A cluster was asked only what one question needed.
     fn gap(&self, query: &Query) -> Option<Gap> {
-        let differ = |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
-        if !differ(&self.name, &query.name) && !differ(&self.namespace, &query.namespace) {
+        if may_be_same(self.name.as_ref(), query.name.as_ref())
+            && may_be_same(self.namespace.as_ref(), query.namespace.as_ref())
+        {
             return None;
         }
         let named = self.r#type.iter().chain(&self.name).join("/");

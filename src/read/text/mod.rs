@@ -78,18 +78,8 @@ const READERS: [Reader; 10] = [
     embedded::read_json,
 ];
 
-/// Reads the output of kubectl in `text`, and hands every other piece to `foreign`.
+/// Reads the output of kubectl in `text`, and hands every other piece to `foreign`. `tap` sees each item undecoded.
 pub fn read(
-    text: &str,
-    source: &SourceName,
-    out: &mut Collector,
-    foreign: &mut dyn FnMut(Foreign<'_>, &mut Collector),
-) {
-    read_tapped(text, source, out, &|_, _| {}, foreign);
-}
-
-/// Like [`read`], and shows `tap` each item before it is decoded.
-pub fn read_tapped(
     text: &str,
     source: &SourceName,
     out: &mut Collector,

@@ -26,6 +26,8 @@ pub struct Merger<'a> {
     widest_slack: SignedDuration,
     /// The batch that last joined each change. A source's two lines are two changes.
     joined_by: Vec<usize>,
+    /// When each change that repeats was last seen, in any source.
+    last_seen: Vec<Option<Timestamp>>,
     batch: usize,
 }
 
@@ -40,6 +42,7 @@ impl<'a> Merger<'a> {
             unplaced: Vec::new(),
             widest_slack: SignedDuration::ZERO,
             joined_by: Vec::new(),
+            last_seen: Vec::new(),
             batch: 0,
         };
         for change in spine {
@@ -114,16 +117,17 @@ impl<'a> Merger<'a> {
         self.changes[place].count == 1 && self.changes[place].to == sighting.from
     }
 
-    /// Oldest first. Audited writes keep their order, which may overrule their clocks.
+    /// Oldest first. Audited writes keep their order, which may overrule their clocks. Of two repeats that end in one
+    /// second, the one whose effect was seen later is the later.
     pub fn finish(mut self) -> Vec<Change> {
-        let mut latest = None;
+        let (mut latest, mut last_seen) = (None, self.last_seen.into_iter());
         self.changes.sort_by_cached_key(|change| {
-            let time = change.place().map(|time| time.at);
+            let (time, seen) = (change.place().map(|time| time.at), last_seen.next().flatten());
             if change.actor.user.is_none() {
-                return time;
+                return (time, seen);
             }
             latest = latest.max(time);
-            latest
+            (latest, None)
         });
         self.changes
     }
@@ -144,6 +148,7 @@ impl<'a> Merger<'a> {
             None => self.unplaced.push(place),
         }
         self.joined_by.push(self.batch);
+        self.last_seen.push(change.place().filter(|_| change.count > 1).map(|time| time.at));
         self.changes.push(change);
     }
 
@@ -158,6 +163,9 @@ impl<'a> Merger<'a> {
         }
         for &place in &matches {
             self.joined_by[place] = self.batch;
+            if let Some((seen, last)) = self.last_seen[place].as_mut().zip(sighting.last) {
+                *seen = last.at.max(*seen);
+            }
             join(&mut self.changes[place], &sighting);
         }
         let unknown = if matches.is_empty() { Some(sighting) } else { self.remainder(sighting, &matches, lag) };

@@ -20,12 +20,15 @@ use crate::evidence::cluster::Platform;
 use providers::{ack, aks, eks, gke, kubeadm, others};
 use target::Target;
 
+/// Goes with a command that asks again, which can name files but not a pipe.
+pub const SAVE_THE_PIPE: &str = "Save what you piped in this time, and add it with -f too.";
+
 /// Shell that fetches a class of evidence about `subject` and feeds it to this tool, for [`crate::base::Gap`].
 pub fn how_to_get(evidence: &Evidence, source: Source, subject: Option<&ObjectRef>, window: Window) -> String {
     let target = Target { evidence, subject, window };
     let mut recipe = recipe(evidence, source, subject, window);
     if evidence.cluster().invocation.had_pipe && recipe.yields_evidence() {
-        recipe = recipe.saying("Save what you piped in this time, and add it with -f too.");
+        recipe = recipe.saying(SAVE_THE_PIPE);
     }
     recipe.piped_into(target.ask_again())
 }

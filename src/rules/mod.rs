@@ -39,6 +39,11 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// Whether the answer is about one subject and no other.
+    pub fn is_asked_alone(&self) -> bool {
+        self.mode == Mode::Explain && self.asked.len() == 1
+    }
+
     /// What has no time may lie inside.
     pub fn is_in_window(&self, time: Option<Moment>) -> bool {
         time.is_none_or(|time| self.window.contains(time.at))

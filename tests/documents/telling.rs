@@ -133,3 +133,35 @@ fn only_the_flag_outranks_no_color() {
     };
     assert_eq!(["auto", "always"].map(is_coloured), [false, true]);
 }
+
+#[test]
+fn repeats_keep_their_own_reasons_and_end_where_the_count_did() {
+    let json = in_case("writers/flux-resets-every-interval", "timeline deploy/cms -f events.json -o json");
+    let report: serde_json::Value = serde_json::from_str(&json).unwrap();
+    assert!(report["verdict"].as_str().unwrap().contains("7 changes"), "{json}");
+    assert_eq!(report["changes"].as_array().unwrap().last().unwrap()["to"], 4);
+}
+
+#[test]
+fn an_owner_does_not_hide_that_the_pods_were_made_again() {
+    let text = in_case("writers/operator-undoes-manual-scale", "sts/alertmanager-main -f objects.yaml -f events.txt");
+    assert!(text.contains("anew"), "{text}");
+}
+
+#[test]
+fn a_budget_and_the_node_that_it_holds_are_one_problem() {
+    let text = in_case("autoscaler/flags-change-the-verdict", "scan -f objects.yaml.gz -f status.yaml");
+    assert_eq!(text.matches("patch pdb/ingest").count(), 1, "{text}");
+}
+
+#[test]
+fn a_question_about_one_node_asks_for_the_pipe_again() {
+    let case = testdata("cases/autoscaler/pods-that-block");
+    let asks_again = |objects| {
+        let mut command = whyscale();
+        command.current_dir(&case).args(["nodes", "-f", "status.yaml", "-f", objects]);
+        let text = Run::of(&mut command, std::fs::read(case.join("objects.json.gz")).unwrap()).stdout;
+        text.split_once("Start with").unwrap().1.lines().nth(1).unwrap().contains("piped in")
+    };
+    assert!(asks_again("-") && !asks_again("objects.json.gz"));
+}

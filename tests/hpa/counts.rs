@@ -114,6 +114,22 @@ fn utilization_is_explained_where_the_limit_suggests_otherwise() {
 }
 
 #[test]
+fn the_limit_counts_the_containers_that_the_request_does() {
+    let container =
+        |name, limit| json!({"name": name, "resources": {"requests": {"cpu": "100m"}, "limits": {"cpu": limit}}});
+    let shop = Shop::at(10, 150).limited("TooManyReplicas").with_containers(json!([container("app", "1")]));
+    let pod = json!({
+        "apiVersion": "v1", "kind": "Pod",
+        "metadata": {"name": "web-5d9c7b6f4d-bbbbb", "namespace": "shop", "uid": "p", "labels": {"app": "web"}},
+        "spec": {"containers": [container("app", "1"), container("proxy", "2")]},
+        "status": {"phase": "Running"},
+    });
+    let report = report("hpa/web", format!("{}\n{}\n{pod}", shop.deployment, shop.hpa));
+    let summary = finding(&report, "hpa-utilization-of-request").unwrap()["summary"].to_string();
+    assert!(summary.contains("limit of 3 cores, of which it is 10%"), "{summary}");
+}
+
+#[test]
 fn a_value_target_on_a_queue_runs_away() {
     let at_max = |name, field| Shop::at(10, 1).external(name, field, Some("90")).limited("TooManyReplicas");
     assert_eq!(at_max("queue_length", "value").finds("hpa-target-type")["confidence"], "likely");

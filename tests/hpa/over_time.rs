@@ -156,7 +156,9 @@ fn an_audit_log_shows_the_limit_on_a_change_and_not_that_it_lasts() {
 #[test]
 fn a_bound_is_set_back_only_while_it_is_as_that_edit_left_it() {
     let hpa = |max: i32| Shop::at(8, 50).set("/spec/maxReplicas", max.into()).hpa;
-    let undo = |last_max| {
+    let mut manifest = hpa(10);
+    (manifest["metadata"], manifest["status"]) = (json!({"name": "web", "namespace": "shop"}), json!({}));
+    let undo = |last_max, more: &str| {
         let scale = json!({"kind": "Scale", "spec": {"replicas": 4}, "status": {"replicas": 8}});
         let log = [
             audited("10:00:00", "ci", "create", None, &hpa(10)),
@@ -164,9 +166,11 @@ fn a_bound_is_set_back_only_while_it_is_as_that_edit_left_it() {
             audited("11:00:10", CONTROLLER, "update", Some("scale"), &scale),
             audited("11:30:00", "bob", "patch", None, &hpa(last_max)),
         ];
-        let report = crate::common::report("deploy/web", log.concat());
+        let report = crate::common::report("deploy/web", log.concat() + more);
         crate::common::finding(&report, "hpa-bounds-changed").unwrap()["fixes"].to_string()
     };
-    assert!(undo(4).contains("Set maxReplicas back to 10."));
-    assert_eq!(undo(50), "[]");
+    for more in ["", &manifest.to_string()] {
+        assert!(undo(4, more).contains("Set maxReplicas back to 10."));
+        assert_eq!(undo(50, more), "[]");
+    }
 }

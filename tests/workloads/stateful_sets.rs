@@ -124,6 +124,12 @@ fn pods_that_were_made_again_are_named() {
     }
     assert!(!text("+0@0 +1@900", new()).contains("anew"));
     assert!(!text("+0@0 +1@5", None).contains("anew"));
+    let message = "create Pod db-0 in StatefulSet db successful";
+    let echo = format!(
+        r#""Event occurred" object="shop/db" kind="StatefulSet" reason="SuccessfulCreate" message="{message}""#
+    );
+    let both = crate::common::run("sts/db -f -", format!("{}\n{}", lines(&records("+0@0", None)), logged(0, &echo)));
+    assert!(both.stdout.contains("controller log") && !both.stdout.contains("anew"), "{both:?}");
 }
 
 #[test]

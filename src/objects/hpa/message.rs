@@ -30,6 +30,9 @@ pub enum RescaleReason {
     AllBelowTarget,
     AboveMaximum,
     BelowMinimum,
+    /// The controller's own, where an earlier recommendation moved the count.
+    Blank,
+    /// Not in this record, or cut off.
     Unstated,
 }
 
@@ -40,7 +43,7 @@ impl fmt::Display for RescaleReason {
             Self::AllBelowTarget => f.write_str("all metrics below target"),
             Self::AboveMaximum => f.write_str("the count was above maxReplicas"),
             Self::BelowMinimum => f.write_str("the count was below minReplicas"),
-            Self::Unstated => f.write_str("no reason given"),
+            Self::Blank | Self::Unstated => f.write_str("no reason given"),
         }
     }
 }

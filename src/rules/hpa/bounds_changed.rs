@@ -109,7 +109,9 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let summary = format!("{act}, and the HPA took {} to {}.", autoscaler.scaled(), change.to?);
     let is_latest = case.history.changes.last().is_some_and(|last| std::ptr::eq(last, change));
     // A bound that has moved again since is someone's later decision.
-    let in_force = autoscaler.hpa.as_ref().and_then(|hpa| edit.bound.value_in(hpa));
+    let observed = autoscaler.hpa.as_ref().filter(|hpa| !hpa.meta.is_manifest());
+    let last_audited = || audited(autoscaler).last().map(|(_, (min, max))| edit.bound.pick(min, max));
+    let in_force = observed.and_then(|hpa| edit.bound.value_in(hpa)).or_else(last_audited);
     let undo = old
         .filter(|_| in_force.is_none_or(|value| value == new))
         .map(|old| autoscaler.patch(format!("Set {field} back to {old}."), &json!({field: old})).labelled("To undo"));

@@ -93,7 +93,7 @@ fn has_gone_both_ways(autoscaler: &Autoscaler<'_>, bout: &Bout<'_>) -> bool {
     let stated = reasons(autoscaler, bout).filter_map(|(_, reason)| match reason {
         RescaleReason::AboveTarget(_) | RescaleReason::BelowMinimum => Some(true),
         RescaleReason::AllBelowTarget | RescaleReason::AboveMaximum => Some(false),
-        RescaleReason::Unstated => None,
+        RescaleReason::Blank | RescaleReason::Unstated => None,
     });
     let mut stated = stated.peekable();
     match stated.peek() {

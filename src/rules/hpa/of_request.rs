@@ -38,7 +38,7 @@ pub fn check(sum: &Sum<'_>) -> Option<Finding> {
         sum.leader().filter(|leader| leader.gauge.reading > 100 || at_bound::is_at_maximum(sum))?;
     let (resource, (workload, spec)) = (gauge.metric.utilization_of()?, sum.autoscaler.template()?);
     let request = i128::from(sum.request_of_one_pod(gauge)?);
-    let limit = limit_of(sum.autoscaler, spec, gauge.metric).filter(|limit| *limit > request)?;
+    let limit = sum.of_one_pod(|spec| limit_of(sum.autoscaler, spec, gauge.metric)).filter(|limit| *limit > request)?;
     let usage = request * i128::from(gauge.reading) / 100;
     let of_limit = (usage * 100).checked_div(limit).filter(|percent| *percent < gauge.aim.target().into())?;
     let [usage, request, limit] = [usage, request, limit].map(|amount| Quantity::in_words(resource, amount));

@@ -4,13 +4,13 @@ use super::lookalike::{is_named_after, lookalike};
 use super::{Autoscaler, TARGET_NOT_FOUND, target};
 use crate::base::{Kind, ObjectRef};
 use crate::history::{Change, History};
-use crate::report::{Finding, Mode};
+use crate::report::Finding;
 use crate::rules::Case;
 
 /// A scan comes to such an HPA by itself.
 pub fn check(case: &Case<'_>, earlier: &[Finding]) -> Option<Finding> {
     let (evidence, workload) = (case.evidence, &case.family.root);
-    if case.mode != Mode::Explain || case.asked.len() != 1 {
+    if !case.is_asked_alone() {
         return None;
     }
     let hpas = evidence.ids_of(&Kind::Hpa).iter().filter(|id| id.namespace == workload.namespace);

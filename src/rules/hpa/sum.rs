@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Autoscaler;
 use crate::base::{Confidence, Origin, words};
 use crate::controllers::hpa::{Aim, Gauge, Proposal, Tolerance, admitted_request, leader};
+use crate::objects::PodSpec;
 use crate::objects::hpa::{Activity, Hpa, Limited};
 use crate::report::{Finding, Rule};
 
@@ -96,12 +97,16 @@ impl<'a> Sum<'a> {
     /// What a utilization is a percentage of. Pods decide, since they may have containers that the template lacks.
     pub fn request_of_one_pod(&self, gauge: Gauge<'_>) -> Option<i64> {
         let ranges = self.autoscaler.limit_ranges();
-        let request = |spec| admitted_request(spec, gauge.metric, &ranges);
+        self.of_one_pod(|spec| admitted_request(spec, gauge.metric, &ranges))
+    }
+
+    /// A figure that all running pods share, injected containers included; or the template's, where none was seen.
+    pub fn of_one_pod<T: PartialEq>(&self, figure: impl Fn(&PodSpec) -> Option<T>) -> Option<T> {
         let mut specs =
             self.autoscaler.pods.iter().filter(|pod| pod.is_active()).filter_map(|pod| pod.spec.as_ref()).peekable();
         match specs.peek() {
-            Some(_) => specs.map(request).all_equal_value().ok()?,
-            None => request(self.autoscaler.template()?.1),
+            Some(_) => specs.map(figure).all_equal_value().ok()?,
+            None => figure(self.autoscaler.template()?.1),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Every quantity in a family's specs, with where it stands.
 
-use super::{Spec, full_name, is_asked_alone, limit_ranges, pods, snapshots, templates};
+use super::{Spec, full_name, limit_ranges, pods, snapshots, templates};
 use crate::base::{Origin, Quantity};
 use crate::controllers::admission::{self, Side};
 use crate::objects::hpa::{Direction, Hpa, Metric, MetricId, SourceType};
@@ -58,7 +58,7 @@ pub enum Unit {
 
 pub fn all<'a>(case: &Case<'a>) -> Vec<Amount<'a>> {
     let mut ranges: Vec<&LimitRange> = snapshots(case).collect();
-    if is_asked_alone(case) && case.family.workload().is_some() {
+    if case.is_asked_alone() && case.family.workload().is_some() {
         ranges.extend(limit_ranges(case));
     }
     let of_pods = templates(case).chain(pods(case)).flat_map(of_pod);

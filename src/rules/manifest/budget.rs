@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::count::{count_origin, lowest_count};
-use super::{as_risk, full_name, is_asked_alone, is_placeholder, snapshots, together, unquote, will_refuse};
+use super::{as_risk, full_name, is_placeholder, snapshots, together, unquote, will_refuse};
 use crate::base::{Confidence, Kind, ObjectRef, Portion, words};
 use crate::controllers::nodes::budgets::{evictions_from, is_valid};
 use crate::evidence::Evidence;
 use crate::objects::Workload;
 use crate::objects::policy::Budget;
 use crate::report::{Finding, Fix, rule};
-use crate::rules::{Case, Diagnosis};
+use crate::rules::{Case, Diagnosis, node};
 
 rule! {
     /// A PodDisruptionBudget can never allow an eviction at the workload's lowest count, or several cover one pod.
@@ -108,7 +108,7 @@ fn blocking(case: &Case<'_>, budget: &Budget, workload: &Workload, own_count: i3
     }
     let (meta, covered) = (&budget.meta, covered(case.evidence, budget)?);
     let pods = covered.iter().fold(0_i32, |sum, (_, count)| sum.saturating_add(*count));
-    let is_spokesman = covered.first()?.0 == &workload.meta.id || is_asked_alone(case);
+    let is_spokesman = covered.first()?.0 == &workload.meta.id || case.is_asked_alone();
     if !is_spokesman || !blocks(budget, pods) {
         return None;
     }
@@ -123,7 +123,8 @@ fn blocking(case: &Case<'_>, budget: &Budget, workload: &Workload, own_count: i3
         .at_most(together(meta, &workload.meta))
         .related(covered.iter().map(|(id, _)| *id))
         .fact("replicas", pods)
-        .fix(loosen(budget, pods));
+        .fix(loosen(budget, pods))
+        .explains(&node::POD_PDB);
     let Some((field, amount)) = amounts(budget).next() else {
         return Some(finding.cite(meta.cite("spec")).say("It has neither minAvailable nor maxUnavailable."));
     };

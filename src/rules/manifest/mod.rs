@@ -119,11 +119,6 @@ fn together(a: &Meta, b: &Meta) -> Confidence {
     if a.id.namespace.is_some() || folder(a) == folder(b) { Confidence::Confirmed } else { Confidence::Possible }
 }
 
-/// Whether the answer is about this family and no other.
-fn is_asked_alone(case: &Case<'_>) -> bool {
-    case.mode == Mode::Explain && case.asked.len() == 1
-}
-
 /// A risk that has not struck yet does not say why the count is what it is.
 fn as_risk(case: &Case<'_>, finding: Finding) -> Finding {
     if case.mode == Mode::Explain { finding.aside() } else { finding }

@@ -1,7 +1,7 @@
 //! Quantities that look wrong and are not.
 
 use super::amount::{Amount, MEBIBYTE, Place, Unit};
-use super::{is_asked_alone, snapshots};
+use super::snapshots;
 use crate::base::{Origin, Quantity};
 use crate::controllers::admission::Side;
 use crate::objects::hpa::Hpa;
@@ -62,7 +62,7 @@ pub fn mixed_units(amount: &Amount<'_>) -> Option<Finding> {
 pub fn rule_out_mixtures(case: &Case<'_>, amounts: &[Amount<'_>], out: &mut Diagnosis) -> bool {
     let causes = [&MISSING_REQUEST, &METRICS_API_UNAVAILABLE, &NO_METRIC_DATA, &NOT_YET_SYNCED, &TARGET_NOT_FOUND];
     let is_unknown = out.findings.iter().any(|finding| finding.active != Some(false) && causes.contains(&finding.rule));
-    if !(is_unknown && is_asked_alone(case)) {
+    if !(is_unknown && case.is_asked_alone()) {
         return false;
     }
     if let Some((limit, (request, size))) = amounts.iter().find_map(|it| Some(it.quantity).zip(harmless_mixture(it))) {

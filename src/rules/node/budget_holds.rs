@@ -34,8 +34,9 @@ impl<'a> Culprit<'_, '_, 'a> {
         let (reason, fix) = match budget {
             Some(budget) if is_exhausted(budget) => self.exhausted(budget),
             Some(_) => (
-                "The budget allows an eviction now, but a node that goes first may have taken it.".to_owned(),
-                look("Wait for that node to go, or let the budget allow more."),
+                "The budget allows an eviction now, but the autoscaler may have counted it for another node."
+                    .to_owned(),
+                look("Wait for the other idle nodes under this budget to go. Or let the budget allow more."),
             ),
             // cluster-autoscaler counts off the evictions that it has planned for other nodes.
             None if !self.node.is_karpenters() && self.node.scene.sole_autoscaler != Some(Program::Karpenter) => (

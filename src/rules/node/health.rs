@@ -123,7 +123,7 @@ fn not_running(scene: &Scene<'_>, program: Program) -> Option<Finding> {
         let fix = Fix::new("Start it again, unless it was stopped on purpose.").scale(id, 0, 1);
         ("is scaled to 0", fix.caution("It will add and remove nodes at once."))
     } else {
-        ("has no ready pod", Fix::new("See why its pod is not ready.").run(scene.ask_about(id, &[])))
+        ("has no ready pod", scene.ask_about("See why its pod is not ready.", id, &[]))
     };
     let finding = UNHEALTHY.finding(id, format!("{program} ({id}) {state}, so it adds and removes no node."));
     let is_replaced = scene.sole_autoscaler.is_some_and(|sole| sole != program);

@@ -34,6 +34,7 @@ mod timer;
 mod tuning;
 mod turns;
 
+pub use self::catalogue::POD_PDB;
 use self::health::Health;
 pub use self::pending::NO_GROUP_FITS;
 use self::scene::Scene;

@@ -21,8 +21,10 @@ use crate::objects::nodes::{
     Claim, Installation, Node, NodeClaim, Program, Saying, Status, Version, Volume, status_id,
 };
 use crate::objects::{Bare, Pod};
+use crate::platform;
 use crate::platform::shows_autoscaler;
 use crate::report::Finding;
+use crate::report::Fix;
 use crate::rules::Context;
 
 /// The release assumed when nothing hints at one.
@@ -198,11 +200,16 @@ impl<'a> Scene<'a> {
     }
 
     /// The command that asks about another object, of the same evidence.
-    pub fn ask_about(&self, id: &ObjectRef, flags: &[&str]) -> String {
+    pub fn ask_about(&self, summary: &str, id: &ObjectRef, flags: &[&str]) -> Fix {
         let cluster = self.evidence.cluster();
         let files = cluster.invocation.files.iter().flat_map(|file| ["-f", file]);
         let live = (cluster.is_live && !cluster.invocation.files.is_empty()).then_some("--live");
-        shell::whyscale(None, id, &flags.iter().copied().chain(live).chain(files).collect_vec())
+        let fix = Fix::new(summary).run(shell::whyscale(
+            None,
+            id,
+            &flags.iter().copied().chain(live).chain(files).collect_vec(),
+        ));
+        if cluster.invocation.had_pipe { fix.caution(platform::SAVE_THE_PIPE) } else { fix }
     }
 
     /// What was taken for granted about cluster-autoscaler.

@@ -8,7 +8,7 @@ use super::departure::about;
 use super::point::{Point, Standing, share_cell};
 use super::scene::Scene;
 use crate::base::words;
-use crate::report::{Block, Fix, Statement};
+use crate::report::{Block, Statement};
 
 const ROWS_SHOWN: usize = 30;
 
@@ -45,7 +45,7 @@ pub fn of(scene: &Scene<'_>, all: &[Assessment<'_, '_>]) -> Statement {
     if !hidden.is_empty() {
         detail.push(Block::Note {
             label: "Not listed",
-            text: format!("{}. -v has every node.", tally(hidden.iter().copied())),
+            text: format!("{}. -v has every node that could be judged.", tally(hidden.iter().copied())),
         });
     }
     let uses_settings = all.iter().any(Assessment::uses_settings);
@@ -53,8 +53,8 @@ pub fn of(scene: &Scene<'_>, all: &[Assessment<'_, '_>]) -> Statement {
 
     let easiest = sorted.first().filter(|one| one.is_freed_by_edit());
     let start = easiest.map(|one| {
-        Fix::new("See the fix for the node that is easiest to free.")
-            .run(scene.ask_about(one.node.id, &scope(one)))
+        scene
+            .ask_about("See the fix for the node that is easiest to free.", one.node.id, &scope(one))
             .labelled("Start with")
     });
     Statement { detail, fixes: start.into_iter().collect(), ..Statement::new(headline(all)) }
@@ -77,7 +77,7 @@ fn headline(all: &[Assessment<'_, '_>]) -> String {
     match (going.len(), longest) {
         (0, _) if is_open => format!("None of {total} nodes is known to be going."),
         (0, _) => format!("None of {total} nodes will go."),
-        (count, Some(wait)) => format!("{count} of {total} nodes will go, in {}.", about(wait)),
+        (count, Some(wait)) => format!("{count} of {total} nodes will go, within {}.", about(wait)),
         (count, None) => format!("{count} of {total} nodes will go."),
     }
 }

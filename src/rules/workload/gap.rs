@@ -47,7 +47,7 @@ pub fn last_bodiless_write<'a>(context: &Context<'a>, workload: &ObjectRef) -> O
     })
 }
 
-/// Only Deployments and autoscalers report a new count. Of other workloads, deleted pods are the only sign.
+/// Of a workload that reports no new count, such as a StatefulSet, deleted pods are the only sign.
 fn may_hide_changes(case: &Case<'_>) -> bool {
     let mut events = case.evidence.events_of(&case.family.root).iter();
     !case.evidence.has_read(Source::AuditLog)

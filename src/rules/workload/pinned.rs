@@ -125,10 +125,13 @@ pub fn unpin(case: &Case<'_>, writer: Option<&Writer>) -> Fix {
     } else if writer.is_some_and(|writer| applies_server_side(case, writer)) {
         fix.caution("Do it after the autoscaler has moved the count, or the next deploy drops it to 1, once.")
     } else if is_client_side {
-        fix.run(shell::kubectl_on(&case.family.root, "apply edit-last-applied", &[])).caution(
+        fix.run(shell::kubectl_on(&case.family.root, "apply edit-last-applied", &[])).caution(if has_last_apply {
             "The next deploy then drops a running workload to 1 pod, once, unless you first delete replicas in the \
-             editor that this command opens.",
-        )
+             editor that this command opens."
+        } else {
+            "The next deploy may then drop a running workload to 1 pod, once. If kubectl apply deploys it, avoid that \
+             by first deleting replicas in the editor that this command opens."
+        })
     } else {
         fix.caution("The next deploy may then drop a running workload to 1 pod, once: do it at a quiet time.")
     }

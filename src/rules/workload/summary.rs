@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Source, Window, shell, words};
 use crate::evidence::Family;
 use crate::history::{Caught, Cause, Change, ONE_ROLLOUT, creation, precedes_on_one_clock};
-use crate::objects::{Message, WorkloadMessage};
+use crate::objects::{Carrier, Message, WorkloadMessage};
 use crate::report::{Block, Fix, Statement, changes};
 use crate::rules::Context;
 
@@ -147,7 +147,7 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
 }
 
 /// A StatefulSet's pods keep their names, so nothing else shows that they were gone.
-fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String> {
+pub fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String> {
     let events = context.evidence.events_of(&family.root).iter().filter(|_| family.root.kind == Kind::StatefulSet);
     let moves = events.filter_map(|event| match &event.message {
         Message::Workload(WorkloadMessage::PodCreated { pod }) => Some((pod, event, true)),
@@ -158,7 +158,9 @@ fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String> {
     let is_old = precedes_on_one_clock(created, moves.clone().next()?.1.last, ONE_ROLLOUT);
     let mut seen = HashSet::default();
     let remade = moves.filter(|(pod, event, is_made)| {
-        let is_known = !seen.insert(*pod) || (event.count > 1 && !event.is_combined);
+        // A controller's log repeats the events, so each is read on its own.
+        let is_logged = event.carrier == Carrier::ControllerLog;
+        let is_known = !seen.insert((*pod, is_logged)) || (event.count > 1 && !event.is_combined);
         *is_made && (is_known || is_old) && context.is_in_window(event.last)
     });
     let remade = remade.collect_vec();

@@ -54,6 +54,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     };
     let displaced = autoscaler
         .map(|id| format!("{} still targets {}, where it has no say.", changes::named(id), changes::named(root)));
+    let remade = workload::remade_pods(case, &case.family).filter(|_| case.history.rescales().next().is_none());
     let mut finding = OWNED_ELSEWHERE
         .finding(root, summary(root, &keeper, count.filter(|_| is_holding)))
         .severity(if is_conflict { Severity::Warning } else { Severity::Info })
@@ -63,6 +64,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
         .show(text(count.filter(|_| is_holding).and_then(|count| comeback(case, &keeper, count))))
         .show(text(undoing(case, &undone)))
         .show(text(displaced))
+        .show(text(remade))
         .cite(keeper.origin.clone())
         .cite_all(last.and_then(|last| last.evidence.first()))
         .fix(fix(case, &keeper, autoscaler, undone.last().and_then(|change| change.to)));

@@ -32,6 +32,7 @@ pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
 
 pub fn rescale_reason(text: &str) -> RescaleReason {
     match text.trim() {
+        "" => RescaleReason::Blank,
         "All metrics below target" => RescaleReason::AllBelowTarget,
         "Current number of replicas above Spec.MaxReplicas" => RescaleReason::AboveMaximum,
         "Current number of replicas below Spec.MinReplicas" | "Current number of replicas must be greater than 0" => {
@@ -119,6 +120,6 @@ mod tests {
             let reason = rescale_reason(&format!(" {text} above target"));
             assert_eq!(reason, RescaleReason::AboveTarget(MetricId { source, name: Some(name.into()) }));
         }
-        assert_eq!(rescale_reason(""), RescaleReason::Unstated);
+        assert_eq!(["", "cpu reso"].map(rescale_reason), [RescaleReason::Blank, RescaleReason::Unstated]);
     }
 }

@@ -57,7 +57,10 @@ pub fn fix(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>])
             };
             match used(autoscaler, lack.resource, name) {
                 Some(_) => fix,
-                None => fix.caution("The amount is a guess: kubectl top pods --containers shows the real one."),
+                None => fix.caution(format!(
+                    "The amount is a guess: {} shows the real one.",
+                    autoscaler.on_pods(&["top", "pods", "--containers"])
+                )),
             }
         }
         _ => Fix::new(advice),

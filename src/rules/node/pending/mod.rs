@@ -30,7 +30,7 @@ use crate::base::{Confidence, Gap, Kind, ObjectRef, Source, words};
 use crate::controllers::nodes::requests::Amounts;
 use crate::objects::nodes::Program;
 use crate::objects::{Phase, Pod};
-use crate::report::{Finding, Fix, Mode, Severity, Statement};
+use crate::report::{Finding, Mode, Severity, Statement};
 use crate::rules::workload::PODS_NOT_READY;
 use crate::rules::{Context, Diagnosis};
 
@@ -117,8 +117,7 @@ fn examine<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, out
         return findings;
     }
     if scene.mode == Mode::Explain && !scene.asked.contains(id) {
-        let more =
-            Fix::new("Ask about the pod, which tries it on each group.").run(scene.ask_about(id, &[])).labelled("More");
+        let more = scene.ask_about("Ask about the pod, which tries it on each group.", id, &[]).labelled("More");
         return findings.into_iter().map(|finding| finding.fix(more.clone())).collect();
     }
     out.gaps.extend(gaps(scene, id, &outlook));
@@ -131,7 +130,12 @@ fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> impl Iterat
     let lacks_status = !outlook.is_whole && !is_karpenters && scene.proof_of_absence().is_none();
     let status = lacks_status.then(|| gap(Source::AutoscalerStatus, STATUS_GAP));
     let fit = if scene.nodes.is_empty() || scene.evidence.get::<Pod>(id).is_none_or(|pod| pod.spec.is_none()) {
-        Some(gap(Source::Objects, "The pod and the nodes, which would show which groups it fits."))
+        let summary = if lacks_status {
+            "The pod and the nodes. With the status, they show which groups it fits: save both, and add each with -f."
+        } else {
+            "The pod and the nodes, which would show which groups it fits."
+        };
+        Some(gap(Source::Objects, summary))
     } else {
         let is_untried = outlook.prospects.iter().any(Prospect::is_untried);
         is_untried

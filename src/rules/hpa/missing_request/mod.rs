@@ -201,7 +201,7 @@ fn finding(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, all: &[&Lack<'_>]) -> F
     finding
         .cite_all(lack.in_pods.first().map(|pod| &pod.meta.origin))
         .show(outlook::table(autoscaler, lack))
-        .fix(remedy::fix(autoscaler, lack, &together))
+        .fixes(remedy::fixes(autoscaler, lack, &together))
         .show(outlook::then(autoscaler, lack))
 }
 

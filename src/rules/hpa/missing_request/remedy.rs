@@ -14,8 +14,8 @@ use crate::report::Fix;
 type Request<'a> = (&'a str, String);
 
 /// `together` are all that the container lacks.
-pub fn fix(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>]) -> Fix {
-    let Some(name) = lack.container.as_deref() else { return find_container(autoscaler, lack.resource) };
+pub fn fixes(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>]) -> Vec<Fix> {
+    let Some(name) = lack.container.as_deref() else { return vec![find_container(autoscaler, lack.resource)] };
     let amount = |lack: &Lack<'_>| Quantity::readable(lack.resource, suggested(autoscaler, lack).into());
     let requests = together.iter().map(|lack| (lack.resource, amount(lack))).collect_vec();
     let amounts = words::list(requests.iter().map(|(_, amount)| amount));
@@ -27,7 +27,7 @@ pub fn fix(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>])
     let is_injected =
         listed.is_none() && (autoscaler.template().is_some() || injector_annotation(name, lack.resource).is_some());
 
-    match &autoscaler.target {
+    let fix = match &autoscaler.target {
         _ if !autoscaler.is_in_cluster() && lack.in_template.is_some() => {
             let fields = words::list(requests.iter().map(|(resource, _)| format!("resources.requests.{resource}")));
             Fix::new(format!("Set {fields} to what it normally uses, such as {amounts}."))
@@ -55,16 +55,16 @@ pub fn fix(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>])
                 let proviso = "If the template has one by now, leave it, and only replace the older pods.";
                 Fix::new(format!("{advice} {proviso}")).edit(target, "edit", &[]).changing_pods_of(target)
             };
-            match used(autoscaler, lack.resource, name) {
-                Some(_) => fix,
-                None => fix.caution(format!(
-                    "The amount is a guess: {} shows the real one.",
-                    autoscaler.on_pods(&["top", "pods", "--containers"])
-                )),
+            if used(autoscaler, lack.resource, name).is_none() {
+                let top = autoscaler.on_pods(&["top", "pods", "--containers"]);
+                let measure = Fix::new(format!("See what {name} uses.")).labelled("To measure").run(top);
+                return vec![fix.caution("The amount is a guess."), measure];
             }
+            fix
         }
         _ => Fix::new(advice),
-    }
+    };
+    vec![fix]
 }
 
 /// Whether the template was seen without the request. `set resources` would overwrite one that it has, and may lower it.

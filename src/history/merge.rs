@@ -124,7 +124,7 @@ impl<'a> Merger<'a> {
         self.changes.sort_by_cached_key(|change| {
             let (time, seen) = (change.place().map(|time| time.at), last_seen.next().flatten());
             if change.actor.user.is_none() {
-                return (time, seen);
+                return (time, seen.max(time));
             }
             latest = latest.max(time);
             (latest, None)

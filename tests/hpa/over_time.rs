@@ -174,3 +174,24 @@ fn a_bound_is_set_back_only_while_it_is_as_that_edit_left_it() {
         assert_eq!(undo(50, more), "[]");
     }
 }
+
+#[test]
+fn a_drop_in_the_minute_of_a_repeat_s_end_follows_it() {
+    let table = "\
+LAST SEEN           TYPE     REASON              OBJECT                        MESSAGE
+20m (x3 over 55m)   Normal   SuccessfulRescale   HorizontalPodAutoscaler/web   New size: 4; reason: cpu resource above target
+20m (x3 over 55m)   Normal   ScalingReplicaSet   Deployment/web                Scaled up replica set web-5d9c7b6f4d from 2 to 4
+20m                 Normal   ScalingReplicaSet   Deployment/web                Scaled down replica set web-5d9c7b6f4d from 4 to 0
+";
+    assert_eq!(crate::common::report("deploy/web", table)["verdict"], "web was scaled from 4 to 0.");
+}
+
+#[test]
+fn a_reason_that_was_cut_off_is_not_a_blank_one() {
+    let says_blank = |end| {
+        let line =
+            r#"I0509 10:00:00.1 1 a.go:1] "Successfully rescaled" HPA="shop/web" currentReplicas=2 desiredReplicas=4"#;
+        crate::common::report("timeline", format!("{line} {end}\n"))["changes"].to_string().contains("no reason given")
+    };
+    assert_eq!([r#"reason="""#, r#"reason="cpu"#].map(says_blank), [true, false]);
+}

@@ -3,7 +3,7 @@
 use super::{Emitter, LogLine};
 use crate::base::{Kind, ObjectRef};
 use crate::evidence::Collector;
-use crate::objects::hpa::HpaMessage;
+use crate::objects::hpa::{HpaMessage, RescaleReason};
 use crate::objects::{Carrier, Message};
 use crate::read::messages::Said;
 use crate::read::messages::hpa::{failure, rescale_reason, scale};
@@ -26,17 +26,17 @@ fn parse(line: &LogLine<'_>, out: &mut Collector) -> bool {
 
 fn rescale(line: &LogLine<'_>) -> Option<(ObjectRef, HpaMessage, String)> {
     let (hpa, from, to, reason) = if line.message == RESCALED {
-        let reason = line.field("reason").unwrap_or_default();
-        (line.field("HPA")?, line.field("currentReplicas")?, line.field("desiredReplicas")?, reason)
+        (line.field("HPA")?, line.field("currentReplicas")?, line.field("desiredReplicas")?, line.field("reason"))
     } else {
         let (hpa, rest) = line.message.strip_prefix(RESCALED_UNSTRUCTURED)?.split_once(", old size: ")?;
         let (from, rest) = rest.split_once(", new size: ")?;
         let (to, reason) = rest.split_once(", reason:")?;
-        (hpa, from, to, reason.trim())
+        (hpa, from, to, Some(reason.trim()))
     };
-    let message =
-        HpaMessage::Rescaled { from: from.parse().ok(), to: to.parse().ok()?, reason: rescale_reason(reason) };
-    Some((ObjectRef::from_path(Kind::Hpa, hpa), message, format!("Rescaled {hpa} from {from} to {to}: {reason}")))
+    let text = format!("Rescaled {hpa} from {from} to {to}: {}", reason.unwrap_or_default());
+    let reason = reason.map_or(RescaleReason::Unstated, rescale_reason);
+    let message = HpaMessage::Rescaled { from: from.parse().ok(), to: to.parse().ok()?, reason };
+    Some((ObjectRef::from_path(Kind::Hpa, hpa), message, text))
 }
 
 /// Errors name the target, as `Kind/namespace/name`, and not the HPA.

@@ -14,6 +14,7 @@ pub fn lead(report: &Report, is_whole: bool) -> Statement {
     if !is_whole {
         return lead;
     }
+    lead.detail.retain(|block| !matches!(block, Block::Note { label: Block::POINTER, .. }));
     if let Some(twin) = twin(report) {
         // Of a change, both say when it was, and the finding says more.
         if !report.is_overview && lead.detail.len() == 1 {

@@ -214,6 +214,9 @@ pub enum Block {
 }
 
 impl Block {
+    /// The label of a note that only points to `-v`.
+    pub const POINTER: &str = "More";
+
     /// Reasons go before the fixes, and notes after them.
     pub fn is_reason(&self) -> bool {
         !matches!(self, Self::Note { .. })

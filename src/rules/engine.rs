@@ -51,8 +51,11 @@ pub fn answer(evidence: &Evidence, question: &Question) -> Report {
     all.findings.sort_by_key(|finding| Reverse(rank(finding)));
 
     let changes = interleaved(histories);
-    let subjects =
-        roots.into_iter().filter(|root| question.mode == Mode::Explain || is_subject(evidence, root)).collect_vec();
+    let troubled = all.findings.iter().filter(|finding| finding.is_problem() && finding.subject.kind == Kind::Pod);
+    let troubled: HashSet<_> = troubled.map(|finding| &finding.subject).collect();
+    let counts =
+        |root: &ObjectRef| question.mode == Mode::Explain || is_subject(evidence, root) || troubled.contains(root);
+    let subjects = roots.into_iter().filter(counts).collect_vec();
     let is_overview = question.mode == Mode::Explain && all.overview.is_some();
     let (verdict, lead) =
         verdict::choose(&context, &subjects, &changes.iter().map(Box::as_ref).collect_vec(), &mut all);

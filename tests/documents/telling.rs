@@ -165,3 +165,33 @@ fn a_question_about_one_node_asks_for_the_pipe_again() {
     };
     assert!(asks_again("-") && !asks_again("objects.json.gz"));
 }
+
+#[test]
+fn a_count_that_was_noted_again_since_is_not_promised() {
+    let text =
+        |more| in_case("writers/downscaler-uptime-on-namespace", &format!("deploy/portal -f objects.yaml{more}"));
+    assert!(text("").contains("goes back to 3") && !text(" -f audit.log.gz").contains("back to 3"));
+}
+
+#[test]
+fn a_scan_counts_causes_and_what_it_saw() {
+    let hidden = in_case("autoscaler/managed-autoscaler-hidden", "scan -f objects.json.gz -f status.yaml");
+    assert!(hidden.contains("1 of 2 pods ready") && !hidden.contains("held by PDB session"), "{hidden}");
+    assert!(in_case("nodes/group-below-its-minimum", "scan -f ca.log -f status.yaml").contains("were not seen"));
+    assert!(in_case("nodes/karpenter-nodepool-limit-json-log", "scan -f karpenter.log").contains("in 2 workloads"));
+}
+
+#[test]
+fn a_schedule_is_given_once() {
+    for question in ["deploy/nexus -f events.json", "scan -A"] {
+        let text = in_case("recorded/nightly-service-account", &format!("{question} -f objects.yaml"));
+        assert_eq!(text.matches("22 *").count(), 1, "{text}");
+    }
+}
+
+#[test]
+fn only_a_short_answer_points_to_the_long_one() {
+    let question = "node/ip-10-20-122-79.eu-west-1.compute.internal -f objects.json.gz -f status.yaml";
+    let points = |flag| in_case("autoscaler/mixed-30-nodes", &format!("{question}{flag}")).contains("-v has the fixes");
+    assert_eq!(["", " -v"].map(points), [true, false]);
+}

@@ -125,6 +125,27 @@ fn a_budget_blocks_when_it_is_spent_or_not_alone() {
 }
 
 #[test]
+fn unready_replicas_are_blamed_only_if_a_full_set_would_leave_room() {
+    let fix = |least: u32| {
+        let set = object(
+            "StatefulSet",
+            "db",
+            json!({"spec": {"replicas": 2}, "status": {"replicas": 2, "readyReplicas": 1}}),
+        );
+        let cluster = Cluster::new()
+            .with(set)
+            .with(budget("a", "web", 0))
+            .spec("a", json!({"minAvailable": least, "maxUnavailable": null}));
+        let report = cluster
+            .patch("web", json!({"metadata": {"ownerReferences": owner("StatefulSet", "db")}}))
+            .report("node/idle");
+        finding(&report, "node-pod-pdb").unwrap()["fixes"][0]["summary"].to_string()
+    };
+    assert!(fix(1).contains("not ready") && !fix(1).contains("Let one pod go"));
+    assert!(fix(2).contains("not ready too") && fix(2).contains("Let one pod go"));
+}
+
+#[test]
 fn every_blocker_is_listed() {
     let cluster = Cluster::new().with(pod("job", Some("idle"), "1m")).annotate("job", SAFE_TO_EVICT, "false");
     let report = cluster.with(budget("a", "web", 0)).report("node/idle");

@@ -120,7 +120,7 @@ fn pods_that_were_made_again_are_named() {
         ("-1@600 +1@610 -0@620 +0@630", None),
         ("+0@600 +1@605", Some(deployment(2))),
     ] {
-        assert!(text(moves, set).contains("It made db-0 and db-1 anew"), "{moves}");
+        assert!(text(moves, set).contains("made db-0 and db-1 anew"), "{moves}");
     }
     assert!(!text("+0@0 +1@900", new()).contains("anew"));
     assert!(!text("+0@0 +1@5", None).contains("anew"));

@@ -63,7 +63,7 @@ fn no_time_is_promised_where_the_schedule_does_not_give_one() {
         assert_eq!(comeback(settings, &[]), None, "{settings:?}");
     }
     assert!(comeback(&[weekdays, ("exclude-until", "2026-01-01T08:00:00Z")], &[]).is_some());
-    assert_has(shown("2026-05-11T08:00:00Z", &[weekdays], &[]), "it should be at 3 now");
+    assert_has(shown("2026-05-11T08:00:00Z", &[weekdays], &[]), "it should have gone back to 3 by now");
 }
 
 #[test]

@@ -49,8 +49,23 @@ impl<'a> Culprit<'_, '_, 'a> {
                 look("Mend unready replicas, run one more, or loosen the budget."),
             ),
         };
+        let spender = budget.and_then(|budget| self.spender_of(budget));
         let origin = budget.map(|budget| budget.meta.cite("status.disruptionsAllowed"));
-        self.point(&POD_PDB, &does, &reason, [fix]).with(|finding| finding.related(id).cite_all(&origin))
+        self.point(&POD_PDB, &does, &reason, [fix])
+            .with(|finding| finding.related(id).related(spender).cite_all(&origin))
+    }
+
+    /// The pod's workload and its count, if some of its replicas are not ready.
+    fn short_workload(&self) -> Option<(&'a ObjectRef, i32)> {
+        let workload = self.workload()?;
+        let (ready, desired) = workload.status.ready.zip(workload.desired())?;
+        (ready < desired).then_some((&workload.meta.id, desired))
+    }
+
+    /// That workload, if the budget would allow an eviction were they all ready.
+    fn spender_of(&self, budget: &Budget) -> Option<&'a ObjectRef> {
+        let (id, desired) = self.short_workload().filter(|_| is_exhausted(budget))?;
+        (evictions_from(budget, desired) != Some(0)).then_some(id)
     }
 
     fn exhausted(&self, budget: &Budget) -> (String, Fix) {
@@ -66,10 +81,7 @@ impl<'a> Culprit<'_, '_, 'a> {
         };
         let reason = format!("The budget{setting} allows no eviction now.{despite}");
         let has_slack = evictions_from(budget, 1) > Some(0) && budget.max_unavailable.is_some();
-        let is_short = self.workload().is_some_and(|workload| {
-            workload.status.ready.zip(workload.desired()).is_some_and(|(ready, desired)| ready < desired)
-        });
-        let fix = if has_slack || is_short {
+        let fix = if has_slack || self.spender_of(budget).is_some() {
             let selector = budget.selector.as_ref().map(ToString::to_string).unwrap_or_default();
             Fix::new("Mend the replicas that are not ready: they use up the budget.")
                 .run(shell::kubectl(budget.meta.id.namespace(), ["get", "pods", "-l", &selector]))
@@ -77,7 +89,8 @@ impl<'a> Culprit<'_, '_, 'a> {
             // No number of replicas helps a budget that lets none be away, or wants all of them.
             let may_grow = evictions_from(budget, 1000) > Some(0) && budget.max_unavailable.is_none();
             let instead = if may_grow { ", or run one more replica than the budget needs" } else { "" };
-            Fix::new(format!("Let one pod go at a time{instead}."))
+            let also = if self.short_workload().is_some() { " Mend the replicas that are not ready too." } else { "" };
+            Fix::new(format!("Let one pod go at a time{instead}.{also}"))
                 .patch(&budget.meta.id, &json!({"spec": {"minAvailable": null, "maxUnavailable": 1}}))
                 .caution("It is one pod short during each eviction: with one replica, that is an outage.")
         };

@@ -27,7 +27,8 @@ pub fn of(one: &Assessment<'_, '_>) -> Statement {
         points.iter().filter_map(|point| point.finding.fixes.first()).unique_by(|fix| (&fix.summary, &fix.command));
     let shown = fixes.by_ref().take(FIXES_SHOWN).cloned().collect_vec();
     let more = Some(fixes.count()).filter(|more| *more > 0);
-    let more = more.map(|more| Block::Note { label: "More", text: format!("-v has the fixes for {more} more.") });
+    let more =
+        more.map(|more| Block::Note { label: Block::POINTER, text: format!("-v has the fixes for {more} more.") });
     let assumed = assumed(one.node.scene, one.uses_settings(), one.uses_lists());
     answer.detail.extend([more, checks(one, &points), afterwards(one), assumed].into_iter().flatten());
     answer.fixes = if let [only] = points[..] { only.finding.fixes.clone() } else { shown };

@@ -6,7 +6,7 @@ use crate::base::{Confidence, Kind, Moment, ObjectRef, shell, words};
 use crate::objects::nodes::NodeMessage;
 use crate::objects::{Event, Message, Meta, Phase, Pod, WorkloadMessage};
 use crate::report::{Block, Finding, Fix, Mode, Severity, rule};
-use crate::rules::Case;
+use crate::rules::{Case, node};
 
 rule! {
     /// The count is right, but pods are pending, crashing or unready.
@@ -132,7 +132,7 @@ fn from_objects(case: &Case<'_>) -> Option<Finding> {
     Some(if are_starting(case, &troubled) {
         finding.severity(Severity::Info).say("They are new, and may only be starting.").aside()
     } else {
-        finding
+        finding.explains(&node::POD_PDB)
     })
 }
 

@@ -166,7 +166,7 @@ pub fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String>
     let remade = remade.collect_vec();
     let when = remade.last()?.1.last.map(|time| format!(", most recently {}", context.clock.when(time)));
     Some(format!(
-        "It made {} anew{}. That follows a deleted or evicted pod, an update, or a scale-up.",
+        "The StatefulSet made {} anew{}. That follows a deleted or evicted pod, an update, or a scale-up.",
         words::list_some(remade.iter().map(|(pod, ..)| pod).sorted().dedup(), 3),
         when.unwrap_or_default()
     ))

@@ -3,7 +3,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::{patch, text};
-use crate::base::{Confidence, Kind, Moment, ObjectRef, time, words};
+use crate::base::{Confidence, Kind, Moment, ObjectRef, may_be_same, time, words};
 use crate::controllers::cron::{next_uptime, sleep_schedule};
 use crate::history::others::{Downscaling, EXCLUDE, Keeper, Keeping, is_reversal, keepers};
 use crate::history::{Cause, Change};
@@ -143,14 +143,14 @@ fn comeback(case: &Case<'_>, keeper: &Keeper<'_>, count: i32) -> Option<String> 
     };
     match &keeper.keeping {
         Keeping::Downscaler(downscaling) if keeper.accounts_for(count) && !downscaling.may_be_excluded => {
-            let (up, count) = (next_uptime(downscaling.schedule.as_ref()?, clock.now)?, downscaling.parked_from?);
+            let (up, back) = (next_uptime(downscaling.schedule.as_ref()?, clock.now)?, way_back(case, downscaling)?);
             if up > clock.now {
-                return Some(format!("By that schedule it goes back to {count} {}.", at(up)));
+                return Some(format!("By that schedule it goes {back} {}.", at(up)));
             }
             // Where the evidence merely ends in the uptime, it may have been saved in the next downtime.
             clock
                 .is_now_exact
-                .then(|| format!("By that schedule it should be at {count} now: read the downscaler's log."))
+                .then(|| format!("By that schedule it should have gone {back} by now: read the downscaler's log."))
         }
         Keeping::Sleep(sleep) if count == 0 => {
             let (schedule, zone) = sleep_schedule(sleep, sleep.wake_at.as_ref()?)?;
@@ -164,6 +164,13 @@ fn comeback(case: &Case<'_>, keeper: &Keeper<'_>, count: i32) -> Option<String> 
         }
         _ => None,
     }
+}
+
+/// `back to 3`. Each scale-down notes the count anew, so the note may be of another than the last that was seen.
+fn way_back(case: &Case<'_>, downscaling: &Downscaling) -> Option<String> {
+    let (noted, last) = (downscaling.parked_from?, case.history.rescales().next_back());
+    let is_sure = may_be_same(Some(noted), last.and_then(|last| last.from));
+    Some(if is_sure { format!("back to {noted}") } else { "back up".to_owned() })
 }
 
 fn undoing(case: &Case<'_>, undone: &[&Change]) -> Option<String> {
@@ -198,9 +205,9 @@ fn fix(case: &Case<'_>, keeper: &Keeper<'_>, autoscaler: Option<&ObjectRef>, wan
                 None => fix.edit(owner, "edit", &[]),
             }
         }
-        (Keeping::Downscaler(Downscaling { parked_from, .. }), ..) => {
-            let restores =
-                parked_from.map_or("It ".to_owned(), |count| format!("It goes back to {count} within a minute, and "));
+        (Keeping::Downscaler(downscaling), ..) => {
+            let restores = way_back(case, downscaling)
+                .map_or("It ".to_owned(), |back| format!("It goes {back} within a minute, and "));
             Fix::new("Exclude it from the schedule.")
                 .labelled("To keep it up")
                 .edit(root, "annotate", &["--overwrite", &format!("{EXCLUDE}=true")])

@@ -63,9 +63,9 @@ fn by_script(case: &Case<'_>, fix: &Fix) -> Option<String> {
     let count = case.history.current.as_ref().filter(|_| scales_workload(case, fix))?.count;
     let rerun = rerun(case.evidence, &case.family.root, count)?;
     let (name, will) = (changes::named(rerun.cron_job), if rerun.names_workload { "will" } else { "may" });
-    // As a suspect, it is shown with its schedule.
+    // An answer about one subject shows a suspect with its schedule.
     let mut suspects = case.history.changes.iter().flat_map(|change| &change.suspects);
-    let is_suspect = suspects.any(|suspect| suspect.via.as_ref() == Some(rerun.cron_job));
+    let is_suspect = case.is_asked_alone() && suspects.any(|suspect| suspect.via.as_ref() == Some(rerun.cron_job));
     let schedule = if is_suspect { String::new() } else { format!(", on the schedule {}", rerun.schedule) };
     (!already_says(fix, &name)).then(|| format!("{name} {will} set it to {count} at its next run{schedule}."))
 }

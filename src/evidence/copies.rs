@@ -89,7 +89,7 @@ fn drop_repeated_events(events: &mut Vec<Event>) {
 }
 
 /// A file of several commands' output is dated as one, though they ran one after another.
-const BETWEEN_COMMANDS: SignedDuration = SignedDuration::from_secs(10);
+pub const BETWEEN_COMMANDS: SignedDuration = SignedDuration::from_secs(10);
 
 /// Bounds the work on an export that holds thousands of events with one text.
 const COMPARED: usize = 256;

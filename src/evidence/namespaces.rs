@@ -1,14 +1,16 @@
 //! Tables, old logs and manifests often leave the namespace out. Such a record joins only a unique match.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
-use super::Collector;
+use super::{Collector, Naming};
 use crate::base::words::stem;
 use crate::base::{Kind, ObjectRef, Text};
+use crate::objects::{Carrier, Event, Message};
 
 pub fn fill_in(seen: &mut Collector) {
-    // Twice, as a record that has just found its namespace may pass it on: a CronHPA through its HPA.
-    for _ in 0..2 {
+    // A record that has just found its namespace may pass it on: a workload to its HPA, and that to a CronHPA.
+    for _ in 0..3 {
         if !seen.ids().any(lacks_namespace) {
             return;
         }
@@ -31,29 +33,56 @@ fn lacks_namespace(id: &ObjectRef) -> bool {
     id.namespace.is_none() && !id.kind.is_cluster_scoped()
 }
 
-/// The one namespace in which each name was seen; `None` if in several.
+/// The workload that a name implies. Newer controllers' logs name only ReplicaSets, and metrics only pods.
+fn workload_of(id: &ObjectRef) -> Option<ObjectRef> {
+    match id.kind {
+        Kind::ScaledObject => Some(id.sibling(Kind::Deployment, &id.name)),
+        Kind::ReplicaSet => Some(id.sibling(Kind::Deployment, stem(&id.name)?)),
+        Kind::Pod | Kind::PodMetrics => {
+            let parent = stem(&id.name)?;
+            let makers = [(Kind::StatefulSet, Some(parent)), (Kind::Deployment, stem(parent))];
+            let mut makers = makers.into_iter().filter_map(|(kind, name)| Some(id.sibling(kind, name?)));
+            makers.find(|maker| Naming::of(&id.name, maker) == Naming::Fits)
+        }
+        _ => None,
+    }
+}
+
+/// A scaler's name need not be its workload's, so it goes where all the workloads of its table of events are.
+fn scalers_in_tables(seen: &Collector) -> impl Iterator<Item = ObjectRef> {
+    let rows = seen.events.iter().filter(|event| event.carrier == Carrier::Table);
+    rows.into_group_map_by(|row| &row.origin.source).into_values().flat_map(|rows| {
+        let workloads = rows.iter().map(|row| &row.subject).filter(|id| id.kind.is_scalable());
+        let namespace = workloads.map(|id| &id.namespace).all_equal_value().ok().cloned().flatten();
+        let of_scalers = rows.into_iter().filter(|row| matches!(row.message, Message::Hpa(_) | Message::Writer(_)));
+        let unplaced = of_scalers.map(|row| &row.subject).filter(|id| lacks_namespace(id));
+        unplaced.map(move |id| ObjectRef { namespace: namespace.clone(), ..id.clone() })
+    })
+}
+
+/// The one namespace in which each name was seen, or of several the one that was asked about; else `None`.
 struct Homes(HashMap<(Kind, Text), Option<Text>>);
 
 impl Homes {
     fn of(seen: &Collector) -> Self {
+        let asked = seen.cluster.invocation.namespace.as_deref();
         let targets = seen.objects.iter().filter_map(|object| Some(object.target()?.id(&object.meta().id)));
         let owners = seen.objects.iter().filter_map(|object| object.meta().controller_id());
-        let mut homes = Self::of_each(seen.ids().cloned().chain(targets).chain(owners));
-        // Newer controllers' logs name only the ReplicaSets of a Deployment.
-        let sets = seen.ids().filter(|id| id.kind == Kind::ReplicaSet);
-        let makers = sets.filter_map(|set| Some(set.sibling(Kind::Deployment, stem(&set.name)?)));
-        for (maker, home) in Self::of_each(makers).0 {
-            homes.0.entry(maker).or_insert(home);
+        let told = seen.events.iter().filter_map(Event::target);
+        let mut homes = Self::of_each(seen.ids().cloned().chain(targets).chain(owners).chain(told), asked);
+        let implied = Self::of_each(seen.ids().filter(|id| id.namespace.is_some()).filter_map(workload_of), asked);
+        for (name, home) in implied.0.into_iter().chain(Self::of_each(scalers_in_tables(seen), asked).0) {
+            homes.0.entry(name).or_insert(home);
         }
         homes
     }
 
-    fn of_each(ids: impl Iterator<Item = ObjectRef>) -> Self {
+    fn of_each(ids: impl Iterator<Item = ObjectRef>, asked: Option<&str>) -> Self {
         let mut homes = HashMap::<_, Option<Text>>::default();
         for id in ids.filter(|id| id.namespace.is_some()) {
             let home = homes.entry((id.kind, id.name)).or_insert_with(|| id.namespace.clone());
             if *home != id.namespace {
-                *home = None;
+                *home = [home.take(), id.namespace].into_iter().flatten().find(|home| Some(&**home) == asked);
             }
         }
         Self(homes)

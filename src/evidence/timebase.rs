@@ -6,10 +6,12 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Collector;
+use super::copies::BETWEEN_COMMANDS;
 use crate::base::time::Basis;
 use crate::base::{Kind, Moment, ObjectRef, SourceName, Text, may_be_same};
 use crate::objects::hpa::HpaMessage;
@@ -44,6 +46,7 @@ pub fn settle(seen: &mut Collector, present: Present) -> Timestamp {
     }
     align(seen, Basis::Clock);
     let captured = align(seen, Basis::Age);
+    align_tables(seen);
     cover_events(seen);
 
     let shown = latest(seen, Basis::Dated).max(latest(seen, Basis::Clock)).max(earliest_capture(seen)).max(captured);
@@ -118,6 +121,7 @@ fn marks_of(event: &Event) -> impl Iterator<Item = Mark> {
         Message::Workload(WorkloadMessage::PodDeleted { pod } | WorkloadMessage::PodScaledDown { pod }) => {
             vec![(pod, 0)]
         }
+        Message::Writer(message) => Vec::from_iter(message.new_count().map(|to| (name, to))),
         _ => Vec::new(),
     };
     let counts = counts.into_iter().map(|(name, to)| Sign::SetTo(name.clone(), to));
@@ -157,6 +161,31 @@ fn align(seen: &mut Collector, basis: Basis) -> Option<Timestamp> {
         }
     }
     shifts.values().filter_map(|(by, _)| Timestamp::UNIX_EPOCH.checked_add(*by).ok()).max()
+}
+
+/// Tables that nothing dates count from the latest one's capture. A pod's generated name is made once, so the ages
+/// that two tables give it show how far apart they were saved.
+fn align_tables(seen: &mut Collector) {
+    let births = seen.events.iter().filter_map(|event| match &event.message {
+        Message::Workload(WorkloadMessage::PodCreated { pod }) if event.subject.kind == Kind::ReplicaSet => {
+            Some((pod, (&event.origin.source, event.last.filter(|last| last.basis == Basis::Age)?)))
+        }
+        _ => None,
+    });
+    let lags = births.into_group_map().into_values().flat_map(|ages| {
+        let oldest = ages.iter().copied().min_by_key(|(_, age)| age.at);
+        ages.into_iter().filter_map(move |(source, age)| {
+            let (_, oldest) =
+                oldest.filter(|(other, oldest)| *other != source && !age.is_near(*oldest, BETWEEN_COMMANDS))?;
+            Some((source.clone(), (oldest.at.duration_since(age.at), oldest.slack)))
+        })
+    });
+    let shifts = lags.into_grouping_map().min();
+    for (source, moment) in moments(seen).filter(|(_, moment)| moment.basis == Basis::Age) {
+        if let Some(&(by, slack)) = shifts.get(source) {
+            *moment = Moment { slack: moment.slack.max(slack), ..moment.shifted(by) };
+        }
+    }
 }
 
 /// The better-known times at which each undated record's marks were seen.

@@ -22,6 +22,17 @@ pub struct Event {
     pub origin: Origin,
 }
 
+impl Event {
+    /// What the subject scales, if the message names it.
+    pub fn target(&self) -> Option<ObjectRef> {
+        match &self.message {
+            Message::Hpa(HpaMessage::Targets(target)) => Some(target.clone()),
+            Message::Writer(message) => message.parent(&self.subject),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Carrier {
     /// A row of `kubectl get events` or `describe`.

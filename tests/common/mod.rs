@@ -56,6 +56,11 @@ pub fn run(args: &str, stdin: impl AsRef<[u8]>) -> Run {
     Run::of(whyscale().args(shlex::split(args).unwrap()), stdin)
 }
 
+/// What `ARGS` print in the folder of a case.
+pub fn in_case(case: &str, args: &str) -> String {
+    Run::of(whyscale().current_dir(testdata(&format!("cases/{case}"))).args(args.split(' ')), "").stdout
+}
+
 /// The JSON report of `ARGS -f -` on this evidence.
 #[track_caller]
 pub fn report(args: &str, evidence: impl AsRef<[u8]>) -> Value {

@@ -1,10 +1,6 @@
 //! Every format tells the same things, and each of them once.
 
-use crate::common::{Run, run, testdata, whyscale};
-
-fn in_case(case: &str, arguments: &str) -> String {
-    Run::of(whyscale().current_dir(testdata(&format!("cases/{case}"))).args(arguments.split(' ')), "").stdout
-}
+use crate::common::{Run, in_case, run, testdata, whyscale};
 
 const AT_ZERO: &str = r#"
 kind: Event

@@ -55,3 +55,48 @@ fn an_objects_later_life_outranks_a_higher_version_of_an_earlier_one() {
         assert_eq!(evidence.all::<Workload>().map(Workload::desired).collect::<Vec<_>>(), [Some(3)]);
     }
 }
+
+#[test]
+fn a_table_joins_the_one_workload_that_another_file_places() {
+    for (case, question, verdict) in [
+        ("recorded/lookalike-names", "deploy/web -n live -f events.txt -f audit.log.gz", "alice@example.com"),
+        ("recorded/missing-requests", "deploy/profile -f hpa.txt -f metrics.json", "mesh/profile cannot"),
+        ("writers/keda-below-activation-value", "deploy/csv-writer -f events.txt -f keda-operator.log", "KEDA holds"),
+        (
+            "writers/cronhpa-targets-the-hpa",
+            "cronhpa/storefront-hours -f audit.log.gz -f during-events.txt",
+            "retail/storefront ",
+        ),
+    ] {
+        let text = common::in_case(case, question);
+        assert!(text.lines().next().unwrap().contains(verdict), "{text}");
+    }
+}
+
+#[test]
+fn a_second_file_takes_nothing_from_the_first() {
+    let fight =
+        common::in_case("recorded/apply-fights-hpa", "deploy/checkout -f describe.txt -f controller-manager.log");
+    assert!(fight.contains("are fighting over orders/checkout: 7 changes"), "{fight}");
+    let rollout = common::in_case("recorded/rollouts", "deploy/blog -f describe.txt -f objects.yaml");
+    assert!(!rollout.contains("possibly by kubectl create"), "{rollout}");
+}
+
+#[test]
+fn what_two_files_both_show_is_one_change() {
+    for (case, files, changes) in [
+        ("writers/cronhpa-targets-the-hpa", "-f during-events.txt -f after-events.txt", json!([3, 7, 3])),
+        ("writers/keda-below-activation-value", "-f events.txt -f keda-operator.log", json!([0])),
+    ] {
+        let report: Value = serde_json::from_str(&common::in_case(case, &format!("timeline {files} -o json"))).unwrap();
+        let counts: Vec<_> = report["changes"].as_array().unwrap().iter().map(|change| &change["to"]).collect();
+        assert_eq!(json!(counts), changes, "{case}");
+    }
+}
+
+#[test]
+fn a_replica_set_s_creation_does_not_date_a_later_resize() {
+    assert!(
+        !common::in_case("recorded/nightly-service-account", "deploy/nexus -f objects.yaml").contains("That was at")
+    );
+}

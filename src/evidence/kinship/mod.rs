@@ -12,7 +12,6 @@ use foldhash::HashMap;
 use self::names::{RANDOM_LENGTH, is_generated, is_template_hash};
 use super::Evidence;
 use crate::base::{Kind, Known, ObjectRef};
-use crate::objects::hpa::HpaMessage;
 use crate::objects::writers::ScaledObject;
 use crate::objects::{Message, Object, WorkloadMessage};
 
@@ -113,15 +112,13 @@ fn is_part_of(child: &Kind, owner: &Kind) -> bool {
 fn told_by_events(evidence: &Evidence) -> HashMap<ObjectRef, ObjectRef> {
     let links = evidence.events().iter().filter_map(|event| {
         let (kind, name) = match &event.message {
-            Message::Hpa(HpaMessage::Targets(target)) => return Some((event.subject.clone(), target.clone())),
-            Message::Writer(message) => return Some((event.subject.clone(), message.parent(&event.subject)?)),
             Message::Workload(WorkloadMessage::Resized { replica_set, .. }) => (Kind::ReplicaSet, replica_set),
             Message::Workload(
                 WorkloadMessage::PodCreated { pod }
                 | WorkloadMessage::PodDeleted { pod }
                 | WorkloadMessage::PodScaledDown { pod },
             ) => (Kind::Pod, pod),
-            _ => return None,
+            _ => return event.target().map(|target| (event.subject.clone(), target)),
         };
         Some((event.subject.sibling(kind, name), event.subject.clone()))
     });

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::ties::Ties;
 use super::{Cause, Change, LAG, Sighting};
 use crate::base::{Confidence, Moment, ObjectRef, may_be_same};
 
@@ -26,9 +27,8 @@ pub struct Merger<'a> {
     widest_slack: SignedDuration,
     /// The batch that last joined each change. A source's two lines are two changes.
     joined_by: Vec<usize>,
-    /// When each change that repeats was last seen, in any source.
-    last_seen: Vec<Option<Timestamp>>,
     batch: usize,
+    ties: Ties,
 }
 
 impl<'a> Merger<'a> {
@@ -42,8 +42,8 @@ impl<'a> Merger<'a> {
             unplaced: Vec::new(),
             widest_slack: SignedDuration::ZERO,
             joined_by: Vec::new(),
-            last_seen: Vec::new(),
             batch: 0,
+            ties: Ties::default(),
         };
         for change in spine {
             merger.push(change);
@@ -117,14 +117,13 @@ impl<'a> Merger<'a> {
         self.changes[place].count == 1 && self.changes[place].to == sighting.from
     }
 
-    /// Oldest first. Audited writes keep their order, which may overrule their clocks. Of two repeats that end in one
-    /// second, the one whose effect was seen later is the later.
+    /// Oldest first. Audited writes keep their order, which may overrule their clocks.
     pub fn finish(mut self) -> Vec<Change> {
-        let (mut latest, mut last_seen) = (None, self.last_seen.into_iter());
+        let (mut latest, mut places) = (None, 0..);
         self.changes.sort_by_cached_key(|change| {
-            let (time, seen) = (change.place().map(|time| time.at), last_seen.next().flatten());
+            let (time, place) = (change.place().map(|time| time.at), places.next());
             if change.actor.user.is_none() {
-                return (time, seen.max(time));
+                return (time, place.map(|place| self.ties.rank(place, change)));
             }
             latest = latest.max(time);
             (latest, None)
@@ -148,7 +147,6 @@ impl<'a> Merger<'a> {
             None => self.unplaced.push(place),
         }
         self.joined_by.push(self.batch);
-        self.last_seen.push(change.place().filter(|_| change.count > 1).map(|time| time.at));
         self.changes.push(change);
     }
 
@@ -163,13 +161,16 @@ impl<'a> Merger<'a> {
         }
         for &place in &matches {
             self.joined_by[place] = self.batch;
-            if let Some((seen, last)) = self.last_seen[place].as_mut().zip(sighting.last) {
-                *seen = last.at.max(*seen);
+            if self.changes[place].count > 1 {
+                self.ties.saw(place, &sighting);
             }
             join(&mut self.changes[place], &sighting);
         }
         let unknown = if matches.is_empty() { Some(sighting) } else { self.remainder(sighting, &matches, lag) };
         if let Some(new) = unknown.filter(|new| new.writer.is_some() || !self.is_audited_as_unchanged(new)) {
+            if new.count > 1 {
+                self.ties.saw(self.changes.len(), &new);
+            }
             self.push(change_from(self.subject, &new));
         }
     }

@@ -18,6 +18,7 @@ mod pods;
 mod rollouts;
 mod sighting;
 mod snapshot;
+mod ties;
 pub mod writers;
 
 pub use audit::{Attempt, Caught, Miss};

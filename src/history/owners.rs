@@ -16,7 +16,9 @@ pub fn credit(workload: &Workload, change: &mut Change) {
     };
     let is_prompt = owner.time.zip(change.time).map(|(owned, changed)| owned.is_near(changed, PROMPTLY));
     let predates = owner.time.zip(change.time).is_some_and(|(owned, changed)| precedes(owned, changed, PROMPTLY));
-    if predates || owner.is_placeholder() {
+    let is_from_birth =
+        owner.time.zip(workload.meta.created).is_some_and(|(owned, born)| owned.is_near(born, PROMPTLY));
+    if predates || owner.is_placeholder() || (is_from_birth && change.may_be_creation()) {
         return;
     }
     change.attribute_to_manager(owner);

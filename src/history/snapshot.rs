@@ -151,8 +151,12 @@ fn dated_by_replica_set(family: &Family<'_>, change: Change, after: Option<Momen
         .replica_sets()
         .max_by_key(|set| set.revision())
         .filter(|set| set.owner_count_at_last_resize() == change.to);
+    // Older servers keep the time of the creation when a manager only changes a value.
+    let has_moved = |set: &Workload, time: &Moment| {
+        set.meta.generation <= Some(1) || set.meta.created.is_none_or(|created| created.at != time.at)
+    };
     let resized = current
-        .and_then(|set| set.replica_owners().find_map(|owner| owner.time))
+        .and_then(|set| set.replica_owners().find_map(|owner| owner.time).filter(|time| has_moved(set, time)))
         .filter(|time| Some(time.at) >= after.map(|after| after.at));
     let is_only_set = current.is_some_and(|set| set.revision() == Some(1));
     let now = Moment { at: family.evidence.now(), ..after.unwrap_or(Moment::dated(family.evidence.now())) };

@@ -176,14 +176,19 @@ fn a_bound_is_set_back_only_while_it_is_as_that_edit_left_it() {
 }
 
 #[test]
-fn a_drop_in_the_minute_of_a_repeat_s_end_follows_it() {
-    let table = "\
-LAST SEEN           TYPE     REASON              OBJECT                        MESSAGE
-20m (x3 over 55m)   Normal   SuccessfulRescale   HorizontalPodAutoscaler/web   New size: 4; reason: cpu resource above target
-20m (x3 over 55m)   Normal   ScalingReplicaSet   Deployment/web                Scaled up replica set web-5d9c7b6f4d from 2 to 4
-20m                 Normal   ScalingReplicaSet   Deployment/web                Scaled down replica set web-5d9c7b6f4d from 4 to 0
-";
-    assert_eq!(crate::common::report("deploy/web", table)["verdict"], "web was scaled from 4 to 0.");
+fn a_change_in_the_minute_of_a_repeat_s_end_goes_where_its_counts_fit() {
+    const RESCALED: &str = "20m (x3 over 55m)   Normal   SuccessfulRescale   hpa/web      New size: 4; reason: cpu resource above target\n";
+    let last = |account: &str, drop_to: u32| {
+        let table = format!(
+            "LAST SEEN           TYPE     REASON              OBJECT       MESSAGE\n{account}\
+             20m (x3 over 55m)   Normal   ScalingReplicaSet   deploy/web   Scaled up replica set web-5d9c7b6f4d from 2 to 4\n\
+             20m                 Normal   ScalingReplicaSet   deploy/web   Scaled down replica set web-5d9c7b6f4d from 4 to {drop_to}\n"
+        );
+        crate::common::report("deploy/web", table)["changes"].as_array().unwrap().last().unwrap()["to"].clone()
+    };
+    for account in ["", RESCALED] {
+        assert_eq!([last(account, 0), last(account, 2)], [0, 4], "{account}");
+    }
 }
 
 #[test]

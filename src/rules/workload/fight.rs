@@ -135,7 +135,17 @@ fn undo_count(bout: &[Move<'_>]) -> u32 {
         .filter(|(before, last)| last.earliest.zip(before.time).is_some_and(|(first, end)| first.at <= end.at));
     let repeats =
         interleaved.map_or(0, |(before, last)| before.count.min(last.count).saturating_sub(1).saturating_mul(2));
-    u32::try_from(bout.len() - 1).unwrap_or(u32::MAX).saturating_add(repeats)
+    let around = bout.windows(2).rev().take(2).map(|pair| turns_within(pair[1], pair[0])).max().unwrap_or(0);
+    u32::try_from(bout.len() - 1).unwrap_or(u32::MAX).saturating_add(repeats).max(around)
+}
+
+/// Where a log lists one side's changes and an event only counts the other's, each of those that lies amid them is a
+/// round of two undos.
+fn turns_within(counted: Move<'_>, listed: Move<'_>) -> u32 {
+    let Some(repeat) = counted.iter().max_by_key(|change| change.count).filter(|most| most.count > 1) else { return 0 };
+    let is_amid =
+        |change: &&&Change| change.start().zip(repeat.earliest).is_some_and(|(time, first)| time.at >= first.at);
+    Change::occurrences(listed.iter().filter(is_amid).copied()).min(repeat.count - 1).saturating_mul(2)
 }
 
 fn undoes(case: &Case<'_>, this: Move<'_>, before: Move<'_>) -> bool {

@@ -178,8 +178,11 @@ fn sift(mut diagnosis: Diagnosis, evidence: &Evidence, question: &Question) -> D
 
 /// Findings about a pending pod and about its workload explain each other, through an object that both name.
 fn mark_related_symptoms<'a>(causes: impl Iterator<Item = &'a Finding>, symptoms: &mut [Finding]) {
-    let links =
-        links(causes).flat_map(|(cause, symptom)| cause.objects().map(move |id| ((id, symptom.name), cause.rule)));
+    let links = links(causes).flat_map(|(cause, symptom)| {
+        // A budget may hold an unready pod for another reason, so only the workload links those.
+        let ids = cause.objects().filter(move |id| *symptom != node::POD_PDB || id.kind != Kind::Pod);
+        ids.map(move |id| ((id, symptom.name), cause.rule))
+    });
     let causes: HashMap<_, _> = links.collect();
     for finding in symptoms {
         let cause = finding.objects().find_map(|id| causes.get(&(id, finding.rule.name)).copied());

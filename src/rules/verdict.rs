@@ -113,15 +113,13 @@ fn of_many(context: &Context<'_>, subjects: &[ObjectRef], findings: &[Finding]) 
     } else {
         ""
     };
-    let evidence = context.evidence;
-    let has_object = |root| evidence.family(root).ids().any(|id| evidence.objects_named(id).next().is_some());
     Statement::new(match (words::list(problems), scope) {
         (problems, scope) if problems.is_empty() && scope.is_empty() => {
             "The evidence shows no workload, autoscaler or node here.".to_owned()
         }
         (problems, scope) if scope.is_empty() => format!("{problems}."),
         (problems, scope) if !problems.is_empty() => format!("{problems} in {scope}."),
-        (_, scope) if subjects.iter().any(has_object) => {
+        (_, scope) if context.evidence.has_read(Source::Objects) => {
             format!("No scaling problem was found in {scope}{limit}.")
         }
         (_, scope) => {

@@ -126,7 +126,7 @@ fn a_budget_blocks_when_it_is_spent_or_not_alone() {
 
 #[test]
 fn unready_replicas_are_blamed_only_if_a_full_set_would_leave_room() {
-    let fix = |least: u32| {
+    let held = |least: u32, covered: u32| {
         let set = object(
             "StatefulSet",
             "db",
@@ -136,13 +136,13 @@ fn unready_replicas_are_blamed_only_if_a_full_set_would_leave_room() {
             .with(set)
             .with(budget("a", "web", 0))
             .spec("a", json!({"minAvailable": least, "maxUnavailable": null}));
-        let report = cluster
-            .patch("web", json!({"metadata": {"ownerReferences": owner("StatefulSet", "db")}}))
-            .report("node/idle");
-        finding(&report, "node-pod-pdb").unwrap()["fixes"][0]["summary"].to_string()
+        let unready = json!({"conditions": [{"type": "Ready", "status": "False"}]});
+        let pod = json!({"metadata": {"ownerReferences": owner("StatefulSet", "db")}, "status": unready});
+        let report = cluster.patch("web", pod).patch("a", json!({"status": {"expectedPods": covered}})).report("scan");
+        let held = finding(&report, "node-pod-pdb").unwrap();
+        (held["fixes"][0]["summary"].to_string().contains("Let one pod go"), held["explainedBy"] == "pods-not-ready")
     };
-    assert!(fix(1).contains("not ready") && !fix(1).contains("Let one pod go"));
-    assert!(fix(2).contains("not ready too") && fix(2).contains("Let one pod go"));
+    assert_eq!([held(1, 2), held(3, 4), held(2, 2)], [(false, true), (false, true), (true, false)]);
 }
 
 #[test]

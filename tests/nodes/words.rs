@@ -193,7 +193,7 @@ fn a_pool_or_a_claim_can_be_asked_about() {
 fn a_status_alone_is_summed_up() {
     let status = "time: 2026-05-09T10:00:00Z\nautoscalerStatus: Running\nnodeGroups:\n- name: a\n  health: {cloudProviderTarget: 3, minSize: 1, maxSize: 3}\n";
     for question in ["scan", "nodes", "cm/cluster-autoscaler-status"] {
-        assert_says(&report(question, status), "1 group: 1 at the maximum, and 0 at the minimum");
+        assert_says(&report(question, status), "1 group: 1 at the maximum, and 0 at or below the minimum");
     }
     for question in ["nodes", "nodes -n shop"] {
         let how_to_get = report(question, status)["gaps"][0]["howToGet"].to_string();

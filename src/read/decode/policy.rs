@@ -40,6 +40,7 @@ fn budget(meta: Meta, spec: Cursor<'_>, status: Cursor<'_>) -> Budget {
         has_no_amount: spec.is_whole() && !min.or(max).exists(),
         frees_unready_pods: spec.at("unhealthyPodEvictionPolicy").text() == Some("AlwaysAllow"),
         disruptions_allowed: status.at("disruptionsAllowed").parse(),
+        expected_pods: status.at("expectedPods").parse(),
     }
 }
 

@@ -65,7 +65,7 @@ impl<'a> Culprit<'_, '_, 'a> {
     /// That workload, if the budget would allow an eviction were they all ready.
     fn spender_of(&self, budget: &Budget) -> Option<&'a ObjectRef> {
         let (id, desired) = self.short_workload().filter(|_| is_exhausted(budget))?;
-        (evictions_from(budget, desired) != Some(0)).then_some(id)
+        (evictions_from(budget, desired.max(budget.expected_pods.unwrap_or(0))) != Some(0)).then_some(id)
     }
 
     fn exhausted(&self, budget: &Budget) -> (String, Fix) {

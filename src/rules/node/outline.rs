@@ -23,8 +23,9 @@ pub fn of(scene: &Scene<'_>) -> Option<Statement> {
     let unneeded = scene.groups.iter().try_fold(0, |sum: usize, group| sum.checked_add(group.candidates?));
     let unneeded = unneeded.map(|nodes| if nodes == 0 { "no node".to_owned() } else { words::count(nodes, "node") });
     let unneeded = unneeded.map(|nodes| format!(" It finds {nodes} unneeded.")).unwrap_or_default();
-    let summary =
-        format!("cluster-autoscaler has {groups}: {full} at the maximum, and {least} at the minimum.{unneeded}");
+    let summary = format!(
+        "cluster-autoscaler has {groups}: {full} at the maximum, and {least} at or below the minimum.{unneeded}"
+    );
     let rows = scene.groups.iter().map(|group| {
         let numbers = [group.target, group.min, group.max, group.candidates]
             .map(|number| number.map_or("-".to_owned(), |number| number.to_string()));

@@ -19,7 +19,7 @@ const CLASSES: [(Standing, &str, &str); 9] = [
     (Standing::Going, "will go", "will go"),
     (Standing::Queued, "is waiting", "are waiting"),
     (Standing::Unknown, "cannot be judged", "cannot be judged"),
-    (Standing::AtMinimum, "is in a group at its minimum", "are in groups at their minimum"),
+    (Standing::AtMinimum, "is kept by its group's minimum", "are kept by their groups' minimum"),
     (Standing::Needed, "is needed", "are needed"),
     (Standing::Full, "is too full", "are too full"),
     (Standing::Unmanaged, "is unmanaged", "are unmanaged"),

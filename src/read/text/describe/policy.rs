@@ -15,6 +15,7 @@ pub fn budget(sheet: &Sheet<'_>, draft: &mut Draft) {
     sheet.copy(draft, &FIELDS);
     let Some(status) = sheet.section("Status") else { return };
     draft.on(status.line).set("status.disruptionsAllowed", field(sheet.lines, "Allowed disruptions"));
+    draft.set("status.expectedPods", field(sheet.lines, "Total"));
 }
 
 /// The cells of the rows under a title.

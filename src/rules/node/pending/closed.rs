@@ -6,7 +6,7 @@ use super::prospects::{Fit, Outlook, Prospect};
 use super::wording::{citing, names, noun, total};
 use super::{BACKOFF, GROUP_AT_MAX};
 use crate::base::{Confidence, Kind, ObjectRef, shell, words};
-use crate::objects::nodes::{Closure, Obstacle};
+use crate::objects::nodes::{Closure, Obstacle, Program};
 use crate::report::{Block, Finding, Fix, Severity};
 use crate::rules::node::scene::Scene;
 use crate::rules::node::tuning;
@@ -21,7 +21,10 @@ pub fn fitting(scene: &Scene<'_>, id: &ObjectRef, prospects: &[&Prospect<'_>], m
             .iter()
             .filter_map(|group| if let Fit::Yes(confidence) = group.fit { Some(confidence) } else { None });
         let stories = causes[place..].iter().map(|groups| story(groups)).join(", and ");
+        let doubt =
+            "Only its labels and taints were checked: the cloud alone knows if an instance type is large enough.";
         finding(scene, id, format!("{id} gets no node: it fits {stories}."), groups)
+            .show((groups[0].by == Program::Karpenter).then(|| Block::Text(doubt.to_owned())))
             .at_most(fits.max().unwrap_or(most).min(most))
     };
     causes.iter().enumerate().map(conclude).collect()

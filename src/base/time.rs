@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 pub enum Basis {
     /// A full date with a zone.
     Dated,
-    /// A log's wall clock, with no year or zone. Read as UTC, in a year borrowed from the other evidence.
+    /// A log's wall clock, with no zone. Read as UTC; a year that it lacks is borrowed from the other evidence.
     Clock,
     /// An age, counted back from a capture whose time is unknown. It orders records, and is no date.
     Age,
@@ -36,7 +36,7 @@ impl Moment {
         Self { at, slack, basis: Basis::Dated }
     }
 
-    /// A wall-clock time in [`Self::PLACEHOLDER_YEAR`].
+    /// A wall-clock time, in [`Self::PLACEHOLDER_YEAR`] if it shows no year.
     pub fn clock(time: DateTime) -> Option<Self> {
         Some(Self { basis: Basis::Clock, ..Self::dated(Offset::UTC.to_timestamp(time).ok()?) })
     }

@@ -36,13 +36,15 @@ pub fn settle(seen: &mut Collector, present: Present) -> Timestamp {
         Present::Exactly(now) => (Some(now), now),
         Present::FromEvidence { wall_clock } => (None, wall_clock),
     };
-    let year_of = given.or(latest(seen, Basis::Dated)).unwrap_or(wall_clock);
+    let has_year = |time: Timestamp| Offset::UTC.to_datetime(time).year() != Moment::PLACEHOLDER_YEAR;
+    let stated = latest(seen, Basis::Clock).filter(|time| has_year(*time));
+    let year_of = given.or(latest(seen, Basis::Dated)).or(stated).unwrap_or(wall_clock);
     let is_alone = given.is_none() && year_of == wall_clock;
     let mut shifts = HashMap::default();
     for (_, moment) in moments(seen).filter(|(_, moment)| moment.basis == Basis::Clock) {
         let (at, hour) = (moment.at, moment.at.as_second() / 3600);
-        *moment = moment
-            .shifted(*shifts.entry(hour).or_insert_with(|| in_year_near(at, year_of, is_alone).duration_since(at)));
+        let placed = || if has_year(at) { at } else { in_year_near(at, year_of, is_alone) };
+        *moment = moment.shifted(*shifts.entry(hour).or_insert_with(|| placed().duration_since(at)));
     }
     align(seen, Basis::Clock);
     let captured = align(seen, Basis::Age);

@@ -100,3 +100,15 @@ fn a_replica_set_s_creation_does_not_date_a_later_resize() {
         !common::in_case("recorded/nightly-service-account", "deploy/nexus -f objects.yaml").contains("That was at")
     );
 }
+
+#[test]
+fn a_log_keeps_the_year_that_it_states_and_lends_it() {
+    let log = "2024-01-20 18:00:21,315 INFO: Scaling down Deployment shop/web from 3 to 0 replicas (uptime: never, downtime: never)\n\
+               I0121 09:00:00.5 1 a.go:1] Successful rescale of api, old size: 3, new size: 1, reason: low\n";
+    let report = common::report("timeline", log);
+    assert_eq!(
+        [0, 1].map(|place| &report["changes"][place]["time"]),
+        ["2024-01-20T18:00:21.315Z", "2024-01-21T09:00:00.5Z"]
+    );
+    assert_eq!(report["coverage"][0]["from"], "2024-01-20T18:00:21.315Z");
+}

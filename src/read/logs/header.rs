@@ -47,17 +47,17 @@ pub fn starts(text: &str) -> bool {
 /// The time in a line's header, and the text after the header.
 pub fn split(line: &str) -> (Option<Moment>, &str) {
     if is_klog(line) {
-        let (time, rest) = clock(&line[1..3], &line[3..5], &line[6..]);
+        let (time, rest) = clock(None, &line[1..3], &line[3..5], &line[6..]);
         return (time, memchr::memchr(b']', rest.as_bytes()).map_or("", |end| rest[end + 1..].trim_ascii_start()));
     }
     if has_shape(line, GO_TIME) {
-        let (time, rest) = clock(&line[5..7], &line[8..10], &line[11..]);
+        let (time, rest) = clock(Some(&line[..4]), &line[5..7], &line[8..10], &line[11..]);
         return (time, rest.trim_start());
     }
     let Some((time, message)) = levelled(line) else { return (None, line) };
     let dated = time.parse().ok().or_else(|| Timestamp::strptime("%Y-%m-%dT%H:%M:%S%.f%z", time).ok());
     let dated = dated.or_else(|| crate::read::envelope::time::parse(time).filter(|_| !time.contains(':')));
-    let local = || clock(time.get(5..7)?, time.get(8..10)?, time.get(11..)?).0;
+    let local = || clock(time.get(..4), time.get(5..7)?, time.get(8..10)?, time.get(11..)?).0;
     (dated.map(Moment::dated).or_else(local), message)
 }
 
@@ -74,10 +74,11 @@ fn levelled(line: &str) -> Option<(&str, &str)> {
 }
 
 /// A wall-clock time whose `hh:mm:ss` and fraction start `text`, and the text after it.
-fn clock<'a>(month: &str, day: &str, text: &'a str) -> (Option<Moment>, &'a str) {
+fn clock<'a>(year: Option<&str>, month: &str, day: &str, text: &'a str) -> (Option<Moment>, &'a str) {
     let (time, rest) = text.split_at(text.bytes().position(|byte| byte <= b' ').unwrap_or(text.len()));
     let moment = || {
-        let date = Date::new(Moment::PLACEHOLDER_YEAR, month.parse().ok()?, day.parse().ok()?).ok()?;
+        let year = year.map_or(Ok(Moment::PLACEHOLDER_YEAR), str::parse).ok()?;
+        let date = Date::new(year, month.parse().ok()?, day.parse().ok()?).ok()?;
         Moment::clock(date.to_datetime(time.parse().ok()?))
     };
     (moment(), rest)
@@ -107,8 +108,8 @@ mod tests {
     fn every_logger() {
         for (line, time, basis) in [
             ("I0509 10:49:11.687356       1 event.go:281] text", "2000-05-09T10:49:11.687356Z", Basis::Clock),
-            ("2021/03/04 10:00:00 text", "2000-03-04T10:00:00Z", Basis::Clock),
-            ("2026-01-20 18:00:21,315 INFO: text", "2000-01-20T18:00:21.315Z", Basis::Clock),
+            ("2021/03/04 10:00:00 text", "2021-03-04T10:00:00Z", Basis::Clock),
+            ("2026-01-20 18:00:21,315 INFO: text", "2026-01-20T18:00:21.315Z", Basis::Clock),
             ("1.6420001e+09\tINFO\ttext", "2022-01-12T15:08:20Z", Basis::Dated),
             ("2026-06-09T10:29:37Z\tERROR\ttext", "2026-06-09T10:29:37Z", Basis::Dated),
             ("2026-06-09T10:29:37.5+0200\tinfo\ttext", "2026-06-09T08:29:37.5Z", Basis::Dated),

@@ -157,7 +157,7 @@ fn announced(line: &LogLine<'_>) -> Option<(ObjectRef, WriterMessage)> {
 }
 
 fn record(line: &LogLine<'_>, subject: ObjectRef, message: WriterMessage, out: &mut Collector) {
-    out.cover(Source::ControllerLog, line.time.and_then(crate::base::Moment::timestamp));
+    out.cover(Source::ControllerLog, None);
     let text = line.field("error").map_or(line.message.to_string(), |error| format!("{}: {error}", line.message));
     let said = Said::once(subject, "", &text, line.time, Carrier::ControllerLog);
     said.record_as(Message::Writer(message), line.source, line.number, out);

@@ -1,14 +1,27 @@
-//! Tables, old logs and manifests often leave the namespace out. Such a record joins only a unique match.
+//! Tables, old logs and manifests often leave the namespace out. Such a record joins a unique match, or
+//! else goes where `-n` says.
 
 use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{Collector, Naming};
 use crate::base::words::stem;
-use crate::base::{Kind, ObjectRef, Text};
+use crate::base::{Kind, ObjectRef, Source, Text};
 use crate::objects::{Carrier, Event, Message};
 
 pub fn fill_in(seen: &mut Collector) {
+    join_matches(seen);
+    let Some(asked) = seen.cluster.invocation.namespace.as_deref().map(Text::from) else { return };
+    // A paste or a manifest is of the namespace that its user chose; a controller's log is of them all.
+    let rows = seen.events.iter_mut().filter(|event| event.carrier.source() == Source::Events);
+    let objects = seen.objects.iter_mut().map(|object| &mut object.meta_mut().id);
+    for id in objects.chain(rows.map(|row| &mut row.subject)).filter(|id| lacks_namespace(id)) {
+        id.namespace = Some(asked.clone());
+    }
+    join_matches(seen);
+}
+
+fn join_matches(seen: &mut Collector) {
     // A record that has just found its namespace may pass it on: a workload to its HPA, and that to a CronHPA.
     for _ in 0..3 {
         if !seen.ids().any(lacks_namespace) {
@@ -36,7 +49,6 @@ fn lacks_namespace(id: &ObjectRef) -> bool {
 /// The workload that a name implies. Newer controllers' logs name only ReplicaSets, and metrics only pods.
 fn workload_of(id: &ObjectRef) -> Option<ObjectRef> {
     match id.kind {
-        Kind::ScaledObject => Some(id.sibling(Kind::Deployment, &id.name)),
         Kind::ReplicaSet => Some(id.sibling(Kind::Deployment, stem(&id.name)?)),
         Kind::Pod | Kind::PodMetrics => {
             let parent = stem(&id.name)?;
@@ -60,29 +72,28 @@ fn scalers_in_tables(seen: &Collector) -> impl Iterator<Item = ObjectRef> {
     })
 }
 
-/// The one namespace in which each name was seen, or of several the one that was asked about; else `None`.
+/// The one namespace in which each name was seen; `None` if in several.
 struct Homes(HashMap<(Kind, Text), Option<Text>>);
 
 impl Homes {
     fn of(seen: &Collector) -> Self {
-        let asked = seen.cluster.invocation.namespace.as_deref();
         let targets = seen.objects.iter().filter_map(|object| Some(object.target()?.id(&object.meta().id)));
         let owners = seen.objects.iter().filter_map(|object| object.meta().controller_id());
         let told = seen.events.iter().filter_map(Event::target);
-        let mut homes = Self::of_each(seen.ids().cloned().chain(targets).chain(owners).chain(told), asked);
-        let implied = Self::of_each(seen.ids().filter(|id| id.namespace.is_some()).filter_map(workload_of), asked);
-        for (name, home) in implied.0.into_iter().chain(Self::of_each(scalers_in_tables(seen), asked).0) {
+        let mut homes = Self::of_each(seen.ids().cloned().chain(targets).chain(owners).chain(told));
+        let implied = Self::of_each(seen.ids().filter(|id| id.namespace.is_some()).filter_map(workload_of));
+        for (name, home) in implied.0.into_iter().chain(Self::of_each(scalers_in_tables(seen)).0) {
             homes.0.entry(name).or_insert(home);
         }
         homes
     }
 
-    fn of_each(ids: impl Iterator<Item = ObjectRef>, asked: Option<&str>) -> Self {
+    fn of_each(ids: impl Iterator<Item = ObjectRef>) -> Self {
         let mut homes = HashMap::<_, Option<Text>>::default();
         for id in ids.filter(|id| id.namespace.is_some()) {
             let home = homes.entry((id.kind, id.name)).or_insert_with(|| id.namespace.clone());
             if *home != id.namespace {
-                *home = [home.take(), id.namespace].into_iter().flatten().find(|home| Some(&**home) == asked);
+                *home = None;
             }
         }
         Self(homes)

@@ -35,6 +35,12 @@ pub fn choose(
             .or_else(|| statement(&all.all_clear))
             .or_else(|| finding(|finding| finding.active != Some(false)))
             .unwrap_or_else(|| Lead::Statement(workload::last_word(context, &subjects[0], changes.last().copied()))),
+        // One name, with and without a namespace.
+        Mode::Explain
+            if context.asked.iter().map(|id| &id.name).all_equal() && !all.findings.iter().any(Finding::is_problem) =>
+        {
+            Lead::Statement(of_timeline(context, subjects, changes))
+        }
         Mode::Scan if subjects.is_empty() && all.findings.is_empty() && all.all_clear.is_some() => {
             Lead::Statement(all.all_clear.take().unwrap_or_default())
         }
@@ -113,13 +119,15 @@ fn of_many(context: &Context<'_>, subjects: &[ObjectRef], findings: &[Finding]) 
     } else {
         ""
     };
+    let evidence = context.evidence;
+    let has_object = |root| evidence.family(root).ids().any(|id| evidence.objects_named(id).next().is_some());
     Statement::new(match (words::list(problems), scope) {
         (problems, scope) if problems.is_empty() && scope.is_empty() => {
             "The evidence shows no workload, autoscaler or node here.".to_owned()
         }
         (problems, scope) if scope.is_empty() => format!("{problems}."),
         (problems, scope) if !problems.is_empty() => format!("{problems} in {scope}."),
-        (_, scope) if context.evidence.has_read(Source::Objects) => {
+        (_, scope) if evidence.has_read(Source::Objects) && subjects.iter().any(has_object) => {
             format!("No scaling problem was found in {scope}{limit}.")
         }
         (_, scope) => {

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Cause, Change, Sighting, writers};
-use crate::base::{Kind, ObjectRef, Origin};
+use crate::base::{Kind, ObjectRef, Origin, may_be_same};
 use crate::controllers::hpa::{Gauge, Tolerance, leader};
 use crate::evidence::{Evidence, Family};
-use crate::objects::hpa::{Hpa, HpaMessage, Limited, RescaleReason};
+use crate::objects::hpa::{Ability, Hpa, HpaMessage, Limited, RescaleReason};
 use crate::objects::{Message, Outcome, Part};
 
 /// How far the records of one sync may lie apart: less than the time to the next.
@@ -27,6 +27,9 @@ pub fn sightings(family: &Family<'_>) -> Vec<Sighting> {
 /// Adds which HPA made each of its changes, and which metric drove it.
 pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
     let (evidence, hpas) = (family.evidence, family.ids_of(Kind::Hpa).collect_vec());
+    if let Some(last) = changes.last_mut().filter(|last| last.cause == Cause::Unknown && last.time.is_none()) {
+        credit_last_sync(family, last);
+    }
     for change in changes.iter_mut().filter(|change| change.cause == Cause::Hpa) {
         let mut suspects = hpas.iter().filter(|id| change.actor.via.as_ref().is_none_or(|via| via == **id));
         let account = suspects.find_map(|id| Some((*id, account(evidence, id, change)?)));
@@ -38,6 +41,22 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
             (None, [only]) if change.actor.via.is_none() => change.actor.via = Some((*only).clone()),
             (None, _) => {}
         }
+    }
+}
+
+/// An HPA whose last sync set this very count made the change that only the workload's snapshot shows.
+fn credit_last_sync(family: &Family<'_>, change: &mut Change) {
+    let has_made_it = |hpa: &&Hpa| {
+        hpa.status.ability.as_ref().is_some_and(|ability| ability.meaning == Ability::Rescaled)
+            && hpa.desired_replicas.is_some_and(|count| Some(count) == change.to)
+            && may_be_same(change.from, hpa.current_replicas)
+    };
+    let Some(hpa) = family.all::<Hpa>().find(has_made_it).filter(|_| change.count == 1) else { return };
+    change.attribute(&writers::HPA);
+    change.actor.via = Some(hpa.meta.id.clone());
+    change.from = hpa.current_replicas.filter(|from| Some(*from) != change.to);
+    if hpa.status.last_scale.is_some() {
+        (change.time, change.earliest, change.latest) = (hpa.status.last_scale, None, None);
     }
 }
 

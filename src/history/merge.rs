@@ -119,6 +119,7 @@ impl<'a> Merger<'a> {
 
     /// Oldest first. Audited writes keep their order, which may overrule their clocks.
     pub fn finish(mut self) -> Vec<Change> {
+        self.ties.extend_along(&self.changes);
         let (mut latest, mut places) = (None, 0..);
         self.changes.sort_by_cached_key(|change| {
             let (time, place) = (change.place().map(|time| time.at), places.next());

@@ -32,6 +32,22 @@ impl Ties {
         self.reached.insert((last, sighting.to));
     }
 
+    /// Single changes that follow on from each other go to the same side of a repeat.
+    pub fn extend_along(&mut self, changes: &[Change]) {
+        let singles = changes.iter().filter(|change| change.count == 1);
+        let steps = singles.filter_map(|change| Some((change.place()?.at, change.from?, change.to?)));
+        for (at, from, to) in steps.clone() {
+            if self.reached.contains(&(at, from)) && !self.left.contains(&(at, to)) {
+                self.reached.insert((at, to));
+            }
+        }
+        for (at, from, to) in steps.rev() {
+            if self.left.contains(&(at, to)) && !self.reached.contains(&(at, from)) {
+                self.left.insert((at, from));
+            }
+        }
+    }
+
     /// A repeat whose effect was seen later is the later. A single change goes where its counts fit.
     pub fn rank(&self, place: usize, change: &Change) -> (Option<Timestamp>, Turn) {
         let time = change.place().map(|time| time.at);

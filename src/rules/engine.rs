@@ -214,6 +214,10 @@ fn rank(finding: &Finding) -> impl Ord + use<> {
 
 /// One audit log closes that gap for every subject, so it is named once; a failed attempt to fetch it says the most.
 fn gaps(evidence: &Evidence, found: Vec<Gap>) -> Vec<Gap> {
+    // One command for the objects needs only one reason.
+    let mut commands = HashSet::default();
+    let found =
+        found.into_iter().filter(|gap| gap.source != Source::Objects || commands.insert(gap.how_to_get.clone()));
     let gaps = evidence.gaps().iter().cloned().chain(found);
     gaps.unique_by(|gap| (gap.source, (gap.source != Source::AuditLog).then(|| gap.summary.clone()))).collect()
 }

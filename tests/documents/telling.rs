@@ -174,6 +174,8 @@ fn a_scan_counts_causes_and_what_it_saw() {
     let hidden = in_case("autoscaler/managed-autoscaler-hidden", "scan -f objects.json.gz -f status.yaml");
     assert!(hidden.contains("1 of 2 pods ready") && !hidden.contains("held by PDB session"), "{hidden}");
     assert!(in_case("nodes/group-below-its-minimum", "scan -f ca.log -f status.yaml").contains("were not seen"));
+    let from_log = in_case("autoscaler/pending-pods-no-group-full", "scan -f ca.log.gz");
+    assert_eq!(from_log.matches("kubectl get nodes,").count(), 1, "{from_log}");
     assert!(in_case("nodes/karpenter-nodepool-limit-json-log", "scan -f karpenter.log").contains("in 2 workloads"));
 }
 

@@ -192,6 +192,24 @@ fn a_change_in_the_minute_of_a_repeat_s_end_goes_where_its_counts_fit() {
 }
 
 #[test]
+fn a_ramp_in_the_minute_of_a_repeat_s_end_stays_whole() {
+    let counts = |steps: [(u32, u32); 2]| {
+        let row = |age: &str, (from, to): (u32, u32)| {
+            let way = if to > from { "up" } else { "down" };
+            format!(
+                "{age:<20}Normal   ScalingReplicaSet   deploy/web   Scaled {way} replica set web-5d9c7b6f4d from {from} to {to}\n"
+            )
+        };
+        let heading = "LAST SEEN           TYPE     REASON              OBJECT       MESSAGE\n".to_owned();
+        let table = [heading, row("20m (x2 over 55m)", (2, 4)), row("20m", steps[0]), row("20m", steps[1])].concat();
+        let report = crate::common::report("deploy/web", table);
+        report["changes"].as_array().unwrap().iter().map(|change| change["to"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(counts([(4, 8), (8, 10)]), [4, 8, 10]);
+    assert_eq!(counts([(8, 5), (5, 2)]), [5, 2, 4]);
+}
+
+#[test]
 fn a_reason_that_was_cut_off_is_not_a_blank_one() {
     let says_blank = |end| {
         let line =

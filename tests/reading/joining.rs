@@ -112,3 +112,42 @@ fn a_log_keeps_the_year_that_it_states_and_lends_it() {
     );
     assert_eq!(report["coverage"][0]["from"], "2024-01-20T18:00:21.315Z");
 }
+
+#[test]
+fn the_given_namespace_is_a_table_s_and_not_a_log_s() {
+    let text = common::in_case("recorded/scale-to-zero", "deploy/cart -n shop -f events.txt");
+    assert!(text.contains("kubectl -n shop scale deploy/cart") && !text.contains("No namespace"), "{text}");
+    let log = "I0121 09:00:00.5 1 a.go:1] Successful rescale of api, old size: 3, new size: 1, reason: low\n";
+    assert_eq!(common::report("timeline -n shop", log)["changes"][0]["subject"]["namespace"], Value::Null);
+}
+
+#[test]
+fn an_answer_takes_in_what_the_other_objects_show() {
+    for (case, question, words, is_said) in [
+        ("reported/target-in-the-extensions-group", "hpa/intake-hpa -f get.txt", "does not reach its target", true),
+        ("recorded/patch-edit-replace", "deploy/indexer -f plain.yaml", "No events were read", true),
+        ("recorded/apply-fights-hpa", "deploy/checkout -f plain.yaml", "Only the audit log", false),
+    ] {
+        let text = common::in_case(case, question);
+        assert_eq!(text.contains(words), is_said, "{text}");
+    }
+}
+
+#[test]
+fn a_snapshot_s_minimum_does_not_lead_once_later_events_go_below_it() {
+    let text =
+        common::in_case("writers/cronhpa-targets-the-hpa", "deploy/storefront -f during.yaml -f after-events.txt");
+    assert!(!text.contains("keeps it at 7") && !text.contains("The minimum stays"), "{text}");
+}
+
+#[test]
+fn a_name_that_a_log_leaves_unplaced_gets_its_changes_and_no_all_clear() {
+    let rescale = "I0121 09:00:00.5 1 a.go:1] Successful rescale of web, old size: 3, new size: 1, reason: low\n";
+    let placed = |namespace| {
+        format!(
+            r#"I0121 09:00:01.5 1 a.go:1] "Successfully rescaled" HPA="{namespace}/web" currentReplicas=8 desiredReplicas=10"#
+        ) + "\n"
+    };
+    let text = common::run("hpa/web -n prod -f -", [rescale, &placed("prod"), &placed("test")].concat()).stdout;
+    assert!(text.contains("from 8 to 10") && text.contains("Not counted: 1 more change"), "{text}");
+}

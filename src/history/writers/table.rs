@@ -116,7 +116,7 @@ writers! {
     KEDA = Writer::new("KEDA", Keda)
         .programs(&["keda", "keda-operator"])
         .accounts(&["*keda-operator"])
-        .advice("Change the ScaledObject: minReplicaCount: 1, with no idleReplicaCount, keeps a pod running.");
+        .advice("Change the ScaledObject: minReplicaCount: 1, with no idleReplicaCount and no pause, keeps a pod running.");
     KNATIVE = Writer::new("Knative", Controller)
         .called("Knative's autoscaler")
         .accounts(&["knative-serving/controller", "knative-serving/autoscaler"])

@@ -74,17 +74,23 @@ impl<'a> Sum<'a> {
 
     /// Whether the workload has since been seen at a count that this status does not know of.
     pub fn is_overtaken(&self) -> bool {
-        let observed = self.autoscaler.case.history.current.as_ref().filter(|now| now.is_observed);
-        observed.is_some_and(|now| now.count != self.count() && now.count != self.current)
+        // Beside a snapshot, a recorded count stands only if it is the later.
+        let case = self.autoscaler.case;
+        let latest = case.history.current.as_ref().filter(|_| case.family.observed_count().is_some());
+        latest.is_some_and(|now| now.count != self.count() && now.count != self.current)
     }
 
     /// A finding that cites the status. A metric that was not shown could change the sum.
     pub fn finding(&self, rule: &'static Rule, summary: impl AsRef<str>) -> Finding {
         let is_sure = self.is_whole() || self.limited().is_some();
         let finding = self.autoscaler.finding(rule, summary).cite(self.origin());
-        finding
-            .at_most(if is_sure { Confidence::Confirmed } else { Confidence::Possible })
-            .active((!self.is_overtaken()).then_some(true))
+        let finding = finding.at_most(if is_sure { Confidence::Confirmed } else { Confidence::Possible });
+        match self.autoscaler.case.history.current.as_ref().filter(|_| self.is_overtaken()) {
+            Some(now) if now.is_observed => finding.active(None),
+            // The records run on past the snapshot.
+            Some(_) => finding.active(false),
+            None => finding.active(true),
+        }
     }
 
     pub fn origin(&self) -> Origin {

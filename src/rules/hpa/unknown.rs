@@ -52,9 +52,11 @@ pub fn unexplained(autoscaler: &Autoscaler<'_>, earlier: &[Finding]) -> Option<F
 fn suspects(autoscaler: &Autoscaler<'_>, metric: Option<&Metric>) -> Vec<Suspect> {
     let hpa = autoscaler.hpa.as_ref();
     let is_young = autoscaler.case.age_of(hpa.and_then(|hpa| hpa.meta.created)).is_some_and(|age| age <= FIRST_SAMPLE);
-    let is_empty = hpa.is_some_and(|hpa| hpa.current_replicas == Some(0))
-        && autoscaler.ability().is_none()
-        && autoscaler.workloads.iter().all(|workload| workload.meta.is_manifest());
+    let counts_none = hpa.is_some_and(|hpa| hpa.current_replicas == Some(0)) && autoscaler.ability().is_none();
+    let is_empty = counts_none && autoscaler.workloads.iter().all(|workload| workload.meta.is_manifest());
+    // A sync that fails only on a metric still records the count.
+    let is_unreached =
+        counts_none && !is_young && autoscaler.case.family.observed_count().is_some_and(|(_, count)| count > 0);
     let is_uncounted = hpa
         .is_some_and(|hpa| hpa.current_replicas.is_none() && !hpa.metrics.iter().any(Metric::is_read))
         && autoscaler.holding().next().is_none()
@@ -73,6 +75,7 @@ fn suspects(autoscaler: &Autoscaler<'_>, metric: Option<&Metric>) -> Vec<Suspect
         (is_young && is_empty, &NOT_YET_SYNCED, "the controller has not looked yet", "it usually has after 15s"),
         (is_young && !is_empty, &NOT_YET_SYNCED, "its pods are not measured yet", "new pods take a minute or so"),
         (is_empty, &TARGET_NOT_FOUND, "the target does not exist, or is at 0", "REPLICAS is 0"),
+        (is_unreached, &TARGET_NOT_FOUND, "it does not reach its target", "REPLICAS is 0, yet there are pods"),
         (own_lacks, &MISSING_REQUEST, "a container has no request", "sidecars count too"),
         (may_be_down, &METRICS_API_UNAVAILABLE, "the metrics API is absent or down", "other HPAs would fail too"),
         (true, &NO_METRIC_DATA, "the API has no data for it", "new or pending pods, or a wrong metric name"),

@@ -202,6 +202,9 @@ fn reach(context: &Context<'_>, family: &Family<'_>, creation: Option<&Change>) 
         None if !REPORTING.contains(kind) => {
             return format!("A {kind} reports no event for a new count, so a change may show only in the audit log.");
         }
+        None if !context.evidence.has_read(Source::Events) => {
+            "No events were read, which would show a change in the last hour."
+        }
         None => "Events last about an hour, so an earlier change would show only in the audit log.",
     };
     text.to_owned()

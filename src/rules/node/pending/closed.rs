@@ -156,7 +156,9 @@ fn advised(scene: &Scene<'_>, subject: &ObjectRef, summary: String, groups: &[&P
         Some(Closure::AtLimits) => finding.fix(Fix::new("Raise spec.limits of the NodePool.").run(on_pool("edit"))),
         Some(Closure::ClusterLimit(_)) => finding.fix(Fix::new(tuning::CLUSTER_LIMIT.advice(scene.cloud))),
         Some(Closure::Backoff { error: Some(_) }) => {
-            finding.fix(Fix::new(format!("{MEND}, or let the pods run in a second group."))).note("Then", RETRY)
+            let may_not_fit = subject.kind == Kind::Pod && groups[0].is_untried();
+            let doubt = if may_not_fit { " That helps only if the pod would fit there." } else { "" };
+            finding.fix(Fix::new(format!("{MEND}, or let the pods run in a second group.{doubt}"))).note("Then", RETRY)
         }
         Some(Closure::Backoff { error: None }) => finding.fix(find_error(scene)).note("Then", RETRY),
         Some(Closure::Unhealthy) => finding

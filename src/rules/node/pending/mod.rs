@@ -131,7 +131,7 @@ fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> impl Iterat
     let status = lacks_status.then(|| gap(Source::AutoscalerStatus, STATUS_GAP));
     let fit = if scene.nodes.is_empty() || scene.evidence.get::<Pod>(id).is_none_or(|pod| pod.spec.is_none()) {
         let summary = if lacks_status {
-            "The pod and the nodes. With the status, they show which groups it fits: save both, and add each with -f."
+            "The pod and the nodes. With the status, they show which groups it fits: --live reads both."
         } else {
             "The pod and the nodes, which would show which groups it fits."
         };

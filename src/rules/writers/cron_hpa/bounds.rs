@@ -49,7 +49,15 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     if scaler.is_overtaken() {
         return None;
     }
-    cancelled::check(scaler).or_else(|| Some(rewritten(scaler, &audited(case).or_else(|| from_objects(scaler))?)))
+    let rewrite = || audited(case).or_else(|| from_objects(scaler)).filter(|rewrite| !is_lifted(case, rewrite));
+    cancelled::check(scaler).or_else(|| Some(rewritten(scaler, &rewrite()?)))
+}
+
+/// An HPA goes below a minimum only once that has been lowered again.
+fn is_lifted(case: &Case<'_>, rewrite: &Rewrite) -> bool {
+    let last =
+        changes_since(case, rewrite).next().filter(|last| last.cause == Cause::Hpa && last.is_up() == Some(false));
+    last.and_then(|last| last.to).is_some_and(|to| to < rewrite.min.1)
 }
 
 /// Where the CronHPA itself was not seen.

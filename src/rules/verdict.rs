@@ -35,10 +35,7 @@ pub fn choose(
             .or_else(|| statement(&all.all_clear))
             .or_else(|| finding(|finding| finding.active != Some(false)))
             .unwrap_or_else(|| Lead::Statement(workload::last_word(context, &subjects[0], changes.last().copied()))),
-        // One name, with and without a namespace.
-        Mode::Explain
-            if context.asked.iter().map(|id| &id.name).all_equal() && !all.findings.iter().any(Finding::is_problem) =>
-        {
+        Mode::Explain if is_split(context.asked) && !all.findings.iter().any(Finding::is_problem) => {
             Lead::Statement(of_timeline(context, subjects, changes))
         }
         Mode::Scan if subjects.is_empty() && all.findings.is_empty() && all.all_clear.is_some() => {
@@ -63,6 +60,11 @@ pub fn choose(
     };
     verdict.insert_str(0, reassurance.filter(|_| is_rest_fine).unwrap_or_default());
     (verdict.clone(), lead)
+}
+
+/// Whether one name was found both with and without a namespace.
+fn is_split(asked: &[ObjectRef]) -> bool {
+    asked.iter().map(|id| &id.name).all_equal() && asked.iter().any(|id| id.namespace.is_none())
 }
 
 /// Whoever asks soon after a drop asks about that, though it is over. A problem that lasts still comes first.

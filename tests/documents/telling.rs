@@ -193,3 +193,14 @@ fn only_a_short_answer_points_to_the_long_one() {
     let points = |flag| in_case("autoscaler/mixed-30-nodes", &format!("{question}{flag}")).contains("-v has the fixes");
     assert_eq!(["", " -v"].map(points), [true, false]);
 }
+
+#[test]
+fn advice_and_doubt_follow_what_was_seen() {
+    let keda = |files| in_case("writers/keda-below-activation-value", &format!("deploy/csv-writer -f {files}"));
+    assert_eq!(["keda-operator.log", "objects.yaml"].map(|file| keda(file).contains("still holds")), [true, false]);
+    let question = "pod/checkout-c9794d748-k4ddt -n tools -f ca.log.gz";
+    let pod = |more| in_case("autoscaler/pending-pods-no-group-full", &format!("{question}{more}"));
+    assert_eq!(["", " -f status.yaml"].map(|more| pod(more).contains("An empty group")), [true, false]);
+    let errors = in_case("reported/new-api-version-old-fields", "scan -f after.yaml");
+    assert!(errors.contains("spec.metrics.0") && errors.contains("spec.metrics.1"), "{errors}");
+}

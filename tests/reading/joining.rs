@@ -151,3 +151,10 @@ fn a_name_that_a_log_leaves_unplaced_gets_its_changes_and_no_all_clear() {
     let text = common::run("hpa/web -n prod -f -", [rescale, &placed("prod"), &placed("test")].concat()).stdout;
     assert!(text.contains("from 8 to 10") && text.contains("Not counted: 1 more change"), "{text}");
 }
+
+#[test]
+fn a_log_s_hpa_is_still_matched_with_a_table_that_has_been_given_a_namespace() {
+    let row = "5m          Normal   ScalingReplicaSet   deployment/web    Scaled down replica set web-5d9c7b6f4d from 3 to 1\n";
+    let log = "I0509 10:00:00.1 1 a.go:1] Successful rescale of web-hpa, old size: 3, new size: 1, reason: low";
+    assert_eq!(report("deploy/web -n shop --now 2024-05-09T10:05:00Z", row, log)["changes"][0]["cause"], "hpa");
+}

@@ -70,8 +70,11 @@ impl Clues<'_> {
     /// The workload that moves to the same counts at the same instants.
     fn by_timing(&self, autoscaler: &ObjectRef, namesake: Option<&ObjectRef>) -> Option<ObjectRef> {
         let sample = rescales(self.evidence, autoscaler).rev().take(RESCALES_SAMPLED).collect_vec();
+        // A log may leave out the namespace that a table has taken from `-n`.
+        let own = autoscaler.namespace();
+        let homes = [own, own.or(self.evidence.cluster().invocation.namespace.as_deref())];
         let votes = sample.iter().flat_map(|&(to, time)| {
-            let moves = self.moves.get(&(autoscaler.namespace(), to)).into_iter().flatten();
+            let moves = homes.into_iter().dedup().filter_map(move |home| self.moves.get(&(home, to))).flatten();
             let together = moves.filter(move |(_, moved)| moved.is_near(time, SAME_INSTANT));
             together.map(|(id, _)| self.kinship.root_of(id)).unique()
         });

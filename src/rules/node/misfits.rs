@@ -110,11 +110,11 @@ pub fn refusal_name(refusal: &Refusal) -> Option<String> {
     Some(name.to_owned())
 }
 
-pub fn refusal_fix(refusal: &Refusal, by: Program) -> Fix {
+pub fn refusal_fix(refusal: &Refusal, by: Program, may_be_empty: bool) -> Fix {
     let group = by.group_noun();
     // cluster-autoscaler imagines the nodes of an empty group from its tags.
     let declare = |what| {
-        if by == Program::ClusterAutoscaler {
+        if by == Program::ClusterAutoscaler && may_be_empty {
             format!(" An empty group must declare {what} in its tags or template.")
         } else {
             String::new()
@@ -125,7 +125,7 @@ pub fn refusal_fix(refusal: &Refusal, by: Program) -> Fix {
             format!("Change the pod's nodeSelector or affinity, or give a {group} those labels.{}", declare("them"))
         }
         Obstacle::Taint => {
-            format!("Give the pod a toleration, or add a {group} that is meant for it.{}", declare("its labels"))
+            format!("If the pod may run there, give it a toleration. Or add a {group} that is meant for it.")
         }
         Obstacle::VolumeZone => format!("Add a {group} in the zone of the pod's volume.{}", declare("its zone")),
         Obstacle::InstanceType => "Allow more instance types, zones or capacity types. The pod's selectors, requests \

@@ -16,11 +16,13 @@ impl Review<'_> {
         let Hpa { meta, stray_fields, mistyped_fields, .. } = self.hpa;
         for field in stray_fields {
             let (id, version, name) = (&meta.id, &meta.api_version, &field.name);
+            let place = field.path.rsplit_once('.').map_or("the object", |(parent, _)| parent);
             findings.push(if is_rest_refused {
-                self.refusal(&field.path, format!("{version} has no field {name} there"), advice(field))
+                self.refusal(&field.path, format!("{version} has no field {name} in {place}"), advice(field))
             } else {
-                let summary =
-                    format!("HPA {id} will be refused, or silently lose {name}: {version} has no such field.");
+                let summary = format!(
+                    "HPA {id} will be refused, or silently lose {name}: {version} has no such field in {place}."
+                );
                 self.finding(&field.path, summary, advice(field))
             });
         }

@@ -51,6 +51,8 @@ pub struct Prospect<'a> {
     pub closure: Option<Closure>,
     /// `3 of 10`
     pub size: Option<String>,
+    /// Whether it is known to have some.
+    pub has_nodes: bool,
     pub origins: Vec<Origin>,
 }
 
@@ -73,6 +75,7 @@ impl<'a> Prospect<'a> {
             fit: Fit::Unknown,
             closure: None,
             size: None,
+            has_nodes: false,
             origins: Vec::new(),
         }
     }
@@ -91,6 +94,7 @@ impl<'a> Prospect<'a> {
         Self {
             closure: at_limit.or(group.trouble.clone()).or(at_max),
             size: size_and_max.map(|(size, max)| format!("{size} of {max}")),
+            has_nodes: group.target > Some(0),
             origins: vec![group.origin.clone()],
             label: Some(scene.groups.label(&group.name).into()),
             ..Self::named(Program::ClusterAutoscaler, Some(&group.name))

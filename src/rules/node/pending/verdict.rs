@@ -126,11 +126,12 @@ fn no_group_fits(id: &ObjectRef, outlook: &Outlook<'_>, are_some_untried: bool) 
         .filter_map(|prospect| if let Fit::No(misfit) = &prospect.fit { Some(misfit.clone()) } else { None });
     let nearest = Misfit::nearest(computed);
     let told = rejections::any_of(&tried.iter().filter_map(|prospect| prospect.refusal()).collect_vec());
+    let may_be_empty = tried.iter().any(|prospect| !prospect.has_nodes);
     let (cause, fix) = match (&told, &nearest) {
         (None | Some(Refusal { obstacle: Obstacle::Unexplained, .. }), Some(misfit)) => {
             (Some(misfits::name(misfit)), misfits::fix(misfit))
         }
-        (Some(told), _) => (misfits::refusal_name(told), misfits::refusal_fix(told, program(&tried))),
+        (Some(told), _) => (misfits::refusal_name(told), misfits::refusal_fix(told, program(&tried), may_be_empty)),
         (None, None) => return None,
     };
     let (scope, confidence) = match (are_some_untried, outlook.is_whole) {

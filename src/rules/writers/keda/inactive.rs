@@ -75,7 +75,9 @@ fn from_events(keda: &Keda<'_>) -> Option<Finding> {
         _ => None,
     })?;
     let is_still_there = *step == KedaStep::Deactivated && keda.count().is_none_or(|count| count == to);
-    is_still_there.then(|| resting_at(keda, to).active(None).cite(event.origin.clone()))
+    let is_seen = keda.case.history.current.as_ref().is_some_and(|now| now.is_observed);
+    let doubt = (!is_seen).then(|| "Whether it still holds was not seen.".to_owned());
+    is_still_there.then(|| resting_at(keda, to).active(None).show(text(doubt)).cite(event.origin.clone()))
 }
 
 fn resting_at(keda: &Keda<'_>, count: i32) -> Finding {

@@ -155,6 +155,11 @@ fn a_name_that_a_log_leaves_unplaced_gets_its_changes_and_no_all_clear() {
 #[test]
 fn a_log_s_hpa_is_still_matched_with_a_table_that_has_been_given_a_namespace() {
     let row = "5m          Normal   ScalingReplicaSet   deployment/web    Scaled down replica set web-5d9c7b6f4d from 3 to 1\n";
-    let log = "I0509 10:00:00.1 1 a.go:1] Successful rescale of web-hpa, old size: 3, new size: 1, reason: low";
-    assert_eq!(report("deploy/web -n shop --now 2024-05-09T10:05:00Z", row, log)["changes"][0]["cause"], "hpa");
+    let cause = |from| {
+        let log = format!(
+            "I0509 10:00:00.1 1 a.go:1] Successful rescale of web-hpa, old size: {from}, new size: 1, reason: low"
+        );
+        report("deploy/web -n shop --now 2024-05-09T10:05:00Z", row, &log)["changes"][0]["cause"].clone()
+    };
+    assert_eq!([3, 7].map(cause), ["hpa", "unknown"]);
 }

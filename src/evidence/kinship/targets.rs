@@ -5,7 +5,7 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::Kinship;
-use crate::base::{Kind, Moment, ObjectRef};
+use crate::base::{Kind, Moment, ObjectRef, may_be_same};
 use crate::evidence::Evidence;
 use crate::objects::hpa::{Ability, Failure, Hpa, HpaMessage};
 use crate::objects::{Message, Outcome, Part, WorkloadMessage};
@@ -26,8 +26,8 @@ pub fn infer(evidence: &Evidence, kinship: &Kinship) -> Vec<(ObjectRef, ObjectRe
     unlinked.into_iter().filter_map(|id| Some((id.clone(), clues.target_of(id)?))).collect()
 }
 
-/// By namespace and new count: what moved to that count, and when.
-type Moves<'a> = std::collections::HashMap<(Option<&'a str>, i32), Vec<(&'a ObjectRef, Moment)>>;
+/// By namespace and new count: what moved to that count, from which, and when.
+type Moves<'a> = std::collections::HashMap<(Option<&'a str>, i32), Vec<(&'a ObjectRef, Option<i32>, Moment)>>;
 
 struct Clues<'a> {
     evidence: &'a Evidence,
@@ -73,10 +73,11 @@ impl Clues<'_> {
         // A log may leave out the namespace that a table has taken from `-n`.
         let own = autoscaler.namespace();
         let homes = [own, own.or(self.evidence.cluster().invocation.namespace.as_deref())];
-        let votes = sample.iter().flat_map(|&(to, time)| {
+        let votes = sample.iter().flat_map(|&(from, to, time)| {
             let moves = homes.into_iter().dedup().filter_map(move |home| self.moves.get(&(home, to))).flatten();
-            let together = moves.filter(move |(_, moved)| moved.is_near(time, SAME_INSTANT));
-            together.map(|(id, _)| self.kinship.root_of(id)).unique()
+            let together =
+                moves.filter(move |(_, left, moved)| may_be_same(from, *left) && moved.is_near(time, SAME_INSTANT));
+            together.map(|(id, ..)| self.kinship.root_of(id)).unique()
         });
         let votes = votes.counts();
         if let Some(namesake) = namesake.filter(|id| votes.contains_key(id)) {
@@ -93,25 +94,24 @@ impl Clues<'_> {
 
 fn moves(evidence: &Evidence) -> Moves<'_> {
     let resizes = evidence.events().iter().filter_map(|event| match event.message {
-        Message::Workload(WorkloadMessage::Resized { to, .. } | WorkloadMessage::Reconciling { need: to, .. }) => {
-            Some((&event.subject, to, event.last?))
-        }
+        Message::Workload(WorkloadMessage::Resized { from, to, .. }) => Some((&event.subject, from, to, event.last?)),
+        Message::Workload(WorkloadMessage::Reconciling { need, .. }) => Some((&event.subject, None, need, event.last?)),
         _ => None,
     });
     let writes =
         evidence.seen.writes.iter().filter(|write| write.part == Part::Scale && write.outcome == Outcome::Done);
-    let writes = writes.filter_map(|write| Some((&write.subject, write.result?, Moment::dated(write.time))));
-    resizes.chain(writes).map(|(id, to, time)| ((id.namespace(), to), (id, time))).into_group_map()
+    let writes = writes.filter_map(|write| Some((&write.subject, None, write.result?, Moment::dated(write.time))));
+    resizes.chain(writes).map(|(id, from, to, time)| ((id.namespace(), to), (id, from, time))).into_group_map()
 }
 
-/// The counts that an autoscaler says it has set, and when.
+/// From and to which counts an autoscaler says it has scaled, and when.
 fn rescales<'a>(
     evidence: &'a Evidence,
     autoscaler: &ObjectRef,
-) -> impl DoubleEndedIterator<Item = (i32, Moment)> + use<'a> {
+) -> impl DoubleEndedIterator<Item = (Option<i32>, i32, Moment)> + use<'a> {
     evidence.events_of(autoscaler).iter().filter_map(|event| match &event.message {
-        Message::Hpa(HpaMessage::Rescaled { to, .. }) => Some((*to, event.last?)),
-        Message::Writer(message) => Some((message.new_count()?, event.last?)),
+        Message::Hpa(HpaMessage::Rescaled { from, to, .. }) => Some((*from, *to, event.last?)),
+        Message::Writer(message) => Some((None, message.new_count()?, event.last?)),
         _ => None,
     })
 }

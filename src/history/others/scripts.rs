@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 
 use super::{came_after, infer};
-use crate::base::{Kind, Moment, ObjectRef};
+use crate::base::{Kind, Moment, ObjectRef, may_be_same};
 use crate::controllers::cron::Dialect;
 use crate::evidence::{Evidence, Family};
 use crate::history::{Cause, Change, writers};
@@ -37,9 +37,8 @@ pub fn scripts<'a>(
     change: &Change,
     reaches: fn(&ScaleCommand, &ObjectRef) -> bool,
 ) -> impl Iterator<Item = &'a Program> {
-    let fits = move |command: &ScaleCommand| {
-        reaches(command, &change.subject) && command.replicas.zip(change.to).is_none_or(|(asked, to)| asked == to)
-    };
+    let fits =
+        move |command: &ScaleCommand| reaches(command, &change.subject) && may_be_same(command.replicas, change.to);
     evidence
         .all::<Program>()
         .filter(move |program| matches!(&program.role, Role::Script { commands, .. } if commands.iter().any(fits)))

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 
 use super::{Effect, Taint};
-use crate::base::{Selector, Text};
+use crate::base::{Selector, Text, may_be_same};
 
 #[derive(Clone, Debug, Default)]
 pub struct Placement {
@@ -113,7 +113,7 @@ pub struct HostPort {
 impl HostPort {
     pub fn clashes_with(&self, other: &Self) -> bool {
         (self.port, &self.protocol) == (other.port, &other.protocol)
-            && self.address.as_ref().zip(other.address.as_ref()).is_none_or(|(own, other)| own == other)
+            && may_be_same(self.address.as_ref(), other.address.as_ref())
     }
 }
 

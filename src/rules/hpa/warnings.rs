@@ -9,7 +9,7 @@ use jiff::SignedDuration;
 
 use super::trouble::{REPEATED_WITHIN, Trouble};
 use crate::base::time::Basis;
-use crate::base::{Moment, ObjectRef, Origin, Source};
+use crate::base::{Moment, ObjectRef, Origin, Source, may_be_same};
 use crate::evidence::Evidence;
 use crate::objects::hpa::{Ability, Activity, Failure, Hpa, HpaMessage, Metric, MetricFailure, RescaleReason};
 use crate::objects::{Carrier, Event, Message, Outcome, Part, Verb};
@@ -66,7 +66,7 @@ fn events<'a>(
     audited: Option<&'a Event>,
 ) -> Vec<&'a Event> {
     let uid = hpa.and_then(|hpa| hpa.meta.uid.as_ref());
-    let is_own = |event: &&Event| event.subject_uid.as_ref().zip(uid).is_none_or(|(said, own)| said == own);
+    let is_own = |event: &&Event| may_be_same(event.subject_uid.as_ref(), uid);
     let of_target = target.filter(|target| *target != id).into_iter().flat_map(|target| evidence.events_of(target));
     let is_no_later = |a: &&Event, b: &&Event| a.last.map(|last| last.at) <= b.last.map(|last| last.at);
     let own = evidence.events_of(id).iter().filter(is_own);

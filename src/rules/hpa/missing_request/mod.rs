@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::trouble::Trouble;
 use super::{Autoscaler, vpa};
-use crate::base::{Confidence, Kind, Origin, Quantity, Text};
+use crate::base::{Confidence, Kind, Origin, Quantity, Text, may_be_same};
 use crate::controllers::admission;
 use crate::controllers::hpa::request_faults;
 use crate::evidence::Evidence;
@@ -152,8 +152,7 @@ fn add_report<'a>(
     let is_told = |lack: &&mut Lack<'_>| match cause {
         _ if !trouble.may_hold() => false,
         MetricFailure::MissingRequest { resource, container, .. } => {
-            lack.resource == *resource
-                && lack.container.as_ref().zip(container.as_ref()).is_none_or(|(own, told)| own == told)
+            lack.resource == *resource && may_be_same(lack.container.as_ref(), container.as_ref())
         }
         MetricFailure::NoKnownPods => lack.is_zero && id.name.as_deref().is_none_or(|name| name == lack.resource),
         _ => false,

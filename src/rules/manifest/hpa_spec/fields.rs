@@ -16,7 +16,7 @@ impl Review<'_> {
         let Hpa { meta, stray_fields, mistyped_fields, .. } = self.hpa;
         for field in stray_fields {
             let (id, version, name) = (&meta.id, &meta.api_version, &field.name);
-            let place = field.path.rsplit_once('.').map_or("the object", |(parent, _)| parent);
+            let place = field.path.strip_suffix(name.as_str()).unwrap_or_default().trim_end_matches('.');
             findings.push(if is_rest_refused {
                 self.refusal(&field.path, format!("{version} has no field {name} in {place}"), advice(field))
             } else {

@@ -125,21 +125,23 @@ fn examine<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, out
 }
 
 fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> impl Iterator<Item = Gap> {
-    let gap = |source, summary| scene.gap(source, Some(id).filter(|_| scene.mode == Mode::Explain), summary);
+    let gap = |source, summary: &str| scene.gap(source, Some(id).filter(|_| scene.mode == Mode::Explain), summary);
     let is_karpenters = outlook.prospects.iter().any(|prospect| prospect.by == Program::Karpenter);
     let lacks_status = !outlook.is_whole && !is_karpenters && scene.proof_of_absence().is_none();
     let status = lacks_status.then(|| gap(Source::AutoscalerStatus, STATUS_GAP));
-    let fit = if scene.nodes.is_empty() || scene.evidence.get::<Pod>(id).is_none_or(|pod| pod.spec.is_none()) {
-        let summary = if lacks_status {
-            "The pod and the nodes. With the status, they show which groups it fits: --live reads both."
-        } else {
-            "The pod and the nodes, which would show which groups it fits."
-        };
-        Some(gap(Source::Objects, summary))
-    } else {
+    let lacks_pod = scene.evidence.get::<Pod>(id).is_none_or(|pod| pod.spec.is_none());
+    let lacking = [(lacks_pod, "the pod's spec"), (scene.nodes.is_empty(), "the nodes")];
+    let lacking = words::list(lacking.into_iter().filter_map(|(lacks, what)| lacks.then_some(what)));
+    let fit = if lacking.is_empty() {
         let is_untried = outlook.prospects.iter().any(Prospect::is_untried);
         is_untried
             .then(|| gap(Source::AutoscalerLog, "The autoscaler's log, which alone knows the nodes of an empty group."))
+    } else {
+        let also = if lacks_status { " It takes the status too: --live reads all." } else { "" };
+        Some(gap(
+            Source::Objects,
+            &format!("{}, to show which groups the pod fits.{also}", words::capitalised(&lacking)),
+        ))
     };
     status.into_iter().chain(fit)
 }

@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 
 use super::wording::group_of;
 use super::{BACKOFF, EXPECTED};
-use crate::base::{Confidence, Kind, ObjectRef, Origin, time, words};
+use crate::base::{Confidence, Kind, ObjectRef, Origin, may_be_same, time, words};
 use crate::objects::nodes::Saying;
 use crate::report::{Finding, Fix, Severity};
 use crate::rules::node::claims::Nodeless;
@@ -71,7 +71,7 @@ impl<'a> Unjoined<'a> {
 
     /// Whether they may be of the group that a finding is about.
     pub fn may_concern(&self, finding: &Finding) -> bool {
-        self.group.zip(group_of(finding)).is_none_or(|(own, other)| own == other)
+        may_be_same(self.group, group_of(finding))
     }
 
     pub fn finding(&self) -> Finding {

@@ -2,8 +2,8 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::Keda;
-use crate::base::{Moment, Origin};
-use crate::history::Caught;
+use crate::base::{Confidence, Moment, Origin};
+use crate::history::{Caught, Current};
 use crate::objects::writers::{KedaMessage, Pause};
 use crate::objects::{Outcome, Write};
 use crate::report::{Finding, Fix, changes, rule};
@@ -91,7 +91,12 @@ fn without_annotation(keda: &Keda<'_>) -> Option<Finding> {
             (_, false) => return None,
         },
     };
-    let count = keda.count().map_or("a fixed count, which may be 0".to_owned(), |count| count.to_string());
+    let history = &keda.case.history;
+    let is_sure = |now: &&Current| {
+        now.is_observed || history.changes.last().is_none_or(|last| last.confidence > Confidence::Possible)
+    };
+    let count = history.current.as_ref().filter(is_sure).map(|now| now.count);
+    let count = count.map_or("a fixed count, which may be 0".to_owned(), |count| count.to_string());
     let summary = format!("{} is paused, so KEDA holds {} at {count}.", keda.name(), keda.workload());
     let finding = paused(keda, summary, origin, &[Pause::AT_COUNT, Pause::WHOLE]).active(active);
     if keda.stopped_by_another().is_some() {

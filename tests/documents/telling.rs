@@ -201,8 +201,13 @@ fn advice_and_doubt_follow_what_was_seen() {
     let question = "pod/checkout-c9794d748-k4ddt -n tools -f ca.log.gz";
     let pod = |more| in_case("autoscaler/pending-pods-no-group-full", &format!("{question}{more}"));
     assert_eq!(["", " -f status.yaml"].map(|more| pod(more).contains("An empty group")), [true, false]);
-    let paused = in_case("writers/keda-paused-at-zero", "deploy/invoicer -f events.txt -f scaledobjects.txt");
-    assert!(paused.contains("a fixed count"), "{paused}");
+    for window in ["", " --since 10m"] {
+        let paused = in_case(
+            "writers/keda-paused-at-zero",
+            &format!("deploy/invoicer -f events.txt -f scaledobjects.txt{window}"),
+        );
+        assert!(paused.contains("a fixed count"), "{paused}");
+    }
     let errors = in_case("reported/new-api-version-old-fields", "scan -f after.yaml");
     assert!(errors.contains("spec.metrics.0") && errors.contains("spec.metrics.1"), "{errors}");
 }

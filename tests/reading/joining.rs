@@ -163,3 +163,12 @@ fn a_log_s_hpa_is_still_matched_with_a_table_that_has_been_given_a_namespace() {
     };
     assert_eq!([3, 7].map(cause), ["hpa", "unknown"]);
 }
+
+#[test]
+fn to_the_second_an_hpa_is_matched_though_the_replica_set_lags() {
+    let log = [
+        r#"I0509 10:00:00.1 1 a.go:1] "Successfully rescaled" HPA="shop/web-hpa" currentReplicas=4 desiredReplicas=6"#,
+        r#"I0509 10:00:00.3 1 a.go:1] "Event occurred" object="shop/web" kind="Deployment" reason="ScalingReplicaSet" message="Scaled up replica set web-5d9c7b6f4d to 6 from 3""#,
+    ];
+    assert_eq!(common::report("deploy/web", log.join("\n"))["changes"][0]["cause"], "hpa");
+}

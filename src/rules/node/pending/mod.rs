@@ -137,7 +137,7 @@ fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> impl Iterat
         is_untried
             .then(|| gap(Source::AutoscalerLog, "The autoscaler's log, which alone knows the nodes of an empty group."))
     } else {
-        let also = if lacks_status { " It takes the status too: --live reads all." } else { "" };
+        let also = if lacks_status { " The status is needed as well: --live reads both." } else { "" };
         Some(gap(
             Source::Objects,
             &format!("{}, to show which groups the pod fits.{also}", words::capitalised(&lacking)),

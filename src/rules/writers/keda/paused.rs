@@ -3,7 +3,7 @@ use jiff::SignedDuration;
 
 use super::Keda;
 use crate::base::{Confidence, Moment, Origin};
-use crate::history::{Caught, Current};
+use crate::history::Caught;
 use crate::objects::writers::{KedaMessage, Pause};
 use crate::objects::{Outcome, Write};
 use crate::report::{Finding, Fix, changes, rule};
@@ -37,7 +37,7 @@ pub fn check(keda: &Keda<'_>) -> Option<Finding> {
     let pauses = keda.object.map(|object| object.pauses.as_slice()).unwrap_or_default();
     let Some(pause) = pauses.first() else { return without_annotation(keda) };
     let (name, workload) = (keda.name(), keda.workload());
-    let effect = match (pause.annotation, pause.replicas.or(keda.count())) {
+    let effect = match (pause.annotation, pause.replicas.or(sure_count(keda))) {
         (Pause::SCALE_IN, _) if pauses.len() == 1 => format!("never scales {workload} down"),
         (Pause::SCALE_OUT, _) => format!("never scales {workload} up"),
         (_, Some(count)) if let Some(now) = keda.count().filter(|now| *now != count) => {
@@ -91,12 +91,7 @@ fn without_annotation(keda: &Keda<'_>) -> Option<Finding> {
             (_, false) => return None,
         },
     };
-    let history = &keda.case.history;
-    let is_sure = |now: &&Current| {
-        now.is_observed || history.changes.last().is_none_or(|last| last.confidence > Confidence::Possible)
-    };
-    let count = history.current.as_ref().filter(is_sure).map(|now| now.count);
-    let count = count.map_or("a fixed count, which may be 0".to_owned(), |count| count.to_string());
+    let count = sure_count(keda).map_or("a fixed count, which may be 0".to_owned(), |count| count.to_string());
     let summary = format!("{} is paused, so KEDA holds {} at {count}.", keda.name(), keda.workload());
     let finding = paused(keda, summary, origin, &[Pause::AT_COUNT, Pause::WHOLE]).active(active);
     if keda.stopped_by_another().is_some() {
@@ -104,6 +99,14 @@ fn without_annotation(keda: &Keda<'_>) -> Option<Finding> {
     }
     let doubt = "The pause may itself have set that count: its annotation was not seen.";
     Some(finding.say(doubt).explains(&workload::SCALED_TO_ZERO))
+}
+
+/// The count, unless it rests on a change that is doubtful or that the window hides.
+fn sure_count(keda: &Keda<'_>) -> Option<i32> {
+    let history = &keda.case.history;
+    let is_sure = !history.ends_outside_window
+        && history.changes.last().is_none_or(|last| last.confidence > Confidence::Possible);
+    history.current.as_ref().filter(|now| now.is_observed || is_sure).map(|now| now.count)
 }
 
 fn paused(keda: &Keda<'_>, summary: String, origin: Origin, annotations: &[&str]) -> Finding {

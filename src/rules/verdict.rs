@@ -50,13 +50,19 @@ pub fn choose(
         }
     };
     let is_rest_fine = !all.findings.iter().any(Finding::is_problem);
+    // A snapshot shows only that the count is right just now.
+    let has_history = [Source::Events, Source::AuditLog, Source::ControllerLog]
+        .into_iter()
+        .any(|source| context.evidence.has_read(source));
     let (verdict, reassurance) = match &mut lead {
         Lead::Finding(place) => {
             let finding = &mut all.findings[*place];
             finding.detail.append(&mut all.settings);
             (&mut finding.summary, finding.is_harmless.then_some("Nothing is broken. "))
         }
-        Lead::Statement(statement) => (&mut statement.summary, statement.is_harmless.then_some("Nothing is wrong. ")),
+        Lead::Statement(statement) => {
+            (&mut statement.summary, (statement.is_harmless && has_history).then_some("Nothing is wrong. "))
+        }
     };
     verdict.insert_str(0, reassurance.filter(|_| is_rest_fine).unwrap_or_default());
     (verdict.clone(), lead)

@@ -208,6 +208,8 @@ fn advice_and_doubt_follow_what_was_seen() {
         );
         assert!(paused.contains("a fixed count"), "{paused}");
     }
+    let held = "node/ip-10-20-173-158.eu-west-1.compute.internal -f ca.log -f objects.json.gz -f status.yaml";
+    assert!(!in_case("autoscaler/one-budget-many-nodes", held).contains("looks again by"));
     let errors = in_case("reported/new-api-version-old-fields", "scan -f after.yaml");
     assert!(errors.contains("spec.metrics.0") && errors.contains("spec.metrics.1"), "{errors}");
 }

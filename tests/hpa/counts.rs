@@ -7,11 +7,11 @@ use crate::shop::Shop;
 
 #[test]
 fn a_healthy_hpa_is_called_so_only_while_its_sum_comes_out() {
-    assert!(Shop::at(4, 50).verdict().starts_with("Nothing is wrong."));
-    assert!(!Shop::at(4, 90).verdict().contains("Nothing is wrong"));
+    assert!(Shop::at(4, 50).verdict().starts_with("shop/web has the 4 pods that it needs"));
+    assert!(!Shop::at(4, 90).verdict().contains("that it needs"));
     let mut overtaken = Shop::at(4, 50);
     overtaken.deployment["spec"]["replicas"] = 9.into();
-    assert!(!overtaken.verdict().contains("Nothing is wrong"));
+    assert!(!overtaken.verdict().contains("that it needs"));
 }
 
 #[test]

@@ -170,5 +170,12 @@ fn to_the_second_an_hpa_is_matched_though_the_replica_set_lags() {
         r#"I0509 10:00:00.1 1 a.go:1] "Successfully rescaled" HPA="shop/web-hpa" currentReplicas=4 desiredReplicas=6"#,
         r#"I0509 10:00:00.3 1 a.go:1] "Event occurred" object="shop/web" kind="Deployment" reason="ScalingReplicaSet" message="Scaled up replica set web-5d9c7b6f4d to 6 from 3""#,
     ];
-    assert_eq!(common::report("deploy/web", log.join("\n"))["changes"][0]["cause"], "hpa");
+    let other = log[1].replace("web", "api").replace("from 3", "from 4");
+    let cause = |subject, more: &str| {
+        common::report(subject, format!("{}\n{more}", log.join("\n")))["changes"][0]["cause"].clone()
+    };
+    assert_eq!(
+        [cause("deploy/web", ""), cause("deploy/api", &other), cause("deploy/web", &other)],
+        ["hpa", "hpa", "unknown"]
+    );
 }

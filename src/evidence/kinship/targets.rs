@@ -75,11 +75,12 @@ impl Clues<'_> {
         let homes = [own, own.or(self.evidence.cluster().invocation.namespace.as_deref())];
         let votes = sample.iter().flat_map(|&(from, to, time)| {
             let moves = homes.into_iter().dedup().filter_map(move |home| self.moves.get(&(home, to))).flatten();
-            // Within a table's minute, many reach one count. To the second, a ReplicaSet's `from` may only lag.
-            let together = moves.filter(move |(_, left, moved)| {
-                moved.is_near(time, SAME_INSTANT)
-                    && (may_be_same(from, *left) || !(moved.is_rough() || time.is_rough()))
-            });
+            let near = moves.filter(|(.., moved)| moved.is_near(time, SAME_INSTANT)).collect_vec();
+            // A ReplicaSet's `from` may lag, but within a table's minute many workloads reach one count.
+            let may_lag = !time.is_rough() && !near.iter().any(|(_, left, _)| may_be_same(from, *left));
+            let together = near
+                .into_iter()
+                .filter(move |(_, left, moved)| may_be_same(from, *left) || may_lag && !moved.is_rough());
             together.map(|(id, ..)| self.kinship.root_of(id)).unique()
         });
         let votes = votes.counts();

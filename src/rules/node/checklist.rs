@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::assess::Assessment;
-use super::catalogue::POD_NO_PLACE;
+use super::catalogue::{POD_NO_PLACE, POD_PDB};
 use super::point::{Point, Standing, percent, share_cell};
 use super::scene::Scene;
 use super::sight::Unseen;
@@ -155,7 +155,13 @@ fn afterwards(one: &Assessment<'_, '_>) -> Option<Block> {
         scene.testimony.latest(|message| if let Saying::Recheck { after } = message { Some(*after) } else { None });
     let time =
         recheck.and_then(|(after, remark)| remark.time()?.checked_add(after).ok()).filter(|time| *time > scene.now);
-    let when = time.map_or("within 5m".to_owned(), |time| format!("by {}", scene.clock.time(time)));
+    let when = match time {
+        _ if one.points.iter().any(|point| *point.finding.rule == POD_PDB) => {
+            "within 5m of the budget's allowing an eviction".to_owned()
+        }
+        Some(time) => format!("by {}", scene.clock.time(time)),
+        None => "within 5m".to_owned(),
+    };
     let text = format!(
         "the autoscaler looks again {when}, and removes the node once it has been unneeded for {length}{unless}."
     );

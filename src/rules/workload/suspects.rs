@@ -7,7 +7,7 @@ use super::{PODS_NOT_CREATED, PODS_NOT_READY, ROLLOUT_STUCK, autoscalers, is_at_
 use crate::base::{Confidence, Kind};
 use crate::history::{Attempt, Caught, Cause, Change, Miss};
 use crate::objects::hpa::Hpa;
-use crate::objects::{Message, Outcome, Part, Workload, WorkloadMessage};
+use crate::objects::{Carrier, Message, Outcome, Part, Workload, WorkloadMessage};
 use crate::report::{Finding, changes};
 use crate::rules::{Case, Diagnosis};
 
@@ -89,7 +89,9 @@ fn clear_usual_suspects(case: &Case<'_>, last: Option<&Change>, out: &mut Diagno
     if let Some(applied) = applied.filter(|applied| Some(*applied) != to) {
         out.rule_out("an apply", format!("the last one says {applied}"));
     }
-    let mut events = case.evidence.events_of(&family.root).iter();
+    // A log's copy of an event does not name its source.
+    let mut events =
+        case.evidence.events_of(&family.root).iter().filter(|event| event.carrier != Carrier::ControllerLog);
     let has_resize_events =
         events.any(|event| matches!(event.message, Message::Workload(WorkloadMessage::Resized { .. })));
     if family.root.kind == Kind::Deployment && last.is_some() && has_resize_events {

@@ -40,7 +40,7 @@ pub fn check(keda: &Keda<'_>) -> Option<Finding> {
     let effect = match (pause.annotation, pause.replicas.or(sure_count(keda))) {
         (Pause::SCALE_IN, _) if pauses.len() == 1 => format!("never scales {workload} down"),
         (Pause::SCALE_OUT, _) => format!("never scales {workload} up"),
-        (_, Some(count)) if let Some(now) = keda.count().filter(|now| *now != count) => {
+        (_, Some(count)) if let Some(now) = sure_count(keda).filter(|now| *now != count) => {
             format!("asks for {count}, whatever its triggers say; {workload} is at {now}")
         }
         (_, Some(count)) => format!("holds {workload} at {count}, whatever its triggers say"),

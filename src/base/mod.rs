@@ -2,6 +2,7 @@
 
 mod confidence;
 mod gap;
+pub mod instant;
 mod kind;
 mod known;
 mod origin;

@@ -38,7 +38,12 @@ impl Quantity {
 
     /// What follows the number: `Mi`, `m`, `e3`, or nothing.
     pub fn suffix(&self) -> &str {
-        self.text.trim().trim_start_matches(['+', '-']).trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')
+        Self::split(self.text.trim().trim_start_matches(['+', '-'])).1
+    }
+
+    /// An unsigned amount's number, and what follows it.
+    pub fn split(text: &str) -> (&str, &str) {
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()))
     }
 
     /// In powers of 1000.
@@ -105,8 +110,7 @@ impl fmt::Display for Quantity {
 
 fn parse_milli(text: &str) -> Result<i128, QuantityError> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let end = unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len());
-    let (number, suffix) = unsigned.split_at(end);
+    let (number, suffix) = Quantity::split(unsigned);
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     if text.is_empty() || fraction.contains('.') {
         return Err(QuantityError::Format);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::{Kind, ObjectRef};
+use super::{Kind, ObjectRef, Selector};
 
 /// One word of a POSIX shell command. Control characters have no safe spelling, and become `?`.
 pub fn quote(word: &str) -> Cow<'_, str> {
@@ -30,6 +30,12 @@ pub fn kubectl<S: AsRef<str>>(namespace: Option<&str>, words: impl IntoIterator<
 pub fn kubectl_on(object: &ObjectRef, verb: &str, flags: &[&str]) -> String {
     let name = object.typed_name();
     kubectl(object.namespace(), verb.split(' ').chain([name.as_str()]).chain(flags.iter().copied()))
+}
+
+/// `kubectl -n NAMESPACE WORDS… -l SELECTOR`
+pub fn kubectl_selecting(namespace: Option<&str>, words: &[&str], selector: Option<&Selector>) -> String {
+    let selector = selector.map(ToString::to_string);
+    kubectl(namespace, words.iter().copied().chain(selector.iter().flat_map(|selector| ["-l", selector])))
 }
 
 /// `kubectl whyscale [SUBCOMMAND] TYPE/NAME -n NAMESPACE FLAGS…`. kubectl takes no flags before a plugin's name.

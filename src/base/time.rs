@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use jiff::civil::DateTime;
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
 
 /// What a [`Moment`] is measured from.
@@ -104,6 +104,11 @@ impl Window {
     pub fn stretched_to(self, time: Timestamp) -> Self {
         Self { since: Some(self.since.map_or(time, |since| since.min(time))), until: self.until.max(Some(time)) }
     }
+}
+
+/// A zone by name. The built-in database answers, as this machine's may be missing, or lack names such as `US/Eastern`.
+pub fn zone(name: &str) -> Option<TimeZone> {
+    TimeZoneDatabase::bundled().get(name).ok()
 }
 
 /// A duration in kubectl's or Go's units: `90s`, `1h30m`, `7d`.

@@ -3,4 +3,5 @@
 pub mod admission;
 pub mod cron;
 pub mod hpa;
+pub mod keda;
 pub mod nodes;

@@ -29,6 +29,7 @@ pub use subject::{Query, SubjectError};
 pub use timebase::Present;
 
 use crate::base::{Gap, Kind, ObjectRef, Source, Text};
+use crate::objects::writers::{ScaledObject, scaled_object_of};
 use crate::objects::{Event, Object, Write};
 
 /// Where one object's records lie in the sorted lists.
@@ -173,6 +174,16 @@ impl Evidence {
     /// One step towards the root: a pod's ReplicaSet, an HPA's target.
     pub fn parent_of(&self, id: &ObjectRef) -> Option<&ObjectRef> {
         self.kinship.parent_of(id)
+    }
+
+    /// The ScaledObject that made this HPA: by its owner or, where the HPA itself was not seen, by its name.
+    pub fn scaled_object_behind(&self, hpa: &ObjectRef) -> Option<ObjectRef> {
+        let mut views = self.objects_named(hpa).peekable();
+        match views.peek() {
+            _ if hpa.kind != Kind::Hpa => None,
+            Some(_) => views.find_map(|view| scaled_object_of(view.meta())),
+            None => ScaledObject::by_name_of(hpa),
+        }
     }
 
     pub fn coverage(&self) -> &[Coverage] {

@@ -9,7 +9,7 @@ use super::file::{CHART, Skip};
 use super::{Input, fix, kustomize};
 use crate::base::{ObjectRef, SourceName, shell, words};
 use crate::evidence::Skipped;
-use crate::report::{Block, Finding, Lead, Report, Severity, Statement, changes};
+use crate::report::{Block, Finding, Lead, Report, Severity, Statement, Tone, changes};
 
 impl Skip {
     fn noun(self) -> &'static str {
@@ -76,18 +76,12 @@ pub fn add(report: &mut Report, input: &Input, lone_autoscalers: &[ObjectRef]) {
 
 /// `2 errors and 1 note`
 fn tally(findings: &[Finding]) -> String {
-    const NOUNS: [&str; 4] = ["error", "warning", "possible problem", "note"];
-    let counts =
-        findings.iter().filter(|finding| finding.explained_by.is_none()).counts_by(|finding| match finding.severity {
-            Severity::Info => "note",
-            _ if !finding.stands() => "possible problem",
-            Severity::Warning => "warning",
-            Severity::Error => "error",
-        });
-    if counts.is_empty() {
-        return "No scaling problem".to_owned();
-    }
-    words::list(NOUNS.into_iter().filter_map(|noun| Some(words::count(*counts.get(noun)?, noun))))
+    let counts = findings.iter().counts_by(Tone::hedged);
+    let tally = words::list([Tone::Error, Tone::Warning, Tone::Possible, Tone::Note].into_iter().filter_map(|tone| {
+        let noun = if tone == Tone::Possible { "possible problem" } else { tone.word() };
+        Some(words::count(*counts.get(&tone)?, noun))
+    }));
+    if tally.is_empty() { "No scaling problem".to_owned() } else { tally }
 }
 
 fn unchecked(report: &Report, lone_autoscalers: &[ObjectRef]) -> Option<String> {

@@ -19,7 +19,9 @@ use std::fmt::Debug;
 pub use event::{Carrier, Disruption, Event, Message, Refusal, WorkloadMessage};
 pub use meta::{Condition, Form, Meta, Owner, Target, group_of};
 pub use outline::Outline;
-pub use pod::{Container, ContainerRole, ContainerStatus, Phase, Pod, PodSpec, PodTemplate, ResourceList, Resources};
+pub use pod::{
+    Container, ContainerRole, ContainerStatus, Phase, Pod, PodSpec, PodTemplate, ResourceList, Resources, Stall,
+};
 pub use workload::{Applied, FieldOwner, Strategy, Workload, WorkloadStatus};
 pub use write::{Caller, Outcome, Part, Requested, Verb, Write, service_account};
 

@@ -56,6 +56,26 @@ pub enum Phase {
     Failed,
 }
 
+/// Why a pod's containers do not run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stall {
+    Crashing,
+    Starting,
+    Other,
+}
+
+impl Stall {
+    /// From a container's reason or a table's STATUS, which marks an init container with `Init:`.
+    pub fn of(reason: &str) -> Self {
+        match reason.trim_start_matches("Init:") {
+            "CrashLoopBackOff" | "Error" | "OOMKilled" => Self::Crashing,
+            "ContainerCreating" | "PodInitializing" => Self::Starting,
+            progress if progress.starts_with(|c: char| c.is_ascii_digit()) => Self::Starting,
+            _ => Self::Other,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ContainerStatus {
     pub name: Text,

@@ -30,7 +30,7 @@ pub fn lead(report: &Report, is_whole: bool) -> Statement {
     lead
 }
 
-/// The finding that an answer in words of its own was made from. The answer opens with its evidence.
+/// The finding that an answer in words of its own was made from.
 fn twin(report: &Report) -> Option<&Finding> {
     let Lead::Statement(statement) = &report.lead else { return None };
     let mut findings = report.findings.iter();
@@ -38,13 +38,7 @@ fn twin(report: &Report) -> Option<&Finding> {
         let change = report.changes.iter().rfind(|change| tells(report, change))?;
         return findings.find(|finding| tells_change(finding, &change.evidence));
     }
-    let basis = findings.clone().find(|finding| {
-        opens_with(&statement.evidence, &finding.evidence)
-            && finding.detail.iter().all(|block| statement.detail.contains(block))
-    })?;
-    // The answer about a node may put the cause first, with its fixes.
-    let leads = |cause: &&Finding| basis.explained_by == Some(cause.rule) && opens_with(&statement.fixes, &cause.fixes);
-    findings.find(leads).or(Some(basis))
+    findings.find(|finding| statement.is_made_from(finding))
 }
 
 /// Whether the verdict is this change.
@@ -87,11 +81,6 @@ pub fn other(report: &Report, finding: &Finding, lead: &Statement) -> Statement 
         told.evidence.retain(|origin| !lead.evidence.contains(origin));
     }
     told
-}
-
-/// Repeats make no difference.
-fn opens_with<T: PartialEq>(all: &[T], start: &[T]) -> bool {
-    !start.is_empty() && all.first() == start.first() && start.iter().all(|item| all.contains(item))
 }
 
 fn add_new<'a, T: Clone + PartialEq + 'a>(known: &mut Vec<T>, more: impl IntoIterator<Item = &'a T>) {

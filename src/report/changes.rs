@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::base::time::{Basis, Clock};
-use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin, words};
+use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin, may_be_same, words};
 use crate::history::others::Suspect;
 use crate::history::{Actor, Caught, Cause, Change};
 use crate::objects::service_account;
@@ -47,6 +47,13 @@ pub struct ChangeRow {
 #[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
 fn is_one(count: &u32) -> bool {
     *count == 1
+}
+
+impl ChangeRow {
+    /// Whether the next change starts from this one's count. If not, something happened in between.
+    pub fn leads_to(&self, next: &Self) -> bool {
+        may_be_same(self.to, next.from)
+    }
 }
 
 impl From<Change> for ChangeRow {

@@ -1,12 +1,12 @@
-//! What a rule found, and what to do about it.
+//! What a rule found.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
 
-use super::Rule;
-use crate::base::{Confidence, Kind, ObjectRef, Origin, shell};
+use super::{Fix, Rule};
+use crate::base::{Confidence, ObjectRef, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -182,9 +182,17 @@ pub struct Statement {
     pub evidence: Vec<Origin>,
     /// As [`Finding::is_harmless`].
     pub is_harmless: bool,
+    /// The rule and the summary of the finding that it retells.
+    pub retells: Option<(&'static Rule, String)>,
+    /// Whether it says who created the workload.
+    pub tells_creation: bool,
 }
 
 impl Statement {
+    pub fn is_made_from(&self, finding: &Finding) -> bool {
+        self.retells.as_ref().is_some_and(|(rule, summary)| *rule == finding.rule && *summary == finding.summary)
+    }
+
     pub fn new(summary: impl Into<String>) -> Self {
         Self { summary: summary.into(), ..Self::default() }
     }
@@ -193,7 +201,17 @@ impl Statement {
 impl From<&Finding> for Statement {
     fn from(finding: &Finding) -> Self {
         let Finding { summary, confidence, detail, fixes, evidence, is_harmless, .. } = finding.clone();
-        Self { summary, confidence: Some(confidence), detail, fixes, evidence, is_harmless }
+        let retells = Some((finding.rule, summary.clone()));
+        Self {
+            summary,
+            confidence: Some(confidence),
+            detail,
+            fixes,
+            evidence,
+            is_harmless,
+            retells,
+            tells_creation: false,
+        }
     }
 }
 
@@ -224,118 +242,5 @@ impl Block {
 
     pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
         Self::Table { header: header.iter().map(ToString::to_string).collect(), rows: rows.into_iter().collect() }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Fix {
-    /// What it does, as an imperative sentence.
-    pub summary: String,
-    /// Built with [`shell`].
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
-    /// Its side effects.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub caution: Option<String>,
-    /// Stands for the summary beside a command on a terminal: `To undo`, `To run fewer`.
-    #[serde(skip)]
-    pub label: Option<&'static str>,
-    /// Whether the command edits the object in the cluster, where GitOps or an operator may undo it.
-    #[serde(skip)]
-    pub edits: Option<ObjectRef>,
-    /// The command's merge patch, so that it can be aimed at the object's owner instead.
-    #[serde(skip)]
-    pub patch: Option<serde_json::Value>,
-    #[serde(skip)]
-    pub sets_count: bool,
-    #[serde(skip)]
-    pub replacement: Option<Replacement>,
-}
-
-/// An edit of a manifest that has one right answer, for `lint --fix`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Replacement {
-    /// The field whose value changes.
-    pub field: Origin,
-    pub old: String,
-    pub new: String,
-}
-
-impl Fix {
-    pub fn new(summary: impl Into<String>) -> Self {
-        Self {
-            summary: summary.into(),
-            command: None,
-            caution: None,
-            label: None,
-            edits: None,
-            patch: None,
-            sets_count: false,
-            replacement: None,
-        }
-    }
-
-    /// A command that only reads, or that creates something new.
-    pub fn run(self, command: impl Into<String>) -> Self {
-        Self { command: Some(command.into()), ..self }
-    }
-
-    /// `kubectl VERB` on an object, which it edits.
-    pub fn edit(self, object: &ObjectRef, verb: &str, flags: &[&str]) -> Self {
-        Self { edits: Some(object.clone()), ..self.run(shell::kubectl_on(object, verb, flags)) }
-    }
-
-    /// A scale that does nothing if the count has moved since.
-    pub fn scale(self, workload: &ObjectRef, from: i32, to: i32) -> Self {
-        let counts = [&*format!("--current-replicas={from}"), &format!("--replicas={to}")];
-        Self { sets_count: true, ..self.edit(workload, "scale", &counts) }
-    }
-
-    /// `setting` is `--requests=cpu=10m`, or the like.
-    pub fn set_resources(self, workload: &ObjectRef, container: &str, setting: &str) -> Self {
-        self.edit(workload, "set resources", &["-c", container, setting]).changing_pods_of(workload)
-    }
-
-    /// Warns of what an edit of the pod template does.
-    pub fn changing_pods_of(self, workload: &ObjectRef) -> Self {
-        let effect = match workload.kind {
-            Kind::ReplicaSet | Kind::ReplicationController => {
-                "Running pods keep their old spec: delete them one at a time."
-            }
-            _ => "This restarts the pods.",
-        };
-        self.caution(format!("{effect} Change the manifest too."))
-    }
-
-    /// A merge patch, which custom resources take too.
-    pub fn patch(self, object: &ObjectRef, patch: &serde_json::Value) -> Self {
-        Self { patch: Some(patch.clone()), ..self.edit(object, "patch", &["--type=merge", "-p", &patch.to_string()]) }
-    }
-
-    pub fn caution(self, caution: impl Into<String>) -> Self {
-        let caution = caution.into();
-        Self {
-            caution: Some(self.caution.as_ref().map_or(caution.clone(), |first| format!("{first} {caution}"))),
-            ..self
-        }
-    }
-
-    /// Gives the command the flags that choose the cluster, and says so if nothing chooses its namespace.
-    pub(super) fn aim(&mut self, flags: &[String]) {
-        const ASTRAY: &str = "No namespace was seen, so this acts on your current one: add -n for another.";
-        let Some(command) = &mut self.command else { return };
-        *command = shell::aimed(command, flags);
-        let has_said_so = self.caution.as_ref().is_some_and(|caution| caution.ends_with(ASTRAY));
-        if !has_said_so && shell::changes_current_namespace(command) {
-            *self = self.clone().caution(ASTRAY);
-        }
-    }
-
-    pub fn labelled(self, label: &'static str) -> Self {
-        Self { label: Some(label), ..self }
-    }
-
-    pub fn replacing(self, replacement: Replacement) -> Self {
-        Self { replacement: Some(replacement), ..self }
     }
 }

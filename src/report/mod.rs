@@ -2,8 +2,10 @@
 
 pub mod changes;
 mod finding;
+mod fix;
 mod rule;
 mod simulation;
+mod tone;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,10 +14,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 pub use changes::ChangeRow;
-pub use finding::{Block, Finding, Fix, Replacement, Severity, Statement};
+pub use finding::{Block, Finding, Severity, Statement};
+pub use fix::{Fix, Replacement};
 pub use rule::Rule;
 pub(crate) use rule::rule;
 pub use simulation::{Fight, Simulation, Unfloored};
+pub use tone::Tone;
 
 use crate::base::time::Clock;
 use crate::base::{Gap, ObjectRef, SourceName, shell};

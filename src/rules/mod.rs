@@ -23,7 +23,12 @@ use crate::platform;
 use crate::report::{Block, Bounds, Finding, Mode, Rule, RuledOut, Statement};
 
 pub fn catalogue() -> impl Iterator<Item = &'static Rule> {
-    [workload::RULES, hpa::RULES, manifest::RULES, writers::RULES, node::RULES].into_iter().flatten().copied()
+    let listed = |rules: &'static [&'static Rule]| rules.iter().copied();
+    [workload::RULES, hpa::RULES, manifest::RULES]
+        .into_iter()
+        .flat_map(listed)
+        .chain(writers::rules())
+        .chain(listed(node::RULES))
 }
 
 /// What every check may look at.

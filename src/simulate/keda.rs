@@ -1,7 +1,6 @@
 //! A ScaledObject, as far as a simulation needs it.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use jiff::SignedDuration;
 
 use crate::base::{Known, ObjectRef, shell};
 use crate::controllers::cron::Window;
@@ -14,11 +13,10 @@ pub struct Keda {
     pub id: ObjectRef,
     pub hpa: ObjectRef,
     pub max: i32,
-    pub cooldown: SignedDuration,
     /// Empty unless the schedules are run.
     pub windows: Vec<Window>,
     pub has_other_triggers: bool,
-    object: ScaledObject,
+    pub object: ScaledObject,
 }
 
 impl Keda {
@@ -31,12 +29,11 @@ impl Keda {
         });
         let windows = windows.collect::<Result<_>>()?;
         let unseen = || format!("the evidence shows only part of ScaledObject {id}: give it as YAML, or --live");
-        ensure!(!object.min.is_unknown(), unseen());
+        ensure!(!object.min.is_unknown() && object.cooldown().is_some(), unseen());
         Ok(Some(Self {
             id: id.clone(),
             hpa: object.hpa.clone(),
             max: object.max_count().with_context(unseen)?,
-            cooldown: object.cooldown().with_context(unseen)?,
             windows: if is_week { windows } else { Vec::new() },
             has_other_triggers: object.triggers.iter().any(|trigger| trigger.window.is_none()),
             object: object.clone(),
@@ -53,12 +50,6 @@ impl Keda {
 
     pub fn set_min(&mut self, min: i32) {
         self.object.min = Known::Is(min);
-    }
-
-    /// The count while no trigger is active, if that is below the HPA's minimum. Triggers that were not seen may
-    /// never be inactive.
-    pub fn resting_count(&self) -> Option<i32> {
-        self.object.resting_count().filter(|_| self.object.can_idle() && !self.object.triggers.is_empty())
     }
 
     /// Of the HPA that KEDA would make.

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::base::{Quantity, Text, time};
+use crate::base::{Quantity, Text, instant, time};
 use crate::controllers::hpa::milli;
 
 /// Totals in thousandths, each holding from its time until the next.
@@ -85,17 +85,8 @@ fn read_csv(path: &str) -> Result<Vec<(Text, Series)>> {
 
 /// A duration, a number of seconds, or a date and time, which counts from the first row's.
 fn offset(cell: &str, first_date: &mut Option<Timestamp>) -> Result<SignedDuration> {
-    /// Anything larger is a Unix time.
-    const A_YEAR: i64 = 366 * 86400;
     let seconds = cell.parse::<i64>().ok();
-    // Grafana exports milliseconds.
-    let as_date = |number| Timestamp::from_second(number).or_else(|_| Timestamp::from_millisecond(number)).ok();
-    let unix = seconds.filter(|seconds| *seconds > A_YEAR).and_then(as_date);
-    let without_zone = || jiff::tz::Offset::UTC.to_timestamp(cell.parse().ok()?).ok();
-    let dated = unix
-        .or(cell.parse().ok())
-        .or_else(without_zone)
-        .map(|date| date.duration_since(*first_date.get_or_insert(date)));
+    let dated = instant::parse(cell).map(|date| date.duration_since(*first_date.get_or_insert(date)));
     let offset = dated.or(seconds.map(SignedDuration::from_secs)).or_else(|| time::parse_duration(cell));
     offset.ok_or_else(|| anyhow!("`{cell}` is not a time such as 90, 5m or 2026-05-09T10:00:00Z"))
 }

@@ -182,7 +182,7 @@ pub fn is_named(metric: &Metric, name: &str) -> bool {
     name_of(metric).eq_ignore_ascii_case(name)
 }
 
-/// A running pod's, which has what admission added; else the template's; else what the HPA's status implies.
+/// The running pods', which have what admission added; else the template's; else what the HPA's status implies.
 fn request(family: &Family<'_>, metric: &Metric, assumptions: &mut Vec<String>) -> Option<i64> {
     let resource = metric.utilization_of()?;
     let ranges = family.evidence.in_namespace::<LimitRange>(family.root.namespace()).collect_vec();
@@ -192,8 +192,18 @@ fn request(family: &Family<'_>, metric: &Metric, assumptions: &mut Vec<String>) 
         let reading = metric.current.get()?;
         milli(reading.average_value.as_ref()?)?.saturating_mul(100).checked_div(reading.utilization?.into())
     };
-    let request = match pods.chain(templates).next() {
-        Some(spec) => admitted_request(spec, metric, &ranges),
+    let mut specs = pods.collect_vec();
+    specs.extend(templates.take(usize::from(specs.is_empty())));
+    let requests: Vec<_> = specs.iter().map(|spec| admitted_request(spec, metric, &ranges)).collect::<Option<_>>()?;
+    // The HPA divides the sum of the usage by the sum of the requests.
+    let mean = requests.iter().copied().fold(0, i64::saturating_add).checked_div(requests.len().try_into().ok()?);
+    let request = match mean {
+        Some(mean) if !requests.iter().all_equal() => {
+            let request = Quantity::in_words(resource, mean.into());
+            assumptions.push(format!("each pod requests {request} {}, the mean of today's, which differ", metric.id));
+            Some(mean)
+        }
+        Some(mean) => Some(mean),
         None => implied().inspect(|request| {
             let request = Quantity::in_words(resource, (*request).into());
             assumptions.push(format!("a pod requests about {request} {}, going by a rounded percentage", metric.id));

@@ -12,7 +12,7 @@ use crate::base::{ObjectRef, Origin, time, words};
 use crate::controllers::hpa::{Pace, Pacing, SYNC_PERIOD, Settings};
 use crate::evidence::Family;
 use crate::objects::Object;
-use crate::objects::hpa::{Direction, Hpa, Metric};
+use crate::objects::hpa::{Direction, Hpa};
 use crate::objects::writers::scaled_object_of;
 
 #[derive(Clone, Debug)]
@@ -54,7 +54,7 @@ impl<'a> Model<'a> {
             assumptions.push("no schedule runs (--week runs them)".to_owned());
         }
 
-        let seen = family.observed_count().map(|(_, count)| count).or_else(|| synced_count(hpa?));
+        let seen = family.observed_count().map(|(_, count)| count).or_else(|| hpa?.synced_count());
         let replicas = scenario.replicas.or(seen).unwrap_or_else(|| {
             let assumed = first_count(family, hpa, keda.as_ref());
             assumptions.push(format!("it starts with {}", words::pods(assumed)));
@@ -101,12 +101,6 @@ impl<'a> Model<'a> {
             assumptions,
         })
     }
-}
-
-/// The 0 of an empty status is no count.
-fn synced_count(hpa: &Hpa) -> Option<i32> {
-    let has_synced = hpa.status.activity.is_some() || hpa.metrics.iter().any(Metric::is_read);
-    hpa.current_replicas.filter(|count| *count > 0 || has_synced)
 }
 
 /// What the workload would have once its manifests are applied.

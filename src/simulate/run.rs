@@ -10,8 +10,9 @@ use super::schedules::{Effect, JobRun};
 use crate::base::{Confidence, Moment, ObjectRef, words};
 use crate::controllers::cron::{self, Window};
 use crate::controllers::hpa::{Controller, Decision, Settings, Step};
-use crate::history::Change;
+use crate::controllers::keda;
 use crate::history::writers::{self, Writer};
+use crate::history::{Change, others};
 use crate::objects::hpa::Limited;
 use crate::report::Bounds;
 
@@ -156,26 +157,23 @@ impl Stepper<'_> {
         self.run.jobs.push(Ran { run: run.clone(), floor, changes: self.run.changes.len() });
     }
 
-    /// KEDA itself only wakes the workload and puts it to rest; its HPA does all between.
     fn poll(&mut self, keda: &Keda) {
         for state in self.windows.iter_mut().filter(|state| state.until.is_some_and(|until| until <= self.now)) {
             *state = WindowState::at(state.window, self.now);
         }
         let meters = self.model.autoscaler.as_ref().map_or(&[][..], |autoscaler| &autoscaler.meters);
         let has_work = meters.iter().any(|meter| meter.is_polled() && meter.total_at(self.elapsed()) > 0);
-        let is_cold = self.now.duration_since(self.last_active) >= keda.cooldown;
-        let (to, why) = match keda.resting_count() {
-            _ if has_work || self.windows.iter().any(|state| state.is_open) => {
-                self.last_active = self.now;
-                (self.replicas.max(keda.min()).max(1), "a trigger became active")
-            }
+        let is_active = has_work || self.windows.iter().any(|state| state.is_open);
+        if is_active {
+            self.last_active = self.now;
+        } else if meters.iter().any(Meter::is_failing_trigger) {
             // A trigger that fails is not known to be idle.
-            _ if meters.iter().any(Meter::is_failing_trigger) => return,
-            Some(resting) if is_cold => (resting, "no trigger is active"),
-            Some(_) => return,
-            None => (self.replicas.max(keda.min()), "it was below the minimum"),
-        };
-        self.set(to, &writers::KEDA, &keda.id, || why.to_owned());
+            return;
+        }
+        let idle_for = (!is_active).then(|| self.now.duration_since(self.last_active));
+        if let Some((to, step)) = keda::poll(&keda.object, self.replicas, idle_for) {
+            self.set(to, &writers::KEDA, &keda.id, || others::why_keda(&step));
+        }
     }
 
     fn sync(&mut self, autoscaler: &Autoscaler<'_>) {

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 
-use crate::base::{Kind, ObjectRef, Text, shell};
-use crate::controllers::cron::{Dialect, Schedule, excluding_entry, next_run, runs_once};
+use crate::base::{ObjectRef, Text, shell};
+use crate::controllers::cron::{Dialect, Reach, Schedule, excluding_entry, next_run, runs_once};
 use crate::evidence::Family;
 use crate::history::others::Zone;
-use crate::objects::writers::{CronHpa, Job, ScaledObject, Vendor};
+use crate::objects::writers::{CronHpa, Job, ScaledObject};
 
 /// A job that fires every few seconds is a misread schedule, which `explain` reports.
 const MOST_RUNS: usize = 20_000;
@@ -92,11 +92,13 @@ pub fn job_runs(
 fn effect(scaler: &CronHpa, job: &Job) -> Result<Effect> {
     let size = || job.size.with_context(|| format!("job {} has no size", job.name));
     let id = &scaler.meta.id;
-    let targets_hpa = scaler.target.as_ref().is_some_and(|target| target.kind == Kind::Hpa);
-    Ok(match scaler.vendor {
-        _ if !targets_hpa => Effect::Scale(size()?),
-        Vendor::Alibaba => Effect::SizeHpa(size()?),
-        Vendor::Tencent => Effect::BoundHpa { min: job.min, max: job.max },
-        _ => bail!("what this vendor's job does to an HPA's bounds is not known, so {id} cannot be simulated"),
+    Ok(match Reach::of(scaler) {
+        Reach::Count => Effect::Scale(size()?),
+        Reach::HpaSize => Effect::SizeHpa(size()?),
+        Reach::HpaBounds => Effect::BoundHpa { min: job.min, max: job.max },
+        Reach::Nothing => bail!("the jobs of {id} cannot scale an HPA; {} says more", shell::whyscale(None, id, &[])),
+        Reach::Unknown => {
+            bail!("what this vendor's job does to an HPA's bounds is not known, so {id} cannot be simulated")
+        }
     })
 }

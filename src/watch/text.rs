@@ -12,7 +12,7 @@ use crate::render::Style;
 use crate::render::text::fix_row;
 use crate::render::text::page::{Line, Page, Row, prose};
 use crate::report::{ChangeRow, Finding, Report, Rule, Severity};
-use crate::rules::workload::SCALED_TO_ZERO;
+use crate::rules::tells_change;
 
 /// Bounds the memory of what was said. A finding that drops out is said again.
 const REMEMBERED: usize = 256;
@@ -50,8 +50,7 @@ impl Ticker {
             rows.push(prose("By whom", "Where no writer is named, only the audit log can say."));
         }
         for finding in news {
-            // Its summary is the change, told again.
-            if finding.rule != &SCALED_TO_ZERO {
+            if !tells_change(finding, &change.evidence) {
                 rows.push(prose(&words::capitalised(&finding.severity.to_string()), finding.summary.clone()));
             }
             rows.extend(finding.fixes.first().map(fix_row));

@@ -7,13 +7,14 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::field::WEEKDAYS;
 use super::{Dialect, Schedule};
+use crate::base::time;
 use crate::objects::writers::{DownscalerSchedule, Hours, SleepInfo};
 
 /// When kube-green acts, for a `sleepAt` or `wakeUpAt` of this SleepInfo.
 pub fn sleep_schedule(sleep: &SleepInfo, clock_time: &str) -> Option<(Schedule, TimeZone)> {
     let (hour, minute) = clock_time.split_once(':')?;
     let schedule = Dialect::MinutesFirst.parse(&format!("{minute} {hour} * * {}", sleep.weekdays)).ok()?;
-    Some((schedule, TimeZone::get(sleep.zone()).ok()?))
+    Some((schedule, time::zone(sleep.zone())?))
 }
 
 /// The first instant from `time` on at which kube-downscaler wants the workload up. `None` if there is none in sight,
@@ -91,7 +92,7 @@ impl Span {
         let ((first, last), (start, end)) = (days.split_once('-')?, times.split_once('-')?);
         // A span past midnight never matches in one fork, and wraps around in another.
         let times = Some((since_midnight(start)?, since_midnight(end)?)).filter(|(start, end)| start < end)?;
-        Some(Self::Weekly { days: (day(first)?, day(last)?), times, zone: TimeZone::get(zone).ok()? })
+        Some(Self::Weekly { days: (day(first)?, day(last)?), times, zone: time::zone(zone)? })
     }
 
     fn contains(&self, time: Timestamp) -> bool {

@@ -1,10 +1,41 @@
-//! One job of a scheduled scaler: when it next runs, and what Alibaba's does to an HPA.
+//! One job of a scheduled scaler: when it next runs, and what it does.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::{Dialect, Schedule};
-use crate::objects::writers::{Exclusion, Job, Vendor};
+use crate::base::Kind;
+use crate::objects::writers::{CronHpa, Exclusion, Job, Vendor};
+
+/// What a scaler's jobs write, by its vendor and its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Count,
+    /// A size, through the HPA: see [`run_on_hpa`].
+    HpaSize,
+    HpaBounds,
+    /// Its controller only writes a `/scale`, and an HPA has none.
+    Nothing,
+    /// Something of the HPA, which its vendor does not state.
+    Unknown,
+}
+
+impl Reach {
+    pub fn of(scaler: &CronHpa) -> Self {
+        match scaler.vendor {
+            _ if scaler.target.as_ref().is_none_or(|target| target.kind != Kind::Hpa) => Self::Count,
+            Vendor::Alibaba => Self::HpaSize,
+            Vendor::Tencent => Self::HpaBounds,
+            Vendor::TkeStack => Self::Nothing,
+            Vendor::Baidu | Vendor::Huawei | Vendor::Unknown => Self::Unknown,
+        }
+    }
+}
+
+pub fn schedule_of(scaler: &CronHpa, job: &Job) -> Option<Schedule> {
+    Dialect::of(scaler.vendor)?.parse(&job.schedule).ok()
+}
 
 pub fn runs_once(job: &Job, schedule: &Schedule) -> bool {
     job.runs_once || matches!(schedule, Schedule::Date { .. })
@@ -42,6 +73,17 @@ pub fn excludes(entry: &Schedule, vendor: Vendor, time: Timestamp, zone: &TimeZo
         Vendor::Alibaba => (next.month(), next.hour()) == (now.month(), now.hour()),
         _ => next.date() == now.date(),
     })
+}
+
+/// Whether an entry names some hour, minute or second, and so not whole days.
+pub fn has_time_of_day(entry: &Exclusion) -> bool {
+    entry.schedule.split_whitespace().take(3).any(|field| !matches!(field, "*" | "?"))
+}
+
+/// The entry, widened to the whole of each day that it names.
+pub fn whole_days(entry: &Exclusion) -> Option<String> {
+    let (_, _, _, day, month, weekday) = entry.schedule.split_whitespace().collect_tuple()?;
+    Some(format!("* * * {day} {month} {weekday}"))
 }
 
 /// An HPA's bounds, and its workload's count.

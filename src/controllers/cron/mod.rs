@@ -12,6 +12,9 @@ mod window;
 
 pub use dialect::{Dialect, Refusal};
 pub use downscaler::{next_uptime, sleep_schedule};
-pub use job::{Bounds, excludes, excluding_entry, is_spent, next_run, run_on_hpa, runs_once};
+pub use job::{
+    Bounds, Reach, excludes, excluding_entry, has_time_of_day, is_spent, next_run, run_on_hpa, runs_once, schedule_of,
+    whole_days,
+};
 pub use schedule::{Schedule, offsets_that_fit};
 pub use window::{Window, WindowError};

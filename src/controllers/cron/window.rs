@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::{Dialect, Refusal, Schedule};
+use crate::base::time;
 use crate::objects::writers::CronWindow;
 
 #[derive(Clone, Debug)]
@@ -58,7 +59,7 @@ impl Window {
             return Err(WindowError::Empty);
         }
         let replicas = trigger.replicas.filter(|replicas| *replicas > 0).ok_or(WindowError::Replicas)?;
-        Ok(Self { start, end, replicas, zone: TimeZone::get(&trigger.zone).map_err(|_| WindowError::Zone)? })
+        Ok(Self { start, end, replicas, zone: time::zone(&trigger.zone).ok_or(WindowError::Zone)? })
     }
 
     /// It is open while its next end comes no later than its next start.

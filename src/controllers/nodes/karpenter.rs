@@ -1,8 +1,8 @@
 //! Karpenter's rules, which share nothing with cluster-autoscaler's: it has no threshold, and only annotations and
 //! budgets keep a pod in place.
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 
 use super::drain::{eviction_refusal, must_move};
 use super::fit::Misfit;
@@ -17,13 +17,17 @@ use crate::objects::{Pod, PodSpec};
 pub const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
 
 pub fn holds(pod: &Pod, budgets: &[&Budget], now: Timestamp) -> Vec<PodHold> {
-    let is_protected = pod.meta.annotations.get(DO_NOT_DISRUPT).is_some_and(|value| {
-        let is_young = |period| pod.started.is_none_or(|started| started.age(now) < period);
-        value == "true" || parse_duration(value).is_some_and(is_young)
-    });
+    let is_young = |period| pod.started.is_none_or(|started| started.age(now) < period);
+    let is_protected =
+        pod.meta.annotations.get(DO_NOT_DISRUPT) == Some("true") || protected_period(pod).is_some_and(is_young);
     let by_annotation = (is_protected && pod.is_active()).then_some(PodHold::DoNotDisrupt);
     let by_budget = eviction_refusal(pod, budgets).filter(|_| must_move(pod) && is_evicted(pod));
     by_annotation.into_iter().chain(by_budget).collect()
+}
+
+/// For how long after its start, where its annotation gives a duration.
+pub fn protected_period(pod: &Pod) -> Option<SignedDuration> {
+    parse_duration(pod.meta.annotations.get(DO_NOT_DISRUPT)?)
 }
 
 /// Karpenter leaves a pod that tolerates its taint to end with the node, and so never asks its budget.

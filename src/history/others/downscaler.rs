@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Keeper, Keeping};
-use crate::base::{Kind, ObjectRef, Origin};
+use crate::base::{Kind, ObjectRef, Origin, instant};
 use crate::evidence::Evidence;
 use crate::history::writers;
 use crate::objects::writers::{DownscalerSchedule, Hours, Program, Role};
@@ -62,8 +62,7 @@ pub fn keeper<'a>(evidence: &Evidence, workload: &Meta) -> Option<Keeper<'a>> {
 }
 
 fn has_passed(time: &str, evidence: &Evidence) -> bool {
-    let in_utc = || jiff::tz::Offset::UTC.to_timestamp(time.trim_end_matches('Z').parse().ok()?).ok();
-    time.parse().ok().or_else(in_utc).is_some_and(|time| time <= evidence.now())
+    instant::parse(time.trim_end_matches('Z')).is_some_and(|time| time <= evidence.now())
 }
 
 fn in_annotations(holder: &Meta) -> Option<Layer<'_>> {

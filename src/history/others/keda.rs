@@ -2,6 +2,7 @@
 
 use super::{came_after, infer};
 use crate::base::Origin;
+use crate::controllers::keda::has_cooled;
 use crate::evidence::Family;
 use crate::history::{Cause, Change, writers};
 use crate::objects::writers::{KedaStep, ScaledObject};
@@ -56,7 +57,7 @@ fn step_to(scaled: &ScaledObject, change: &Change) -> Option<(KedaStep, Origin)>
     }
     let inactive = scaled.condition("Active").filter(|active| active.holds == Some(false))?;
     let is_after_cooldown = match (scaled.last_active, change.time.and_then(|time| time.timestamp().and(Some(time)))) {
-        (Some(active), Some(time)) => time.shifted(time.slack).at >= active.shifted(scaled.cooldown()?).at,
+        (Some(active), Some(time)) => has_cooled(scaled, active.age(time.shifted(time.slack).at)),
         _ => true,
     };
     (scaled.can_idle()

@@ -13,6 +13,7 @@ mod zone;
 
 pub use downscaler::{Downscaling, EXCLUDE};
 pub use gitops::{Managed, application_of, manifest_count};
+pub use keda::why as why_keda;
 pub use keepers::{Keeper, Keeping, is_reversal, keepers};
 pub use scripts::{Rerun, rerun};
 pub use suspects::{Suspect, suspects};

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::{Zone, came_after, infer, is_by_a_stranger};
-use crate::base::{Kind, Moment};
-use crate::controllers::cron::{Dialect, Schedule, excluding_entry, is_spent, offsets_that_fit};
+use crate::base::Moment;
+use crate::controllers::cron::{Reach, Schedule, excluding_entry, is_spent, offsets_that_fit, schedule_of};
 use crate::evidence::{Evidence, Family};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change, Sighting, precedes_comparably};
@@ -122,10 +122,12 @@ impl Timed<'_> {
 
 /// Aimed at an HPA, Alibaba's job only scales up. The HPA follows a lowered minimum within seconds, by itself.
 pub fn can_make(scaler: &CronHpa, job: &Job, change: &Change) -> bool {
-    let target = scaler.target.as_ref().map(|target| target.id(&scaler.meta.id).kind);
-    let only_raises = scaler.vendor == Vendor::Alibaba && target == Some(Kind::Hpa);
-    let is_up = || change.is_up().unwrap_or_else(|| scaler.jobs.iter().all(|other| other.size <= job.size));
-    has_its_size(job, change) && !job.is_disabled && (!only_raises || is_up()) && !was_spent(scaler, job, change)
+    let is_in_reach = match Reach::of(scaler) {
+        Reach::Nothing => false,
+        Reach::HpaSize => change.is_up().unwrap_or_else(|| scaler.jobs.iter().all(|other| other.size <= job.size)),
+        Reach::Count | Reach::HpaBounds | Reach::Unknown => true,
+    };
+    has_its_size(job, change) && !job.is_disabled && is_in_reach && !was_spent(scaler, job, change)
 }
 
 fn has_its_size(job: &Job, change: &Change) -> bool {
@@ -136,10 +138,6 @@ fn has_its_size(job: &Job, change: &Change) -> bool {
 fn was_spent(scaler: &CronHpa, job: &Job, change: &Change) -> bool {
     precedes_comparably(job.last_run().and_then(|(_, status)| status.time), change.time, DELAY)
         && schedule_of(scaler, job).is_some_and(|schedule| is_spent(job, &schedule))
-}
-
-fn schedule_of(scaler: &CronHpa, job: &Job) -> Option<Schedule> {
-    Dialect::of(scaler.vendor)?.parse(&job.schedule).ok()
 }
 
 pub fn writer_of(vendor: Vendor) -> &'static Writer {

@@ -2,10 +2,9 @@
 
 use itertools::Itertools;
 use jiff::SignedDuration;
-use jiff::tz::TimeZone;
 
 use super::{came_after, infer};
-use crate::base::{Kind, Moment, ObjectRef, may_be_same};
+use crate::base::{Kind, Moment, ObjectRef, may_be_same, time};
 use crate::controllers::cron::Dialect;
 use crate::evidence::{Evidence, Family};
 use crate::history::{Cause, Change, writers};
@@ -111,6 +110,6 @@ fn owner_of_pod(evidence: &Evidence, pod: &ObjectRef) -> Option<ObjectRef> {
 fn schedule_at(script: &Program, time: Moment) -> Option<String> {
     let Role::Script { schedule, zone, .. } = &script.role else { return None };
     let (schedule, zone) = (Dialect::MinutesFirst.parse(schedule).ok()?, zone.as_deref().unwrap_or("UTC"));
-    let is_on_time = schedule.accounts_for(time, START_UP, &TimeZone::get(zone).ok()?);
+    let is_on_time = schedule.accounts_for(time, START_UP, &time::zone(zone)?);
     is_on_time.then(|| format!("{}, {zone}", schedule.in_words()))
 }

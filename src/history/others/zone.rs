@@ -4,8 +4,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
 
-use crate::base::{Known, Origin};
-use crate::controllers::cron::{Dialect, offsets_that_fit};
+use crate::base::{Known, Origin, time};
+use crate::controllers::cron::{offsets_that_fit, schedule_of};
 use crate::evidence::Evidence;
 use crate::objects::writers::{CronHpa, JobOutcome, Program, Role, Vendor};
 
@@ -73,7 +73,7 @@ fn stated(evidence: &Evidence, vendor: Vendor) -> Option<Zone> {
     let source = ZoneSource::Controller(controller.origin.clone());
     match &controller.role {
         Role::CronController { zone: Known::Is(name) } => {
-            Some(Zone { zone: TimeZone::get(name).ok()?, name: name.to_string(), source })
+            Some(Zone { zone: time::zone(name)?, name: name.to_string(), source })
         }
         Role::CronController { zone: Known::Absent } => Some(Zone::fixed(Offset::UTC, source)),
         _ => None,
@@ -83,14 +83,13 @@ fn stated(evidence: &Evidence, vendor: Vendor) -> Option<Zone> {
 /// The offsets that explain the latest run, less those that earlier runs rule out; and that run.
 fn fitting_offsets(scaler: &CronHpa) -> Option<(Vec<Offset>, Timestamp, &Origin)> {
     const ENOUGH_RUNS: usize = 4;
-    let dialect = Dialect::of(scaler.vendor)?;
     let runs = scaler.jobs.iter().filter_map(|job| {
         let (_, status) = job.last_run().filter(|(outcome, _)| **outcome != JobOutcome::Rerun)?;
         Some((status.time?.timestamp()?, job, &status.origin))
     });
     let latest_first = runs.sorted_by_key(|(time, ..)| *time).rev().take(ENOUGH_RUNS);
     let fitting = latest_first.filter_map(|(time, job, origin)| {
-        let offsets = offsets_that_fit(&dialect.parse(&job.schedule).ok()?, time).collect_vec();
+        let offsets = offsets_that_fit(&schedule_of(scaler, job)?, time).collect_vec();
         (!offsets.is_empty()).then_some((offsets, time, origin))
     });
     fitting.reduce(|(latest, time, origin), (earlier, ..)| {

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use crate::base::tree::{Cursor, Value};
 use crate::base::{Confidence, Kind, ObjectRef, Origin, SourceName};
 use crate::objects::group_of;
+use crate::read::decode::{implied_by, listed_kind};
 use crate::report::{Finding, Fix};
 use crate::rules::manifest::{HPA_SPEC_INVALID, MANIFEST_INVALID, full_name, is_placeholder, unquote, will_refuse};
 
@@ -20,7 +21,11 @@ pub fn faults(document: Cursor<'_>, source: &SourceName) -> Vec<Finding> {
         return vec![lost];
     }
     match document.at("kind").text() {
-        Some("List") => document.at("items").items().flat_map(|item| faults(item, source)).collect(),
+        Some(kind) if listed_kind(document, kind).is_some() => {
+            // The items of a typed list need no kind of their own.
+            let is_whole = |item: &Cursor<'_>| implied_by(document).is_none() || item.at("kind").exists();
+            document.at("items").items().filter(is_whole).flat_map(|item| faults(item, source)).collect()
+        }
         // Helm values have kinds too, but no spec beside them.
         kind if document.at("spec").exists() || misplaced_spec(document).is_some() => {
             check(document, kind.unwrap_or(kinds::NO_KIND), source).into_iter().collect()
@@ -70,6 +75,11 @@ fn field<'a>(object: Cursor<'a>, path: &str) -> Option<Cursor<'a>> {
     holder.entries().find_map(|(name, value)| (name == key).then_some(value))
 }
 
+/// No valid name, label or count has one of these marks, and templates of every make have some.
+fn is_unfilled(text: &str) -> bool {
+    is_placeholder(text) || text.contains(['$', '<', '{', '(', '@', '*'])
+}
+
 /// The group of a custom resource has a dot.
 fn is_custom(object: Cursor<'_>) -> bool {
     object.at("apiVersion").text().is_some_and(|version| group_of(version).contains('.'))
@@ -103,7 +113,7 @@ impl Fault {
 
 fn check(object: Cursor<'_>, kind: &str, source: &SourceName) -> Option<Finding> {
     let (metadata, version) = (object.at("metadata"), object.at("apiVersion").text());
-    if is_placeholder(kind) || version.is_some_and(is_placeholder) {
+    if is_unfilled(kind) || version.is_some_and(is_unfilled) {
         return None;
     }
     let name = ["name", "generateName"].iter().find_map(|key| metadata.at(key).text().filter(|name| !name.is_empty()));
@@ -131,7 +141,7 @@ fn refused_count(workload: Cursor<'_>) -> Option<Fault> {
     const PATH: &str = "spec.replicas";
     let count = workload.path(PATH);
     let written = match &count.node()?.value {
-        Value::Text(text) if is_placeholder(text) || text.contains(char::is_uppercase) => return None,
+        Value::Text(text) if is_unfilled(text) || text.contains(char::is_uppercase) => return None,
         Value::Text(text) => format!("\"{text}\""),
         _ => count.text().filter(|_| count.parse::<i32>() < Some(0))?.to_owned(),
     };

@@ -1,6 +1,6 @@
 //! The names that the API server takes for an object and for its namespace.
 
-use super::{Fault, is_custom, is_placeholder};
+use super::{Fault, is_custom, is_unfilled};
 use crate::base::tree::{Cursor, Value};
 use crate::base::{Confidence, Kind};
 
@@ -34,7 +34,7 @@ fn check(object: Cursor<'_>, key: &str, syntax: Syntax) -> Option<Fault> {
     if !matches!(place.node()?.value, Value::Text(_)) {
         return Some(Fault::new(field, format!("YAML reads its {key} as {name}, not as text"), "Put it in quotes."));
     }
-    if is_placeholder(name) || name.contains(['$', '<', '{', '(', '@', '*']) || name.contains(HELM_RELEASE) {
+    if is_unfilled(name) || name.contains(HELM_RELEASE) {
         return None;
     }
     // The server cuts a prefix short, and adds five characters.

@@ -1,9 +1,9 @@
 //! Whether a workload selects the pods that it makes.
 
-use super::{Fault, is_placeholder};
-use crate::base::Labels;
+use super::{Fault, is_unfilled};
+use crate::base::Requirement;
 use crate::base::tree::Cursor;
-use crate::read::decode::meta::selector;
+use crate::read::decode::meta::{labels, selector};
 
 pub const PATH: &str = "spec.selector";
 
@@ -12,14 +12,13 @@ pub fn fault(workload: Cursor<'_>) -> Option<Fault> {
     let template = workload.path("spec.template");
     template.path("spec.containers").items().find(|container| container.at("image").exists())?;
     let written = template.path("metadata.labels");
-    // A label without a value is an empty one.
-    let labels: Labels = written.entries().map(|(key, value)| (key, value.text().unwrap_or_default())).collect();
-    let is_unfilled = |text: &str| is_placeholder(text) || text.contains('$');
+    let labels = labels(written);
     let is_templated = written.text().is_some()
         || written
             .entries()
             .any(|(key, value)| is_unfilled(key) || written.at(key).exists() && value.text().is_none_or(is_unfilled));
-    let selector = selector(workload.path(PATH)).filter(|it| !is_templated && !is_unfilled(&it.to_string()))?;
+    let is_open = |needed: &Requirement| needed.values.iter().chain([&needed.key]).any(|text| is_unfilled(text));
+    let selector = selector(workload.path(PATH)).filter(|it| !is_templated && !it.0.iter().any(is_open))?;
     let unmet = selector.0.iter().find(|requirement| !requirement.accepts(labels.get(&requirement.key)))?;
     let key = &unmet.key;
     let found = labels.get(key).map_or_else(|| format!("no label {key}"), |value| format!("{key}={value}"));

@@ -65,6 +65,13 @@ impl Hpa {
         self.behavior.get().map(Box::as_ref)
     }
 
+    /// The target's count as the last sync found it. The 0 of an empty status is no count, but a table, which hides the
+    /// conditions, shows by a reading that the HPA has synced.
+    pub fn synced_count(&self) -> Option<i32> {
+        let has_synced = self.status.activity.is_some() || self.metrics.iter().any(Metric::is_read);
+        self.current_replicas.filter(|count| *count > 0 || has_synced)
+    }
+
     /// The nearest count within the bounds.
     pub fn bounded(&self, count: i32) -> Option<i32> {
         Some(count.max(self.minimum()?).min(self.maximum()?))

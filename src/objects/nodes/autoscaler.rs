@@ -128,8 +128,13 @@ impl GroupStatus {
         Self { name: name.into(), registered, target, min, max, trouble: None, candidates, long_unregistered, origin }
     }
 
+    /// The size that the autoscaler holds against the minimum, and that minimum.
+    pub fn size_and_min(&self) -> Option<(usize, usize)> {
+        self.target.or(self.registered).zip(self.min)
+    }
+
     pub fn is_at_min(&self) -> bool {
-        self.target.zip(self.min).is_some_and(|(size, min)| size <= min)
+        self.size_and_min().is_some_and(|(size, min)| size <= min)
     }
 
     pub fn is_at_max(&self) -> bool {

@@ -23,11 +23,11 @@ pub(super) use sightings::{FirstSightings, completed};
 use worth::Worth;
 
 use super::decode::meta::text;
-use super::envelope::{Context, time};
+use super::envelope::Context;
 use super::harvest::Harvest;
 use super::{Native, json, reshape};
 use crate::base::tree::{Cursor, Node};
-use crate::base::{Kind, Source};
+use crate::base::{Kind, Source, instant};
 use crate::objects::{Outcome, Verb};
 
 /// Whether only audit records have this field.
@@ -75,7 +75,7 @@ pub(super) fn record(record: Node<'_>, context: Context<'_>, harvest: &mut Harve
         return;
     }
     let mut node = shapes::native(record);
-    let time_at = |key| node.cursor().at(key).text().and_then(time::parse);
+    let time_at = |key| node.cursor().at(key).text().and_then(instant::parse);
     let received = time_at("requestReceivedTimestamp");
     let time = time_at("stageTimestamp").or(received).or(context.time);
     if is_known_status(node.cursor(), time, context) {

@@ -50,7 +50,7 @@ pub fn document(node: &Node<'_>, provenance: Provenance<'_>, out: &mut Collector
     }
     let Some(kind) = document.at("kind").text().or(provenance.implied.map(|(kind, _)| kind)) else { return false };
     let api_version = document.at("apiVersion").text().or(provenance.implied.map(|(_, version)| version));
-    if let Some(item_kind) = kind.strip_suffix("List").filter(|_| !document.path("metadata.name").exists()) {
+    if let Some(item_kind) = listed_kind(document, kind) {
         let implied = implied_by(document);
         for item in document.at("items").items().filter_map(Cursor::node) {
             self::document(item, Provenance { implied, ..provenance }, out);
@@ -71,6 +71,11 @@ pub fn document(node: &Node<'_>, provenance: Provenance<'_>, out: &mut Collector
         out.add(Bare { meta: Meta { outline: meta.outline.clone().filter(|_| meta.is_manifest()), ..meta } });
     }
     true
+}
+
+/// If a document of this kind is a list, the kind of its items, which is empty for a plain `List`.
+pub fn listed_kind<'a>(document: Cursor<'_>, kind: &'a str) -> Option<&'a str> {
+    kind.strip_suffix("List").filter(|_| !document.path("metadata.name").exists())
 }
 
 /// The kind and API version that a typed list gives its items.

@@ -2,7 +2,7 @@
 
 use super::{ClusterId, Context, prefix, time};
 use crate::base::tree::{Cursor, Node, Value};
-use crate::base::{Moment, Source};
+use crate::base::{Moment, Source, instant};
 use crate::evidence::Collector;
 use crate::read::decode::{self, Provenance};
 use crate::read::harvest::Harvest;
@@ -97,7 +97,7 @@ fn list(items: Vec<Node<'_>>, context: Context<'_>, harvest: &mut Harvest) {
         record(reshape::row(names.zip(items)), Context { list: None, ..context }, harvest);
     } else {
         // Loki's API gives pairs of a time and a line.
-        let time = first.and_then(Cursor::text).filter(|_| items.len() == 2).and_then(time::parse).or(context.time);
+        let time = first.and_then(Cursor::text).filter(|_| items.len() == 2).and_then(instant::parse).or(context.time);
         let context = Context { time, ..context };
         for item in items {
             record(item, context, harvest);

@@ -18,6 +18,7 @@ use super::cut::{Stream, line_breaks};
 use super::harvest::Harvest;
 use super::limits::{self, Limit};
 use super::{Native, Tapped, audit, colours, logs};
+use crate::base::instant;
 use crate::base::tree::Cursor;
 use crate::evidence::Skipped;
 use prefix::{Form, Split};
@@ -96,7 +97,7 @@ pub fn line(text: &str, mut context: Context<'_>, harvest: &mut Harvest) {
     let mut rest = text.trim_start_matches(['\0', '\u{feff}']).trim();
     // `aws logs filter-log-events --output text` has the time last.
     if let Some((fields, time)) = rest.strip_prefix("EVENTS\t").and_then(|fields| fields.rsplit_once('\t')) {
-        (rest, context.time) = (fields, time::parse(time));
+        (rest, context.time) = (fields, instant::parse(time));
     }
     if matches!(rest.as_bytes(), [b'[', b'{' | b'[' | b'"', ..]) {
         rest = json_value(rest, context, harvest);

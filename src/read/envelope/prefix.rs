@@ -3,7 +3,8 @@
 
 use jiff::Timestamp;
 
-use super::{ClusterId, time};
+use super::ClusterId;
+use crate::base::instant;
 use crate::read::logs::header;
 
 /// A prefix is a few names, a time and perhaps Loki's labels.
@@ -57,7 +58,7 @@ pub fn time(prefix: &str) -> Option<(Timestamp, &str)> {
         {
             return Some((time, after_zone));
         }
-        Some((time::parse(clock).filter(|_| !is_local_zone(zone))?, rest))
+        Some((instant::parse(clock).filter(|_| !is_local_zone(zone))?, rest))
     })
 }
 

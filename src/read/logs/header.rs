@@ -5,6 +5,7 @@ use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::base::Moment;
+use crate::base::instant;
 use crate::base::time::Basis;
 
 const KLOG_TIME: &str = "0000 00:00:00";
@@ -56,7 +57,7 @@ pub fn split(line: &str) -> (Option<Moment>, &str) {
     }
     let Some((time, message)) = levelled(line) else { return (None, line) };
     let dated = time.parse().ok().or_else(|| Timestamp::strptime("%Y-%m-%dT%H:%M:%S%.f%z", time).ok());
-    let dated = dated.or_else(|| crate::read::envelope::time::parse(time).filter(|_| !time.contains(':')));
+    let dated = dated.or_else(|| instant::parse(time).filter(|_| !time.contains(':')));
     let local = || clock(time.get(..4), time.get(5..7)?, time.get(8..10)?, time.get(11..)?).0;
     (dated.map(Moment::dated).or_else(local), message)
 }

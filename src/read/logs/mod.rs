@@ -24,7 +24,7 @@ use super::envelope::{self, Context};
 use super::harvest::Harvest;
 use crate::base::time::Basis;
 use crate::base::tree::{Cursor, Node, Value};
-use crate::base::{Moment, SourceName};
+use crate::base::{Moment, SourceName, instant};
 use crate::evidence::Collector;
 
 /// A line of klog, zap or logrus, in text or JSON.
@@ -74,7 +74,7 @@ pub(super) fn text(line: &str, context: Context<'_>, harvest: &mut Harvest) {
     } else if header::is_logfmt(body) {
         let mut fields = pairs::parse(body);
         let mut take = |key: &str| fields.iter().position(|(name, _)| name == key).map(|at| fields.remove(at).1);
-        time = take("time").or_else(|| take("ts")).and_then(|time| envelope::time::parse(&time)).map(Moment::dated);
+        time = take("time").or_else(|| take("ts")).and_then(|time| instant::parse(&time)).map(Moment::dated);
         (take("msg").unwrap_or_default(), fields)
     } else if (body.contains('\t') || body.contains(" {\"")) && !header::is_klog(line) {
         // zap's console format: the logger, perhaps the caller, the message, and JSON. A terminal makes spaces of its tabs.

@@ -11,7 +11,7 @@ use crate::base::Origin;
 use crate::base::words::printable;
 use crate::render::Style;
 use crate::render::text::page::wrap;
-use crate::report::{Finding, Report, Severity};
+use crate::report::{Finding, Report, Severity, Tone};
 
 /// What the line numbers and a label such as `= careful:` take of the width.
 const MARGIN: usize = 18;
@@ -47,12 +47,11 @@ fn mention(origin: &Origin, first: &Origin) -> String {
 }
 
 fn level(finding: &Finding) -> Level<'static> {
-    match finding.severity {
-        Severity::Info => Level::NOTE,
-        _ if finding.explained_by.is_some() => Level::INFO.with_name("related"),
-        _ if !finding.stands() => Level::INFO.with_name("possible"),
-        Severity::Warning => Level::WARNING,
-        Severity::Error => Level::ERROR,
+    match Tone::hedged(finding) {
+        Tone::Error => Level::ERROR,
+        Tone::Warning => Level::WARNING,
+        Tone::Note => Level::NOTE,
+        other => Level::INFO.with_name(other.word()),
     }
 }
 

@@ -6,9 +6,10 @@ use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::chart;
-use super::outline::{self, Headline, Part, Step, Tone};
+use super::outline::{self, Headline, Part, Step};
 use crate::base::words::printable;
 use crate::report::Report;
+use crate::report::Tone;
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";

@@ -6,7 +6,7 @@ use crate::base::{Confidence, Gap, Origin, words};
 use crate::render::telling;
 use crate::render::text::changes::{self, ChangeTable};
 use crate::render::text::coverage;
-use crate::report::{Block, Finding, Fix, Lead, Mode, Report, Severity, Statement};
+use crate::report::{Block, Finding, Fix, Lead, Mode, Report, Statement, Tone};
 
 pub enum Part {
     /// The verdict.
@@ -37,24 +37,6 @@ pub struct Headline {
     pub rule: Option<&'static str>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Tone {
-    Active(Severity),
-    /// No second problem.
-    Related,
-    Resolved,
-}
-
-impl Tone {
-    pub fn word(self) -> String {
-        match self {
-            Self::Active(severity) => severity.to_string(),
-            Self::Related => "related".to_owned(),
-            Self::Resolved => "resolved".to_owned(),
-        }
-    }
-}
-
 /// Something to do or to expect.
 pub struct Step {
     pub label: &'static str,
@@ -73,7 +55,7 @@ pub fn of(report: &Report) -> Vec<Part> {
     let lead = telling::lead(report, true);
     let Statement { summary, confidence, detail, fixes, evidence: origins, .. } = &lead;
     let stated = || Headline { text: summary.clone(), tone: None, confidence: *confidence, rule: None };
-    let headline = report.lead_finding().map_or_else(stated, headline);
+    let headline = report.lead_finding().map_or_else(stated, |finding| headline(finding, true));
     let mut parts = [Part::Title(headline)].into_iter().chain(reasons(detail)).collect_vec();
     let (mut history, mut advice) = (changes(report), steps(fixes, detail, "").collect_vec());
     // A scan is read for its findings. Any other answer has its chart after the opening sentences.
@@ -138,10 +120,10 @@ fn unless_empty<T>(items: Vec<T>, part: impl FnOnce(Vec<T>) -> Part) -> Vec<Part
     if items.is_empty() { Vec::new() } else { vec![part(items)] }
 }
 
-fn headline(finding: &Finding) -> Headline {
+fn headline(finding: &Finding, is_lead: bool) -> Headline {
     Headline {
         text: finding.summary.clone(),
-        tone: Some(if finding.active == Some(false) { Tone::Resolved } else { Tone::Active(finding.severity) }),
+        tone: Some(Tone::of(finding, is_lead)),
         confidence: Some(finding.confidence),
         rule: Some(finding.rule.name),
     }
@@ -191,11 +173,7 @@ fn other_findings(report: &Report, lead: &Statement) -> Vec<Part> {
     let entry = |finding: &&Finding| {
         let told = telling::other(report, finding, lead);
         let body = reasons(&told.detail).chain(steps(&told.fixes, &told.detail, "Fix"));
-        let mut headline = headline(finding);
-        if finding.explained_by.is_some() && finding.active != Some(false) {
-            headline.tone = Some(Tone::Related);
-        }
-        Part::Finding(headline, body.chain(evidence(&told.evidence)).collect())
+        Part::Finding(headline(finding, false), body.chain(evidence(&told.evidence)).collect())
     };
     let fold = |findings: &[&Finding], noun| {
         unless_empty(findings.iter().map(entry).collect(), |parts| Part::Folded(words::count(parts.len(), noun), parts))

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::base::time::{self, Basis, Clock};
-use crate::base::{Confidence, Moment, may_be_same};
+use crate::base::{Confidence, Moment};
 use crate::report::changes::named;
 use crate::report::{ChangeRow, Report};
 
@@ -147,7 +147,7 @@ fn caveats(report: &Report, times: &TimeColumn<'_>) -> Vec<&'static str> {
     let is_broken = !times.is_mixed
         && changes.iter().map(|change| &change.subject).all_equal()
         && changes.iter().all(|change| change.count == 1)
-        && changes.iter().tuple_windows().any(|(a, b)| !may_be_same(a.to, b.from));
+        && changes.iter().tuple_windows().any(|(a, b)| !a.leads_to(b));
     [times.is_mixed.then_some(MIXED), is_broken.then_some(BROKEN)].into_iter().flatten().collect()
 }
 

@@ -16,8 +16,7 @@ use self::changes::{ChangeTable, TimeColumn};
 use self::page::{Line, Page, Row, prose};
 use super::{Style, telling};
 use crate::base::{Origin, words};
-use crate::history::Cause;
-use crate::report::{Block, ChangeRow, Finding, Fix, Mode, Report, Severity, Statement};
+use crate::report::{Block, Finding, Fix, Mode, Report, Severity, Statement, Tone};
 
 /// How much of each list fits on a screen.
 const CHANGES_SHOWN: usize = 6;
@@ -76,15 +75,15 @@ impl Screen<'_> {
     }
 
     fn headline(&mut self, finding: &Finding, is_lead: bool) {
-        let (word, colour) = match finding.severity {
-            _ if finding.active == Some(false) => ("earlier", Color::Green),
-            _ if finding.explained_by.is_some() && !is_lead => ("related", Color::Blue),
-            Severity::Error => ("error", Color::Red),
-            Severity::Warning => ("warning", Color::Yellow),
-            Severity::Info => ("note", Color::Blue),
+        let tone = Tone::of(finding, is_lead);
+        let colour = match tone {
+            Tone::Error => Color::Red,
+            Tone::Warning => Color::Yellow,
+            Tone::Possible | Tone::Note | Tone::Related => Color::Blue,
+            Tone::Earlier => Color::Green,
         };
         self.page.headline(
-            (!is_lead || finding.severity > Severity::Info).then_some((word, colour)),
+            (!is_lead || finding.severity > Severity::Info).then_some((tone.word(), colour)),
             &finding.summary,
             Some(&finding.confidence.to_string()),
         );
@@ -112,7 +111,7 @@ impl Screen<'_> {
         let is_wanted = match report.changes.as_slice() {
             [] => false,
             _ if self.style.is_verbose => true,
-            [only] if is_timeline && only.is_opening => !telling::tells(report, only) && !names_creator(lead, only),
+            [only] if is_timeline && only.is_opening => !telling::tells(report, only) && !lead.tells_creation,
             _ => is_timeline || self.has_changes_to_tell(),
         };
         if !is_wanted {
@@ -216,12 +215,6 @@ impl Screen<'_> {
             self.page.close_rows(&finding.fixes.iter().take(1).map(fix_row).collect_vec());
         }
     }
-}
-
-/// The answer that nothing changed claims no confidence, and says who created the workload if a record does.
-fn names_creator(lead: &Statement, change: &ChangeRow) -> bool {
-    let has_user = change.actor.as_ref().is_some_and(|actor| actor.user.is_some());
-    change.cause == Cause::Created && has_user && lead.confidence.is_none()
 }
 
 /// The fixes, then what follows from them.

@@ -8,10 +8,8 @@ use super::trouble::Trouble;
 use super::{snapshot, warnings};
 use crate::base::{Kind, ObjectRef, Origin};
 use crate::controllers::hpa::Pacing;
-use crate::evidence::Evidence;
 use crate::history::creation;
 use crate::objects::hpa::{Ability, Activity, Direction, Hpa, Limited, Metric};
-use crate::objects::writers::{ScaledObject, scaled_object_of};
 use crate::objects::{Message, Pod, Workload};
 use crate::report::{Finding, Fix, Mode, Rule, changes};
 use crate::rules::Case;
@@ -164,10 +162,4 @@ impl<'a> Autoscaler<'a> {
             hpa.minimum().is_some_and(|min| current < min) || hpa.maximum().is_some_and(|max| current > max)
         })
     }
-}
-
-/// By its owner or, where the HPA itself was not seen, by the name that KEDA gives it.
-pub fn is_kedas(evidence: &Evidence, hpa: &ObjectRef) -> bool {
-    ScaledObject::by_name_of(hpa).is_some()
-        || evidence.objects_named(hpa).any(|hpa| scaled_object_of(hpa.meta()).is_some())
 }

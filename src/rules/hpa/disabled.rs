@@ -1,7 +1,7 @@
-use super::autoscaler::{Autoscaler, is_kedas};
+use super::Autoscaler;
 use crate::base::{Confidence, Kind, Origin};
 use crate::history::Cause;
-use crate::objects::hpa::{Activity, Hpa, Metric};
+use crate::objects::hpa::{Activity, Hpa};
 use crate::report::{Finding, Fix, Mode, Severity, rule};
 use crate::rules::workload::{REPLICAS_PINNED, SCALED_TO_ZERO};
 
@@ -51,13 +51,11 @@ fn proof(autoscaler: &Autoscaler<'_>) -> Option<(Origin, bool)> {
     }
 }
 
-/// A table hides the conditions. But a reading shows that the HPA has synced, so that its REPLICAS 0 is a count.
 fn stated(hpa: &Hpa) -> Option<Origin> {
     if let Some(activity) = &hpa.status.activity {
         return (activity.meaning == Activity::Disabled).then(|| activity.condition.cite(&hpa.meta));
     }
-    let has_synced = hpa.metrics.iter().any(Metric::is_read);
-    (has_synced && hpa.current_replicas == Some(0)).then(|| hpa.meta.origin.clone())
+    (hpa.synced_count() == Some(0)).then(|| hpa.meta.origin.clone())
 }
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
@@ -65,7 +63,8 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let (origin, is_present) = proof(autoscaler)?;
     let last = case.history.changes.last().filter(|last| last.to == Some(0));
     // KEDA takes a workload to 0 and back by itself.
-    if is_kedas(case.evidence, autoscaler.id) || last.is_some_and(|last| last.cause == Cause::Keda) {
+    if case.evidence.scaled_object_behind(autoscaler.id).is_some() || last.is_some_and(|last| last.cause == Cause::Keda)
+    {
         return None;
     }
     let min = hpa.and_then(Hpa::minimum).filter(|min| *min > 0);

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use itertools::{Itertools, chain};
 
-use super::autoscaler::{Autoscaler, is_kedas};
+use super::Autoscaler;
 use super::trouble::Trouble;
 use super::warnings;
 use crate::base::words::list;
@@ -103,7 +103,7 @@ fn finding(autoscaler: &Autoscaler<'_>, ids: &[ObjectRef], all: &[Autoscaler<'_>
     let evidence = autoscaler.case.evidence;
     let has_other_target = |id: &ObjectRef| evidence.parent_of(id).is_some() && !all.iter().any(|own| own.id == id);
     let compare = shell::kubectl(autoscaler.id.namespace(), chain(["get", "hpa", "-o", "yaml"], names.clone()));
-    let fix = match ids.iter().filter(|id| !is_kedas(evidence, id)).exactly_one() {
+    let fix = match ids.iter().filter(|id| evidence.scaled_object_behind(id).is_none()).exactly_one() {
         _ if ids.iter().any(has_other_target) => {
             Fix::new("They scale different workloads whose selectors overlap. Give each workload a label of its own.")
                 .caution("A selector cannot be changed in place: the workload has to be created anew.")

@@ -5,7 +5,7 @@ use super::api::Api;
 use super::trouble::Trouble;
 use crate::base::{Confidence, shell, words};
 use crate::objects::hpa::{Metric, MetricFailure, MetricId, MetricsApi};
-use crate::objects::writers::{ScaledObject, scaled_object_of};
+use crate::objects::writers::ScaledObject;
 use crate::report::{Finding, Fix, Rule, rule};
 use crate::rules::workload::{PODS_NOT_CREATED, PODS_NOT_READY};
 
@@ -170,7 +170,7 @@ fn selector_of(autoscaler: &Autoscaler<'_>, metric: &str) -> Option<String> {
     let hpa = autoscaler.hpa.as_ref();
     let written = hpa.and_then(|hpa| hpa.external_selectors.iter().find(|(name, _)| name == metric));
     let kedas = || {
-        let object = hpa.map_or_else(|| ScaledObject::by_name_of(autoscaler.id), |hpa| scaled_object_of(&hpa.meta))?;
+        let object = autoscaler.case.evidence.scaled_object_behind(autoscaler.id)?;
         Some(format!("{}={}", ScaledObject::NAME_LABEL, object.name))
     };
     written.map(|(_, selector)| selector.to_string()).filter(|selector| !selector.is_empty()).or_else(kedas)

@@ -7,7 +7,7 @@ use crate::base::{Kind, ObjectRef, Selector, shell};
 use crate::evidence::Naming;
 use crate::objects::hpa::PodMetrics;
 use crate::objects::policy::LimitRange;
-use crate::objects::{Container, Phase, Pod, PodSpec, Workload};
+use crate::objects::{Phase, Pod, PodSpec, Workload};
 
 impl<'a> Autoscaler<'a> {
     pub fn selector(&self) -> Option<&'a Selector> {
@@ -19,16 +19,9 @@ impl<'a> Autoscaler<'a> {
         self.workloads.iter().find_map(|workload| Some((*workload, &workload.template.as_ref()?.spec)))
     }
 
-    /// The template's containers that run for as long as its pods do.
-    pub fn containers(&self) -> impl Iterator<Item = &'a Container> {
-        self.template().into_iter().flat_map(|(_, spec)| spec.lasting_containers())
-    }
-
     /// A command that lists or measures the pods, such as `top pods`.
     pub fn on_pods(&self, words: &[&str]) -> String {
-        let selector = self.selector().map(ToString::to_string);
-        let flags = selector.iter().flat_map(|selector| ["-l", selector]);
-        shell::kubectl(self.id.namespace(), words.iter().copied().chain(flags))
+        shell::kubectl_selecting(self.id.namespace(), words, self.selector())
     }
 
     pub fn measured_pods(&self) -> Vec<&'a Pod> {

@@ -2,8 +2,10 @@ use serde_json::json;
 
 use super::Autoscaler;
 use crate::base::Confidence;
+use crate::objects::PodSpec;
 use crate::objects::hpa::{Metric, Vpa};
 use crate::report::{Finding, Fix, rule};
+use crate::rules::Case;
 
 rule! {
     /// An HPA and a VPA act on the same resource.
@@ -28,19 +30,23 @@ rule! {
 }
 
 /// The VPA that sets the requests that a metric is about.
-pub fn controlling<'a>(autoscaler: &Autoscaler<'a>, metric: &Metric) -> Option<&'a Vpa> {
+pub fn controlling<'a>(case: &Case<'a>, template: Option<&PodSpec>, metric: &Metric) -> Option<&'a Vpa> {
     let resource = metric.id.resource()?;
-
+    let containers = || template.into_iter().flat_map(PodSpec::lasting_containers);
     let controls = |vpa: &Vpa| match &metric.container {
         Some(name) => vpa.controls(Some(name), resource),
-        None if autoscaler.containers().next().is_none() => vpa.controls(None, resource),
-        None => autoscaler.containers().any(|container| vpa.controls(Some(&container.name), resource)),
+        None if containers().next().is_none() => vpa.controls(None, resource),
+        None => containers().any(|container| vpa.controls(Some(&container.name), resource)),
     };
-    autoscaler.case.family.all::<Vpa>().find(|vpa| vpa.acts != Some(false) && controls(vpa))
+    case.family.all::<Vpa>().find(|vpa| vpa.acts != Some(false) && controls(vpa))
 }
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
-    let conflicts = autoscaler.metrics().iter().filter_map(|metric| Some((metric, controlling(autoscaler, metric)?)));
+    let template = autoscaler.template().map(|(_, spec)| spec);
+    let conflicts = autoscaler
+        .metrics()
+        .iter()
+        .filter_map(|metric| Some((metric, controlling(autoscaler.case, template, metric)?)));
     let (metric, vpa) = conflicts.min_by_key(|(metric, _)| metric.utilization_of().is_none())?;
     let (id, resource) = (&vpa.meta.id, &metric.id);
     let (hpa, scaled) = (&autoscaler.id.name, autoscaler.scaled());

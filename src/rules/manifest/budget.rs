@@ -142,7 +142,7 @@ fn loosen(budget: &Budget, pods: i32) -> Fix {
     let mut fix =
         Fix::new(if budget.has_no_amount { "Add maxUnavailable: 1." } else { "Write maxUnavailable: 1 instead." });
     if !budget.meta.is_manifest() {
-        fix = fix.patch(&budget.meta.id, &serde_json::json!({"spec": {"minAvailable": null, "maxUnavailable": 1}}));
+        fix = fix.allow_one_eviction(&budget.meta.id);
     }
     if pods == 1 { fix.caution("With one pod, each eviction is a short outage. To avoid that, run two.") } else { fix }
 }

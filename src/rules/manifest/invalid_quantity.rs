@@ -65,8 +65,7 @@ fn respell(amount: &Amount<'_>) -> Fix {
 
 /// The valid quantities that a misspelling may stand for.
 fn meanings(text: &str, unit: Unit) -> Vec<String> {
-    let text = text.trim();
-    let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (number, suffix) = Quantity::split(text.trim());
     if number.parse::<f64>().is_err() {
         return Vec::new();
     }

@@ -12,9 +12,10 @@ mod limits;
 mod refused_pods;
 mod room;
 mod spelling;
+mod views;
+mod wording;
 mod wrong_unit;
 
-use std::fmt::Display;
 use std::hash::Hash;
 
 use itertools::Itertools;
@@ -27,12 +28,13 @@ pub use invalid::MANIFEST_INVALID;
 pub use invalid_quantity::QUANTITY_INVALID;
 pub use limits::REQUEST_EXCEEDS_LIMIT;
 pub use spelling::{MILLI_DISPLAY, MIXED_UNITS};
+pub use wording::{full_name, unquote, will_refuse};
 pub use wrong_unit::WRONG_UNIT;
 
+use self::views::{Spec, limit_ranges, pods, snapshots, templates};
 use super::{Case, Diagnosis};
-use crate::base::{Confidence, Kind, ObjectRef};
-use crate::objects::policy::LimitRange;
-use crate::objects::{Form, Meta, Object, Pod, PodSpec, Workload};
+use crate::base::Confidence;
+use crate::objects::Meta;
 use crate::report::{Finding, Mode, Rule, Severity};
 
 pub static RULES: &[&Rule] = &[
@@ -81,38 +83,6 @@ fn identity(case: &Case<'_>, finding: &Finding) -> impl Clone + Eq + Hash + use<
     (finding.rule.name, facts, place)
 }
 
-/// A pod's spec or a template's, with the object that holds it.
-#[derive(Clone, Copy)]
-struct Spec<'a> {
-    meta: &'a Meta,
-    pod: &'a PodSpec,
-}
-
-/// Every view of the workload's template, best first.
-fn templates<'a>(case: &Case<'a>) -> impl Iterator<Item = Spec<'a>> + use<'a> {
-    views::<Workload>(case, &case.family.root)
-        .filter_map(|workload| Some(Spec { meta: &workload.meta, pod: &workload.template.as_ref()?.spec }))
-}
-
-fn pods<'a>(case: &Case<'a>) -> impl Iterator<Item = Spec<'a>> {
-    let active = case.family.all::<Pod>().filter(|pod| pod.is_active());
-    active.filter_map(|pod| Some(Spec { meta: &pod.meta, pod: pod.spec.as_ref()? }))
-}
-
-/// Every view of every member of a type.
-fn snapshots<'a, T: Object>(case: &Case<'a>) -> impl Iterator<Item = &'a T> {
-    case.family.ids().flat_map(|id| views(case, id))
-}
-
-/// Without older versions, as a recording holds: what was wrong in them may have been mended since.
-fn views<'a, T: Object>(case: &Case<'a>, id: &ObjectRef) -> impl Iterator<Item = &'a T> + use<'a, T> {
-    case.evidence.snapshots::<T>(id).dedup_by(|_, older| older.meta().form == Form::Observed)
-}
-
-fn limit_ranges<'a>(case: &Case<'a>) -> Vec<&'a LimitRange> {
-    case.evidence.in_namespace(case.family.root.namespace()).collect()
-}
-
 /// How sure it is that two objects share a namespace. Without one, manifests in two folders may well go to two.
 fn together(a: &Meta, b: &Meta) -> Confidence {
     let folder = |meta: &Meta| std::path::Path::new(&*meta.origin.source).parent().map(ToOwned::to_owned);
@@ -122,20 +92,6 @@ fn together(a: &Meta, b: &Meta) -> Confidence {
 /// A risk that has not struck yet does not say why the count is what it is.
 fn as_risk(case: &Case<'_>, finding: Finding) -> Finding {
     if case.mode == Mode::Explain { finding.aside() } else { finding }
-}
-
-/// `Deployment shop/web`
-pub fn full_name(id: &ObjectRef) -> String {
-    if id.kind == Kind::Hpa { format!("HPA {id}") } else { format!("{} {id}", id.kind) }
-}
-
-pub fn will_refuse(object: impl Display, fault: impl Display) -> String {
-    format!("The API server will refuse {object}: {fault}.")
-}
-
-/// The advice for a count that is right but for its quotes.
-pub fn unquote(count: &str) -> Option<String> {
-    count.parse::<i32>().ok().filter(|number| *number >= 0).map(|number| format!("Write {number}, without quotes."))
 }
 
 /// What envsubst, Flux or a template engine would replace.

@@ -1,7 +1,5 @@
 //! A pod that its PodDisruptionBudgets keep on its node, put into words.
 
-use serde_json::json;
-
 use super::catalogue::POD_PDB;
 use super::pod_holds::Culprit;
 use super::point::Point;
@@ -82,16 +80,18 @@ impl<'a> Culprit<'_, '_, 'a> {
         let reason = format!("The budget{setting} allows no eviction now.{despite}");
         let has_slack = evictions_from(budget, 1) > Some(0) && budget.max_unavailable.is_some();
         let fix = if has_slack || self.spender_of(budget).is_some() {
-            let selector = budget.selector.as_ref().map(ToString::to_string).unwrap_or_default();
-            Fix::new("Mend the replicas that are not ready: they use up the budget.")
-                .run(shell::kubectl(budget.meta.id.namespace(), ["get", "pods", "-l", &selector]))
+            Fix::new("Mend the replicas that are not ready: they use up the budget.").run(shell::kubectl_selecting(
+                budget.meta.id.namespace(),
+                &["get", "pods"],
+                budget.selector.as_ref(),
+            ))
         } else {
             // No number of replicas helps a budget that lets none be away, or wants all of them.
             let may_grow = evictions_from(budget, 1000) > Some(0) && budget.max_unavailable.is_none();
             let instead = if may_grow { ", or run one more replica than the budget needs" } else { "" };
             let also = if self.short_workload().is_some() { " Mend the replicas that are not ready too." } else { "" };
             Fix::new(format!("Let one pod go at a time{instead}.{also}"))
-                .patch(&budget.meta.id, &json!({"spec": {"minAvailable": null, "maxUnavailable": 1}}))
+                .allow_one_eviction(&budget.meta.id)
                 .caution("It is one pod short during each eviction: with one replica, that is an outage.")
         };
         (reason, fix)

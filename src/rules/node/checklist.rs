@@ -50,16 +50,20 @@ fn headline(one: &Assessment<'_, '_>, points: &[&Point]) -> Statement {
     let peers =
         points.iter().take_while(|point| point.standing == first.standing && !point.is_doubtful()).collect_vec();
     let pods = peers.iter().filter_map(|point| point.finding.facts.get("pod")?.as_str()).collect_vec();
-    let (summary, detail) = match (peers.len(), pods.iter().unique().count()) {
-        (1, _) | (_, 0) => (first.finding.summary.clone(), first.finding.detail.clone()),
-        (all, _) if all > pods.len() => (format!("{all} things keep {id}. Each is enough by itself."), Vec::new()),
-        (_, 1) => {
-            let deeds = words::list(peers.iter().map(|point| point.brief.trim_start_matches(pods[0]).trim_start()));
-            (format!("{id} stays because {} {deeds}. Each is enough by itself.", pods[0]), Vec::new())
-        }
-        (_, pods) => (format!("{pods} pods keep {id}. Each is enough by itself."), Vec::new()),
+    let summary = match (peers.len(), pods.iter().unique().count()) {
+        (1, _) | (_, 0) => return Statement::from(&first.finding),
+        (all, _) if all > pods.len() => format!("{all} things keep {id}."),
+        (_, 1) => format!(
+            "{id} stays because {} {}.",
+            pods[0],
+            words::list(peers.iter().map(|point| point.brief.trim_start_matches(pods[0]).trim_start()))
+        ),
+        (_, pods) => format!("{pods} pods keep {id}."),
     };
-    Statement { confidence: Some(first.finding.confidence), detail, ..Statement::new(summary) }
+    Statement {
+        confidence: Some(first.finding.confidence),
+        ..Statement::new(format!("{summary} Each is enough by itself."))
+    }
 }
 
 fn checks(one: &Assessment<'_, '_>, points: &[&Point]) -> Option<Block> {
@@ -89,7 +93,7 @@ fn passed(one: &Assessment<'_, '_>) -> Vec<String> {
     let has = |standing| one.points.iter().any(|point| point.standing == standing);
     let mut passed = Vec::new();
     if let Some(group) = node.group().filter(|group| !group.is_at_min() && !has(Standing::AtMinimum))
-        && let Some((size, min)) = group.target.zip(group.min)
+        && let Some((size, min)) = group.size_and_min()
     {
         let (label, size) = (scene.groups.label(&group.name), words::count(size, "node"));
         passed.push(format!("group {label} has {size}, above its minimum of {min}"));

@@ -74,10 +74,9 @@ impl<'a> Computed<'a> {
     fn group_minimum(&mut self, node: &Examined<'_, 'a>) {
         let (Membership::In(group, confidence), false) = (node.membership(), node.is_karpenters()) else { return };
         let group = &node.scene.groups[group];
-        let Some((size, min)) = group.target.or(group.registered).zip(group.min) else {
-            return self.unseen.push(Unseen::Group);
-        };
-        self.hold_if(size <= min, Hold::GroupAtMin { size_and_min: Some((size, min)) }, confidence);
+        let size_and_min = group.size_and_min();
+        self.unseen.extend(size_and_min.is_none().then_some(Unseen::Group));
+        self.hold_if(group.is_at_min(), Hold::GroupAtMin { size_and_min }, confidence);
     }
 
     fn cluster_autoscaler(&mut self, node: &Examined<'_, 'a>, object: &Node) {

@@ -73,6 +73,7 @@ impl Health {
         if let Some((cause, symptom)) = self.groupless.clone().zip(symptom) {
             overview.detail.insert(0, Block::Text(format!("That is why {} stays.", symptom.subject)));
             overview.fixes.splice(..0, cause.fixes);
+            overview.retells = Some((cause.rule, cause.summary.clone()));
             (overview.summary, overview.confidence) = (cause.summary, Some(cause.confidence));
         }
         for trouble in self.groupless.iter().filter(|_| symptom.is_none()).chain(&self.others).rev() {

@@ -98,7 +98,7 @@ fn group_at_min(node: &Examined<'_, '_>, size_and_min: Option<(usize, usize)>) -
     let at_min = node.scene.groups.iter().filter(|group| group.is_at_min());
     let group = node.group().or_else(|| at_min.exactly_one().ok());
     let name = group.map_or("its group".to_owned(), |group| format!("group {}", node.scene.groups.label(&group.name)));
-    let sizes = size_and_min.or_else(|| group?.target.zip(group?.min).filter(|(size, min)| size <= min));
+    let sizes = size_and_min.or_else(|| group.filter(|group| group.is_at_min())?.size_and_min());
     let brief = match sizes {
         Some((size, min)) if size < min => {
             format!("{name} has {}, below its minimum of {min}", words::count(size, "node"))

@@ -9,7 +9,7 @@ use super::{misfits, tuning};
 use crate::base::{Kind, Known, ObjectRef, Requirement, Selector, shell, time, words};
 use crate::controllers::nodes::cluster::Stranded;
 use crate::controllers::nodes::drain::{SAFE_TO_EVICT, SAFE_VOLUMES, blocking_volumes};
-use crate::controllers::nodes::karpenter::DO_NOT_DISRUPT;
+use crate::controllers::nodes::karpenter::{DO_NOT_DISRUPT, protected_period};
 use crate::objects::nodes::PodHold;
 use crate::objects::{Owner, Pod, Workload};
 use crate::report::{Block, Fix, Rule, Severity};
@@ -135,7 +135,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
     fn annotated(&self, key: &str, does: &str) -> Point {
         let summary = "If the pod can be restarted, remove its annotation.";
         let fix = self.edit(summary, Some("It may then be evicted at any time."), "annotate", &[&format!("{key}-")]);
-        let period = self.object.and_then(|pod| time::parse_duration(pod.meta.annotations.get(key)?));
+        let period = self.object.filter(|_| key == DO_NOT_DISRUPT).and_then(protected_period);
         let reason = match period {
             Some(period) => format!("Karpenter does not evict it until {} after its start.", time::span(period)),
             None => "The autoscaler does not evict such a pod to save a node.".to_owned(),

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use crate::base::{Confidence, Kind, Moment, ObjectRef, shell, words};
 use crate::objects::nodes::NodeMessage;
-use crate::objects::{Event, Message, Meta, Phase, Pod, WorkloadMessage};
+use crate::objects::{Event, Message, Meta, Phase, Pod, Stall, WorkloadMessage};
 use crate::report::{Block, Finding, Fix, Mode, Severity, rule};
 use crate::rules::{Case, node};
 
@@ -178,9 +178,11 @@ fn troubled<'a>(case: &Case<'_>, pod: &'a Pod) -> Option<Troubled<'a>> {
             let why = unscheduled.map(|condition| condition.message.as_str()).filter(|why| !why.is_empty());
             (Trouble::Unscheduled, "Pending", why.or(said))
         }
-        Some(reason @ ("CrashLoopBackOff" | "Error" | "OOMKilled")) => (Trouble::Crashing, reason, exit.as_deref()),
-        Some(reason @ ("ContainerCreating" | "PodInitializing")) => (Trouble::Unready, reason, said),
-        Some(reason) => (Trouble::Waiting, reason, said),
+        Some(reason) => match Stall::of(reason) {
+            Stall::Crashing => (Trouble::Crashing, reason, exit.as_deref()),
+            Stall::Starting => (Trouble::Unready, reason, said),
+            Stall::Other => (Trouble::Waiting, reason, said),
+        },
         None => (Trouble::Unready, "not ready", said),
     };
     let state = [state].into_iter().chain(detail.filter(|detail| !detail.is_empty())).join(": ");
@@ -189,11 +191,12 @@ fn troubled<'a>(case: &Case<'_>, pod: &'a Pod) -> Option<Troubled<'a>> {
 
 fn next_step(case: &Case<'_>, worst: Option<&Troubled<'_>>) -> Fix {
     let Some(Troubled { trouble, pod, .. }) = worst else {
-        let selector = case.family.workloads().find_map(|workload| workload.selector.as_ref()).map(ToString::to_string);
-        let words = ["get", "pods"].into_iter().chain(selector.iter().flat_map(|selector| ["-l", selector]));
-        return Fix::new("Look at its pods.")
-            .labelled("To see why")
-            .run(shell::kubectl(case.family.root.namespace(), words));
+        let selector = case.family.workloads().find_map(|workload| workload.selector.as_ref());
+        return Fix::new("Look at its pods.").labelled("To see why").run(shell::kubectl_selecting(
+            case.family.root.namespace(),
+            &["get", "pods"],
+            selector,
+        ));
     };
     let (pod, fix) = (&pod.id, |summary| Fix::new(summary).labelled("To see why"));
     match trouble {

@@ -136,6 +136,7 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
     };
     let evidence = observed.map(|(workload, _)| workload.meta.cite("spec.replicas")).into_iter().collect();
     let mut statement = Statement { detail: vec![Block::Text(caveat)], evidence, ..Statement::new(summary) };
+    statement.tells_creation = hidden.is_none() && creation.is_some_and(|creation| creation.actor.user.is_some());
     statement.detail.splice(..0, remade_pods(context, &family).map(Block::Text));
     if let Some(hpa) = unseen_hpa(context, &family) {
         let name = changes::named(hpa);

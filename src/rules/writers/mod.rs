@@ -7,7 +7,7 @@ mod keda;
 mod owned;
 mod undone;
 
-pub use cron_hpa::{CONTROLLER_STOPPED, OF_SCHEDULES};
+pub use cron_hpa::{CONTROLLER_STOPPED, RULES as OF_SCHEDULES};
 pub use undone::{move_to_scaled_object, warn_of_undone_fixes};
 
 use serde::Serialize;
@@ -17,25 +17,11 @@ use super::{Case, Diagnosis};
 use crate::objects::Meta;
 use crate::report::{Block, Fix, Mode, Rule, Statement};
 
-pub static RULES: &[&Rule] = &[
-    &owned::OWNED_ELSEWHERE,
-    &argo_cd::IGNORE_INEFFECTIVE,
-    &cron_hpa::FIGHTS_HPA,
-    &cron_hpa::TARGET_NOT_FOUND,
-    &cron_hpa::SCHEDULE_INVALID,
-    &cron_hpa::TIME_ZONE,
-    &cron_hpa::CONTROLLER_STOPPED,
-    &cron_hpa::JOB_FAILED,
-    &cron_hpa::JOB_SPENT,
-    &cron_hpa::SCALE_SKIPPED,
-    &cron_hpa::REWRITES_BOUNDS,
-    &cron_hpa::UNKNOWN_VENDOR,
-    &keda::PAUSED,
-    &keda::TRIGGER_FAILING,
-    &keda::FALLBACK,
-    &keda::INACTIVE,
-    &keda::NO_STATUS,
-];
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    [&owned::OWNED_ELSEWHERE, &argo_cd::IGNORE_INEFFECTIVE]
+        .into_iter()
+        .chain(OF_SCHEDULES.iter().chain(keda::RULES).copied())
+}
 
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     out.findings.extend(owned::check(case));

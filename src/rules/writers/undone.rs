@@ -24,7 +24,7 @@ pub fn warn_of_undone_fixes(case: &Case<'_>, out: &mut Diagnosis) {
         if let Some(warning) = by_script(case, fix) {
             *fix = fix.clone().caution(warning);
         }
-        if let Some(scaled) = scaled_object_behind(case, fix) {
+        if let Some(scaled) = fix.edits.as_ref().and_then(|edited| case.evidence.scaled_object_behind(edited)) {
             move_to_scaled_object(fix, &scaled);
         }
         let Some(edited) = &fix.edits else { continue };
@@ -68,11 +68,6 @@ fn by_script(case: &Case<'_>, fix: &Fix) -> Option<String> {
     let is_suspect = case.is_asked_alone() && suspects.any(|suspect| suspect.via.as_ref() == Some(rerun.cron_job));
     let schedule = if is_suspect { String::new() } else { format!(", on the schedule {}", rerun.schedule) };
     (!already_says(fix, &name)).then(|| format!("{name} {will} set it to {count} at its next run{schedule}."))
-}
-
-fn scaled_object_behind(case: &Case<'_>, fix: &Fix) -> Option<ObjectRef> {
-    let hpa = fix.edits.as_ref().filter(|edited| edited.kind == Kind::Hpa)?;
-    case.evidence.objects_named(hpa).find_map(|hpa| scaled_object_of(hpa.meta()))
 }
 
 /// For a fix that edits KEDA's HPA, which KEDA rebuilds from the ScaledObject.

@@ -145,9 +145,8 @@ impl Page<'_> {
     }
 }
 
-/// Whether the next change starts from another count, so that something happened in between.
 fn is_broken(point: &Point<'_>, next: Option<&Point<'_>>) -> bool {
-    next.and_then(|next| next.change.from).is_some_and(|from| from != point.to)
+    next.is_some_and(|next| !point.change.leads_to(next.change))
 }
 
 /// Each pair of bounds lasts until the next starts. The last is labelled.

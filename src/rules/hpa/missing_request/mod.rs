@@ -8,10 +8,10 @@ use super::{Autoscaler, vpa};
 use crate::base::{Confidence, Kind, Origin, Quantity, Text, may_be_same};
 use crate::controllers::admission;
 use crate::controllers::hpa::request_faults;
-use crate::evidence::Evidence;
 use crate::objects::hpa::{Metric, MetricFailure, MetricId, SourceType};
-use crate::objects::{Container, Pod};
+use crate::objects::{Container, Pod, PodSpec};
 use crate::report::{Finding, Mode, rule};
+use crate::rules::Case;
 
 rule! {
     /// A container has no request for a utilization metric, or all are zero.
@@ -204,18 +204,25 @@ fn finding(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, all: &[&Lack<'_>]) -> F
         .show(outlook::then(autoscaler, lack))
 }
 
-/// A template's pods may yet get the request from a LimitRange that was not seen, or from a VPA.
 fn confidence(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Confidence {
     if lack.trouble.is_some() || !lack.in_pods.is_empty() || lack.is_zero {
         Confidence::Confirmed
-    } else if lack.metric.and_then(|metric| vpa::controlling(autoscaler, metric)).is_some() {
-        Confidence::Possible
     } else {
-        gets_no_default_request(autoscaler.case.evidence, autoscaler.id.namespace())
+        gets_no_default_request(autoscaler.case, autoscaler.template().map(|(_, spec)| spec), lack.metric)
     }
 }
 
-/// How sure it is that no unseen LimitRange gives a template's pods the request that it lacks.
-pub(in crate::rules) fn gets_no_default_request(evidence: &Evidence, namespace: Option<&str>) -> Confidence {
-    if evidence.has_all(&Kind::LimitRange, namespace) { Confidence::Confirmed } else { Confidence::Likely }
+/// How sure it is that neither a VPA nor an unseen LimitRange gives a template's pods the request that it lacks.
+pub(in crate::rules) fn gets_no_default_request(
+    case: &Case<'_>,
+    template: Option<&PodSpec>,
+    metric: Option<&Metric>,
+) -> Confidence {
+    if metric.and_then(|metric| vpa::controlling(case, template, metric)).is_some() {
+        Confidence::Possible
+    } else if case.evidence.has_all(&Kind::LimitRange, case.family.root.namespace()) {
+        Confidence::Confirmed
+    } else {
+        Confidence::Likely
+    }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 
 use super::{SCHEDULE_INVALID, Scaler, schedule};
-use crate::controllers::cron::{Dialect, Schedule, excludes};
+use crate::controllers::cron::{Dialect, Schedule, excludes, has_time_of_day, whole_days};
 use crate::objects::writers::{CronHpa, Exclusion, Job, Vendor};
 use crate::report::{Finding, Fix, Severity};
 
@@ -23,10 +23,6 @@ pub fn check(scaler: &Scaler<'_>, object: &CronHpa) -> Vec<Finding> {
     findings.collect()
 }
 
-fn has_time_of_day(entry: &Exclusion) -> bool {
-    entry.schedule.split_whitespace().take(3).any(|field| !matches!(field, "*" | "?"))
-}
-
 fn miswritten(object: &CronHpa, entry: &Exclusion) -> Option<(String, Fix)> {
     if let Err(refusal) = Dialect::SecondsFirst.parse(&entry.schedule) {
         return Some((
@@ -34,8 +30,7 @@ fn miswritten(object: &CronHpa, entry: &Exclusion) -> Option<(String, Fix)> {
             Fix::new("Write * * * DAY MONTH WEEKDAY, as in * * * 25 12 *."),
         ));
     }
-    let days = entry.schedule.split_whitespace().skip(3).collect_vec();
-    let repair = (days.len() == 3).then(|| (entry.path.clone(), format!("* * * {}", days.join(" "))));
+    let repair = whole_days(entry).map(|days| (entry.path.clone(), days));
     let problem = "does not exclude a day: with a time of day, it skips that hour all month";
     (object.vendor == Vendor::Alibaba && has_time_of_day(entry))
         .then(|| (problem.to_owned(), schedule::rewrite(object, repair.as_slice())))

@@ -122,7 +122,7 @@ fn with_last_round(finding: Finding, case: &Case<'_>) -> Finding {
         let now = case
             .family
             .all::<Hpa>()
-            .find_map(|hpa| hpa.current_replicas)
+            .find_map(Hpa::synced_count)
             .filter(|now| job.is_some_and(|job| job.to != Some(*now)));
         let story = job.and_then(told).zip(now).map(|(job, now)| format!("{job} The HPA now shows {now}."));
         return finding

@@ -14,21 +14,21 @@ mod target;
 mod time_zone;
 mod timetable;
 
-pub use bounds::REWRITES_BOUNDS;
-pub use failed::JOB_FAILED;
-pub use fight::FIGHTS_HPA;
-pub use schedule::{SCHEDULE_INVALID, UNKNOWN_VENDOR};
-pub use skipped::SCALE_SKIPPED;
-pub use spent::JOB_SPENT;
+use bounds::REWRITES_BOUNDS;
+use failed::JOB_FAILED;
+use fight::FIGHTS_HPA;
+use schedule::{SCHEDULE_INVALID, UNKNOWN_VENDOR};
+use skipped::SCALE_SKIPPED;
+use spent::JOB_SPENT;
 pub use stopped::CONTROLLER_STOPPED;
-pub use target::TARGET_NOT_FOUND;
-pub use time_zone::TIME_ZONE;
+use target::TARGET_NOT_FOUND;
+use time_zone::TIME_ZONE;
 
 use itertools::Itertools;
 use serde_json::json;
 
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin};
-use crate::controllers::cron::{Dialect, Schedule, is_spent};
+use crate::controllers::cron::{Dialect, Schedule, is_spent, schedule_of};
 use crate::history::Cause;
 use crate::history::others::{Zone, messages};
 use crate::history::writers::Writer;
@@ -38,8 +38,7 @@ use crate::objects::writers::{CronHpa, Job, JobOutcome, Vendor, WriterMessage};
 use crate::report::{Fix, Mode, Rule, Severity, changes};
 use crate::rules::{Case, Diagnosis, hpa};
 
-/// What bears on a week of jobs.
-pub static OF_SCHEDULES: &[&Rule] = &[
+pub static RULES: &[&Rule] = &[
     &FIGHTS_HPA,
     &TARGET_NOT_FOUND,
     &SCHEDULE_INVALID,
@@ -220,7 +219,7 @@ impl<'a> Scaler<'a> {
     }
 
     fn schedule(&self, job: &Job) -> Option<Schedule> {
-        self.dialect()?.parse(&job.schedule).ok()
+        schedule_of(self.object?, job)
     }
 
     fn is_spent(&self, job: &Job) -> bool {

@@ -2,7 +2,8 @@ use serde_json::json;
 
 use super::{Run, Scaler};
 use crate::base::{Confidence, Kind, ObjectRef, shell};
-use crate::objects::writers::{CronHpa, Failure, JobOutcome, Vendor};
+use crate::controllers::cron::Reach;
+use crate::objects::writers::{CronHpa, Failure, JobOutcome};
 use crate::report::{Finding, Fix, changes, rule};
 use crate::rules::writers::{patch, text};
 
@@ -51,7 +52,7 @@ fn without_group(scaler: &Scaler<'_>) -> Option<Finding> {
     let target = object.target.as_ref()?;
     let version = target.api_version.get().filter(|version| !version.contains('/'))?;
     let summary = format!("{} gives its target the apiVersion {version}, which crashes the controller.", scaler.name());
-    let fix = match reference(&target.id(scaler.id)) {
+    let fix = match reference(&target.id(scaler.id)).filter(|usual| usual["apiVersion"] != version.as_str()) {
         Some(reference) => patch(
             format!("Write apiVersion: {}.", reference["apiVersion"].as_str()?),
             &object.meta,
@@ -65,10 +66,9 @@ fn without_group(scaler: &Scaler<'_>) -> Option<Finding> {
     Some(finding.cite(object.meta.cite("spec.scaleTargetRef.apiVersion")).fix(fix))
 }
 
-/// TKEStack's controller only writes a `/scale`, and an HPA has none.
 fn beyond_its_reach(scaler: &Scaler<'_>) -> Option<Finding> {
-    let object = scaler.object.filter(|object| object.vendor == Vendor::TkeStack)?;
-    let hpa = scaler.target().filter(|target| target.kind == Kind::Hpa)?;
+    let object = scaler.object.filter(|object| Reach::of(object) == Reach::Nothing)?;
+    let hpa = scaler.target()?;
     let summary =
         format!("{} targets {}, but its controller can scale only workloads.", scaler.name(), changes::named(&hpa));
     let finding =

@@ -1,7 +1,5 @@
-use jiff::tz::TimeZone;
-
 use super::Scaler;
-use crate::base::{Confidence, shell};
+use crate::base::{Confidence, shell, time};
 use crate::history::others::{Zone, ZoneSource};
 use crate::objects::writers::{CronHpa, Vendor};
 use crate::report::{Finding, Fix, Mode, Severity, rule};
@@ -47,7 +45,7 @@ pub fn mark_as_told(scaler: &Scaler<'_>, findings: &mut [Finding]) {
 fn wished(scaler: &Scaler<'_>, object: &CronHpa, zone: &Zone) -> Option<Finding> {
     let (wished, origin) = object.wished_zone.as_ref()?;
     let now = scaler.case.clock.now;
-    let is_same = TimeZone::get(wished).is_ok_and(|wished| wished.to_offset(now) == zone.zone.to_offset(now));
+    let is_same = time::zone(wished).is_some_and(|wished| wished.to_offset(now) == zone.zone.to_offset(now));
     if is_same && zone.origin().is_some() {
         return None;
     }

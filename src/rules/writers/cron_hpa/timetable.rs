@@ -5,9 +5,9 @@ use jiff::Timestamp;
 
 use super::Scaler;
 use crate::base::{Kind, words};
-use crate::controllers::cron::{Bounds, Schedule, excluding_entry, next_run, run_on_hpa};
+use crate::controllers::cron::{Bounds, Reach, Schedule, excluding_entry, next_run, run_on_hpa};
 use crate::history::others::{Zone, ZoneSource};
-use crate::objects::writers::{CronHpa, Job, JobOutcome, Vendor};
+use crate::objects::writers::{CronHpa, Job, JobOutcome};
 use crate::report::{Block, Statement, changes};
 
 /// `is_in_doubt` where its controller may have stopped.
@@ -75,18 +75,17 @@ fn remark(outcome: &JobOutcome) -> &'static str {
 struct Forecast<'a> {
     object: &'a CronHpa,
     zone: &'a Zone,
-    is_aimed_at_hpa: bool,
     /// Known only for the one controller whose arithmetic is.
     bounds: Option<Bounds>,
 }
 
 impl<'a> Forecast<'a> {
     fn of(scaler: &Scaler<'_>, object: &'a CronHpa, zone: &'a Zone) -> Self {
-        let bounds = scaler.hpa().filter(|_| scaler.is_alibaba()).and_then(|hpa| {
+        let bounds = scaler.hpa().filter(|_| Reach::of(object) == Reach::HpaSize).and_then(|hpa| {
             let (min, count) = (hpa.minimum()?, scaler.case.history.current.as_ref().map(|now| now.count));
-            Some(Bounds { min, max: hpa.maximum()?, replicas: hpa.current_replicas.or(count).unwrap_or(min) })
+            Some(Bounds { min, max: hpa.maximum()?, replicas: hpa.synced_count().or(count).unwrap_or(min) })
         });
-        Self { object, zone, bounds, is_aimed_at_hpa: scaler.target().is_some_and(|target| target.kind == Kind::Hpa) }
+        Self { object, zone, bounds }
     }
 
     fn after(&mut self, job: &Job, run: Option<Timestamp>) -> String {
@@ -108,11 +107,11 @@ impl<'a> Forecast<'a> {
                 }
                 moved.map(|(name, old, new)| format!("{name} {old} → {new}")).collect_vec()
             }
-            (Some(_), None) if self.is_aimed_at_hpa && self.object.vendor == Vendor::TkeStack => {
-                vec!["nothing".to_owned()]
-            }
-            (Some(size), None) if self.is_aimed_at_hpa => vec![format!("the HPA's bounds for {size}")],
-            (Some(size), None) => vec![words::count(size, "replica")],
+            (Some(size), None) => vec![match Reach::of(self.object) {
+                Reach::Count => words::count(size, "replica"),
+                Reach::Nothing => "nothing".to_owned(),
+                Reach::HpaSize | Reach::HpaBounds | Reach::Unknown => format!("the HPA's bounds for {size}"),
+            }],
             (None, _) => [("min", job.min), ("max", job.max)]
                 .iter()
                 .filter_map(|(name, value)| Some(format!("{name} {}", (*value)?)))

@@ -128,7 +128,7 @@ fn missing_request(keda: &Keda<'_>, trigger: &Trigger) -> Option<Finding> {
     let (lack, wanted, confidence) = if is_zero {
         (format!("requests 0 {measure}"), " above 0", Confidence::Confirmed)
     } else {
-        (format!("has no {measure} request"), "", hpa::gets_no_default_request(keda.case.evidence, keda.id.namespace()))
+        (format!("has no {measure} request"), "", hpa::gets_no_default_request(keda.case, Some(spec), Some(&metric)))
     };
     let summary = format!("{} cannot autoscale, because container {} {lack}.", workload.meta.id, container.name);
     let finding = hpa::MISSING_REQUEST

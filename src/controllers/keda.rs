@@ -1,0 +1,25 @@
+//! KEDA itself only wakes a workload and puts it to rest; its HPA does all between.
+
+use jiff::SignedDuration;
+
+use crate::objects::writers::{KedaStep, ScaledObject};
+
+/// The count after a poll, and the step that leads to it. `idle_for` is `None` while a trigger is active.
+pub fn poll(object: &ScaledObject, replicas: i32, idle_for: Option<SignedDuration>) -> Option<(i32, KedaStep)> {
+    let floored = replicas.max(object.min.value().unwrap_or(0));
+    match (idle_for, idle_count(object)) {
+        (None, _) => Some((floored.max(1), KedaStep::Activated { triggers: None })),
+        (Some(idle_for), Some(count)) => has_cooled(object, idle_for).then_some((count, KedaStep::Deactivated)),
+        (Some(_), None) => Some((floored, KedaStep::RaisedToMinimum)),
+    }
+}
+
+pub fn has_cooled(object: &ScaledObject, idle_for: SignedDuration) -> bool {
+    object.cooldown().is_some_and(|cooldown| idle_for >= cooldown)
+}
+
+/// The count while no trigger is active, if that is below the HPA's minimum. Triggers that were not seen may never be
+/// inactive.
+pub fn idle_count(object: &ScaledObject) -> Option<i32> {
+    object.resting_count().filter(|_| object.can_idle() && !object.triggers.is_empty())
+}

@@ -14,6 +14,7 @@ use crate::objects::nodes::{Claim, Node, NodeClaim, NodePool, Priorities, Status
 use crate::objects::policy::{Budget, LimitRange, Quota};
 use crate::objects::writers::{Application, Canary, CronHpa, FluxResource, ScaledObject, SleepInfo};
 use crate::objects::{Object, Pod, Workload};
+use crate::read::decode::meta::AppliedCounts;
 use crate::read::decode::meta::LAST_APPLIED;
 use crate::read::saved::Stamp;
 
@@ -85,9 +86,7 @@ fn annotations(all: Cursor<'_>) -> Option<Json> {
 }
 
 fn last_applied(annotation: Cursor<'_>) -> Option<String> {
-    const COUNTS: Shape = Fields(&[("spec", Fields(&[("replicas minReplicas maxReplicas", Whole)]))]);
-    let (manifest, _) = crate::read::json::first_value(annotation.text()?, 0).ok()?;
-    Some(COUNTS.copy(manifest.cursor())?.to_string())
+    Some(serde_json::json!({"spec": AppliedCounts::of(annotation)?}).to_string())
 }
 
 const CONDITIONS: (&str, Shape) = ("conditions", Whole);

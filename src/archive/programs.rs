@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::shape::Shape;
-use crate::base::shell::flag_value;
+use crate::base::Arguments;
 use crate::base::tree::Cursor;
 use crate::objects::Object;
 use crate::objects::nodes::{self, Installation};
@@ -55,9 +55,8 @@ fn command_line(command: &ScaleCommand) -> String {
 
 fn controller(container: Cursor<'_>, kept: &mut Json) {
     const VARIABLE: Shape = Shape::Fields(&[("name value", Shape::Whole), ("valueFrom", Shape::Presence)]);
-    let words = arguments(container).collect_vec();
-    let flags =
-        Program::flags().filter_map(|flag| Some(format!("{flag}={}", flag_value(words.iter().copied(), flag)?)));
+    let given = Arguments::of_container(arguments(container));
+    let flags = Program::flags().filter_map(|flag| Some(format!("{flag}={}", given.flag(&[flag])?)));
     let is_read = |variable: &Cursor<'_>| variable.at("name").text().is_some_and(Program::is_variable);
     kept["args"] = flags.collect();
     kept["env"] = container.at("env").items().filter(is_read).filter_map(|variable| VARIABLE.copy(variable)).collect();

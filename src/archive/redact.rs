@@ -119,8 +119,7 @@ fn patch_step(step: Cursor<'_>) -> Option<Json> {
 
 /// A mutating webhook's note holds its whole patch.
 fn webhook(key: &str, note: Cursor<'_>) -> Option<Json> {
-    let note = note.text().filter(|note| key.starts_with("patch") && note.contains("/spec/replicas"))?;
-    let name = Shape::Whole.copy(json::first_value(note, 0).ok()?.0.cursor().at("webhook"))?;
+    let name = read::audit::webhook_that_scaled(key, note)?;
     Some(json!({"webhook": name, "patch": [{"path": "/spec/replicas"}]}).to_string().into())
 }
 

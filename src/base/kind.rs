@@ -165,6 +165,17 @@ impl Kind {
         }
     }
 
+    /// A workload that an operator owns is no mere part: it has a count of its own, and heads its own family.
+    pub fn is_part_of(&self, owner: &Self) -> bool {
+        match self {
+            Self::Pod => *owner != Self::Node,
+            Self::ReplicaSet => matches!(owner, Self::Deployment | Self::Rollout),
+            Self::ReplicationController => *owner == Self::DeploymentConfig,
+            Self::Job => *owner == Self::CronJob,
+            _ => false,
+        }
+    }
+
     /// Whether objects of this kind have a desired count. A custom kind may, and is known by its `spec.replicas`.
     pub fn is_scalable(&self) -> bool {
         matches!(

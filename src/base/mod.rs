@@ -1,5 +1,6 @@
 //! Small values that every other layer shares.
 
+mod arguments;
 mod confidence;
 mod gap;
 pub mod instant;
@@ -16,6 +17,7 @@ pub mod tree;
 pub mod url;
 pub mod words;
 
+pub use arguments::Arguments;
 pub use confidence::Confidence;
 pub use gap::{Gap, Source};
 pub use kind::Kind;

@@ -83,23 +83,6 @@ pub fn changes_current_namespace(command: &str) -> bool {
     }
 }
 
-/// Of `--flag=value` or `--flag value` on a command line.
-pub fn flag_value<'a>(words: impl Iterator<Item = &'a str> + Clone, flag: &str) -> Option<&'a str> {
-    let joined = words.clone().find_map(|word| word.strip_prefix(flag)?.strip_prefix('='));
-    joined.or_else(|| words.skip_while(|word| *word != flag).nth(1))
-}
-
-/// A flag, and the value that is joined to it: `--selector=a=b`, `-l=a=b` or `-la=b`.
-pub fn split_flag(word: &str) -> (&str, Option<&str>) {
-    let joined = if word.starts_with("--") {
-        word.split_once('=')
-    } else {
-        let parts = word.split_at_checked(2).filter(|(_, value)| !value.is_empty());
-        parts.map(|(flag, value)| (flag, value.strip_prefix('=').unwrap_or(value)))
-    };
-    joined.map_or((word, None), |(flag, value)| (flag, Some(value)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -106,6 +106,14 @@ impl Window {
     }
 }
 
+/// The offset that two clocks this far apart may have. Zones lie whole quarter hours from UTC.
+pub fn zone_offset(difference: SignedDuration, tolerance: SignedDuration) -> Option<SignedDuration> {
+    const QUARTER_HOUR: i64 = 900;
+    let quarters = (difference.as_secs() + QUARTER_HOUR / 2).div_euclid(QUARTER_HOUR);
+    let offset = SignedDuration::from_secs(quarters * QUARTER_HOUR);
+    (offset.abs() <= SignedDuration::from_hours(14) && (difference - offset).abs() <= tolerance).then_some(offset)
+}
+
 /// A zone by name. The built-in database answers, as this machine's may be missing, or lack names such as `US/Eastern`.
 pub fn zone(name: &str) -> Option<TimeZone> {
     TimeZoneDatabase::bundled().get(name).ok()

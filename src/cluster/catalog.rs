@@ -25,6 +25,13 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// Makes a type's name that only discovery knows into one that the evidence answers to.
+    pub fn respell(&self, word: &mut String) {
+        if !self.kind.answers_to(word) {
+            *word = self.kind.to_string();
+        }
+    }
+
     /// Whether it can be scaled, and its count is not known to be `spec.replicas`.
     pub fn has_custom_scale(&self) -> bool {
         self.has_scale && !self.kind.is_scalable()

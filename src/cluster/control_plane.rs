@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::Cluster;
 use super::request::{Part, Request};
+use crate::base::Arguments;
 use crate::base::Source;
-use crate::base::shell::flag_value;
 use crate::evidence::cluster::{ApiServer, AuditSink, ClusterFacts, Platform};
 
 const CONTROLLER_MANAGER: &str = "kube-controller-manager";
@@ -58,7 +58,8 @@ impl Cluster {
 }
 
 fn audit_sink(container: &Container, pod: &PodSpec) -> AuditSink {
-    let flag = |name| flag_value(container.command.iter().chain(&container.args).flatten().map(String::as_str), name);
+    let given = Arguments::of_container(container.command.iter().chain(&container.args).flatten().map(String::as_str));
+    let flag = |name| given.flag(&[name]);
     match flag("--audit-log-path") {
         _ if flag("--audit-policy-file").is_none() => AuditSink::Off,
         Some("-") => AuditSink::PodLog,

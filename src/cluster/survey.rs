@@ -27,7 +27,7 @@ impl Cluster {
         let subject = query.type_word.as_deref().and_then(|word| self.catalog.named(word));
         let mut query = query.clone();
         match (&mut query.type_word, subject) {
-            (Some(word), Some(resource)) if !resource.kind.answers_to(word) => *word = resource.kind.to_string(),
+            (Some(word), Some(resource)) => resource.respell(word),
             (Some(word), None) if given.is_empty() => bail!(self.unknown_type(word)),
             _ => {}
         }

@@ -4,6 +4,7 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::kinship::maker_of_set;
 use super::{Collector, Naming};
 use crate::base::words::stem;
 use crate::base::{Kind, ObjectRef, Source, Text};
@@ -49,10 +50,10 @@ fn lacks_namespace(id: &ObjectRef) -> bool {
 /// The workload that a name implies. Newer controllers' logs name only ReplicaSets, and metrics only pods.
 fn workload_of(id: &ObjectRef) -> Option<ObjectRef> {
     match id.kind {
-        Kind::ReplicaSet => Some(id.sibling(Kind::Deployment, stem(&id.name)?)),
+        Kind::ReplicaSet => Some(id.sibling(Kind::Deployment, maker_of_set(&id.name)?)),
         Kind::Pod | Kind::PodMetrics => {
             let parent = stem(&id.name)?;
-            let makers = [(Kind::StatefulSet, Some(parent)), (Kind::Deployment, stem(parent))];
+            let makers = [(Kind::StatefulSet, Some(parent)), (Kind::Deployment, maker_of_set(parent))];
             let mut makers = makers.into_iter().filter_map(|(kind, name)| Some(id.sibling(kind, name?)));
             makers.find(|maker| Naming::of(&id.name, maker) == Naming::Fits)
         }
@@ -105,16 +106,16 @@ impl Homes {
 
     /// By the object's own name, or else by the name of what would have made it.
     fn of_object(&self, id: &ObjectRef) -> Option<Text> {
-        let (parent, grandparent) = (stem(&id.name), stem(&id.name).and_then(stem));
+        let parent = stem(&id.name);
         let makers = match id.kind {
-            Kind::ReplicaSet => vec![(Kind::Deployment, parent)],
+            Kind::ReplicaSet => vec![(Kind::Deployment, maker_of_set(&id.name))],
             Kind::Hpa => vec![(Kind::Deployment, Some(&*id.name)), (Kind::StatefulSet, Some(&*id.name))],
             Kind::Pod | Kind::PodMetrics => vec![
                 (Kind::Pod, Some(&*id.name)),
                 (Kind::ReplicaSet, parent),
                 (Kind::StatefulSet, parent),
                 (Kind::ReplicationController, parent),
-                (Kind::Deployment, grandparent),
+                (Kind::Deployment, parent.and_then(maker_of_set)),
             ],
             _ => Vec::new(),
         };

@@ -13,6 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::Collector;
 use super::copies::BETWEEN_COMMANDS;
 use crate::base::time::Basis;
+use crate::base::time::zone_offset;
 use crate::base::{Kind, Moment, ObjectRef, SourceName, Text, may_be_same};
 use crate::objects::hpa::HpaMessage;
 use crate::objects::{Carrier, Event, Message, Outcome, Part, WorkloadMessage, Write};
@@ -250,14 +251,6 @@ fn best_shift(
     // Of equals: the most exact; then for a clock the nearest zone, and for ages the latest capture.
     suggestions
         .max_by_key(|&(by, anchor)| (agreement(by), -anchor.slack, if basis == Basis::Clock { -by.abs() } else { by }))
-}
-
-/// Zones lie whole quarter hours from UTC.
-fn zone_offset(difference: SignedDuration, tolerance: SignedDuration) -> Option<SignedDuration> {
-    const QUARTER_HOUR: i64 = 900;
-    let quarters = (difference.as_secs() + QUARTER_HOUR / 2).div_euclid(QUARTER_HOUR);
-    let offset = SignedDuration::from_secs(quarters * QUARTER_HOUR);
-    (offset.abs() <= SignedDuration::from_hours(14) && (difference - offset).abs() <= tolerance).then_some(offset)
 }
 
 fn cover_events(seen: &mut Collector) {

@@ -47,6 +47,11 @@ impl Meta {
         group_of(&self.api_version)
     }
 
+    /// Whether it is only a part of its controller, as a ReplicaSet is of a Deployment.
+    pub fn is_part(&self) -> bool {
+        self.controller.get().is_some_and(|owner| self.id.kind.is_part_of(&owner.kind))
+    }
+
     pub fn controller_id(&self) -> Option<ObjectRef> {
         self.controller.get().map(|owner| self.id.sibling(owner.kind.clone(), &owner.name))
     }

@@ -1,4 +1,5 @@
-//! What the rules know of Kubernetes objects, events and audit records. Data only.
+//! What the rules know of Kubernetes objects, events and audit records: data, and what its fields mean by
+//! themselves, such as a default or what a toleration matches.
 //!
 //! These are not k8s-openapi's types, which cannot tell a field that is absent from one that was not seen.
 

@@ -1,7 +1,6 @@
-//! Tells the platform from the traces that it leaves in a kubeconfig, on the API server and on objects.
+//! Tells the platform from the traces that it leaves in a kubeconfig, on the API server, on objects and in logs.
 
-use crate::base::shell::flag_value;
-use crate::base::{Kind, Labels};
+use crate::base::{Arguments, Kind, Labels};
 use crate::evidence::Collector;
 use crate::evidence::cluster::{ClusterFacts, Platform};
 use crate::objects::Pod;
@@ -25,8 +24,25 @@ fn only(platform: Option<Platform>) -> ClusterFacts {
     ClusterFacts { platform, ..ClusterFacts::default() }
 }
 
+/// Many exports name no cluster, but show by their first bytes which platform wrote them.
+pub fn from_log(head: &[u8]) -> Option<Platform> {
+    const MARKS: [(&str, Platform); 8] = [
+        ("kube-apiserver-audit-", Platform::Eks),
+        ("\"logStreamName\"", Platform::Eks),
+        ("\"kube-audit", Platform::Aks),
+        ("AKSAudit", Platform::Aks),
+        ("AKSControlPlane", Platform::Aks),
+        ("__topic__", Platform::Ack),
+        (" k3s[", Platform::K3s),
+        ("\"k3s.service\"", Platform::K3s),
+    ];
+    let start = &head[..head.len().min(4096)];
+    MARKS.iter().find(|(mark, _)| memchr::memmem::find(start, mark.as_bytes()).is_some()).map(|(_, platform)| *platform)
+}
+
 pub fn from_kubeconfig(clues: &Clues<'_>) -> ClusterFacts {
-    let argument = |flag| flag_value(clues.plugin_arguments.iter().map(String::as_str), flag);
+    let given = Arguments::parse(clues.plugin_arguments.iter().map(String::as_str));
+    let argument = |flag| given.flag(&[flag]);
     let eks = |name: Option<&str>, region: Option<&str>| {
         let name = argument("--cluster-name").or(name);
         on(Platform::Eks, name, region.or(argument("--region")), argument("--profile").or(clues.aws_profile))

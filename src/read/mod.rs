@@ -22,6 +22,7 @@ mod progress;
 mod reshape;
 pub mod saved;
 mod sieve;
+mod stream;
 mod tap;
 pub mod text;
 pub mod yaml;
@@ -99,7 +100,7 @@ pub fn paths(paths: &[PathBuf], options: Options<'_>) -> Result<Collector> {
     let harvest = open::paths(paths, &job)?;
     let seen = job.finish(harvest)?;
     let is_empty_pipe =
-        matches!((paths, seen.skipped.as_slice()), ([path], [only]) if path == "-" && only.reason == layout::EMPTY);
+        matches!((paths, seen.skipped.as_slice()), ([path], [only]) if path == "-" && only.reason == stream::EMPTY);
     if seen.is_empty() && !paths.is_empty() && !is_empty_pipe {
         bail!(nothing_recognised(paths, &seen));
     }
@@ -120,7 +121,7 @@ pub fn stream(name: &str, mut input: impl Read + Send, options: Options<'_>) -> 
     let job = Job::new(options);
     let harvest = open::stream(&SourceName::from(name), &mut input, &job)?;
     let mut seen = job.finish(harvest)?;
-    seen.skipped.retain(|skipped| !layout::NOTHING_FOUND.contains(&skipped.reason.as_str()));
+    seen.skipped.retain(|skipped| !stream::NOTHING_FOUND.contains(&skipped.reason.as_str()));
     Ok(seen)
 }
 

@@ -7,6 +7,7 @@ use super::{Need, Outcomes, Round, field};
 use crate::base::{Kind, ObjectRef, may_be_same};
 use crate::cluster::request::Part;
 use crate::cluster::{Catalog, Resource};
+use crate::objects::group_of;
 use crate::objects::hpa::MetricsApi;
 use crate::objects::{Object, Pod, Workload};
 
@@ -127,7 +128,7 @@ impl<'a> Round<'a> {
         let (id, group, need) = if let Some(target) = object.target() {
             (target.id(&meta.id), target.api_group().value(), Need::Required)
         } else {
-            let group = meta.controller.get()?.api_version.split_once('/').map(|(group, _)| group);
+            let group = Some(group_of(&meta.controller.get()?.api_version)).filter(|group| !group.is_empty());
             let id = meta.controller_id()?;
             let need = if id.kind.is_scalable() { Need::Required } else { Need::Optional };
             (id, group, need)
@@ -157,7 +158,7 @@ impl<'a> Round<'a> {
         {
             self.want(resource, namespace, Part::Named(template.name.clone()), Need::Optional);
         }
-        let is_part = workload.meta.controller.get().is_some_and(|owner| owner.kind.is_scalable());
+        let is_part = workload.meta.is_part();
         let Some(selector) = workload.selector.as_ref().filter(|selector| !is_part && !selector.is_empty()) else {
             return;
         };

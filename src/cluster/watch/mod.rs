@@ -71,9 +71,7 @@ impl Cluster {
                 "{} have no replica count to watch. Name a workload or an autoscaler, such as deploy/web",
                 subject.plural
             );
-            if !subject.kind.answers_to(word) {
-                *word = subject.kind.to_string();
-            }
+            subject.respell(word);
         }
         let plan = Plan { catalog: &self.catalog, query: &query, subject: None, given: &Collector::default() };
         let absent = plan.listings_by_discovery(&Outcomes::new()).collect();

@@ -5,11 +5,11 @@
 mod names;
 mod targets;
 
-pub use names::Naming;
+pub use names::{LONGEST_NAME, Naming, maker_of_set};
 
 use foldhash::HashMap;
 
-use self::names::{RANDOM_LENGTH, is_generated, is_template_hash};
+use self::names::{RANDOM_LENGTH, is_generated};
 use super::Evidence;
 use crate::base::{Kind, Known, ObjectRef};
 use crate::objects::writers::ScaledObject;
@@ -90,22 +90,11 @@ fn stated_parent(evidence: &Evidence, id: &ObjectRef) -> Known<ObjectRef> {
     }
     let mut controllers = evidence.objects_named(id).map(|object| &object.meta().controller);
     match controllers.find(|controller| !controller.is_unknown()) {
-        Some(Known::Is(owner)) if is_part_of(&id.kind, &owner.kind) => {
+        Some(Known::Is(owner)) if id.kind.is_part_of(&owner.kind) => {
             Known::Is(id.sibling(owner.kind.clone(), &owner.name))
         }
         Some(_) => Known::Absent,
         None => Known::Unknown,
-    }
-}
-
-/// A workload that an operator owns has a count of its own, so it heads its own family.
-fn is_part_of(child: &Kind, owner: &Kind) -> bool {
-    match child {
-        Kind::Pod => *owner != Kind::Node,
-        Kind::ReplicaSet => matches!(owner, Kind::Deployment | Kind::Rollout),
-        Kind::ReplicationController => *owner == Kind::DeploymentConfig,
-        Kind::Job => *owner == Kind::CronJob,
-        _ => false,
     }
 }
 
@@ -136,13 +125,12 @@ fn parent_by_name(evidence: &Evidence, id: &ObjectRef) -> Option<ObjectRef> {
         kinds.iter().map(|kind| id.sibling(kind.clone(), stem)).find(|parent| evidence.records.contains_key(parent))
     };
     match id.kind {
-        Kind::ReplicaSet if is_template_hash(suffix) => {
+        Kind::ReplicaSet if maker_of_set(&id.name).is_some() => {
             known(&[Kind::Deployment, Kind::Rollout]).or_else(|| Some(id.sibling(Kind::Deployment, stem)))
         }
         Kind::Pod if suffix.len() == RANDOM_LENGTH && is_generated(suffix) => {
-            let has_hash = stem.rsplit_once('-').is_some_and(|(_, hash)| is_template_hash(hash));
             known(&[Kind::ReplicaSet, Kind::ReplicationController, Kind::DaemonSet, Kind::Job])
-                .or_else(|| has_hash.then(|| id.sibling(Kind::ReplicaSet, stem)))
+                .or_else(|| maker_of_set(stem).map(|_| id.sibling(Kind::ReplicaSet, stem)))
         }
         Kind::Hpa => ScaledObject::by_name_of(id).filter(|scaled| evidence.records.contains_key(scaled)),
         Kind::Pod if suffix.parse::<u32>().is_ok() => known(&[Kind::StatefulSet]),

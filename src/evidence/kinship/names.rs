@@ -5,7 +5,7 @@ use crate::base::{Kind, ObjectRef};
 /// Of the random ending of a pod's name.
 pub const RANDOM_LENGTH: usize = 5;
 /// The API server shortens what comes before that ending, to fit this.
-const LONGEST_NAME: usize = 63;
+pub const LONGEST_NAME: usize = 63;
 
 /// Whether a workload could have given a pod its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,12 +46,17 @@ impl Naming {
     }
 }
 
+/// The name of the Deployment or Rollout that would have given a ReplicaSet this one.
+pub fn maker_of_set(name: &str) -> Option<&str> {
+    name.rsplit_once('-').filter(|(_, hash)| is_template_hash(hash)).map(|(maker, _)| maker)
+}
+
 fn is_number(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// A `pod-template-hash`. Eight digits are rather a CronJob's minute, or a date.
-pub fn is_template_hash(suffix: &str) -> bool {
+fn is_template_hash(suffix: &str) -> bool {
     let shortest = if is_number(suffix) { 9 } else { 6 };
     (shortest..=10).contains(&suffix.len()) && is_generated(suffix)
 }

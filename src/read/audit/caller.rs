@@ -9,6 +9,7 @@ use super::shapes;
 use crate::base::Text;
 use crate::base::tree::Cursor;
 use crate::objects::Caller;
+use crate::objects::service_account;
 use crate::read::decode::meta::text;
 use crate::read::lock;
 
@@ -75,7 +76,7 @@ pub fn tends_pods(user: &str, agent: &str) -> bool {
 
     // Where all controllers share one user, the end of the user agent tells them apart.
     let is_shared = matches!(user, "system:kube-controller-manager" | "aksService");
-    let controller = user.strip_prefix("system:serviceaccount:kube-system:");
+    let controller = service_account(user).filter(|(namespace, _)| *namespace == "kube-system").map(|(_, name)| name);
     let controller = controller.or_else(|| agent.rsplit(['/', ':']).next().filter(|_| is_shared));
     user.starts_with("system:node:")
         || agent.starts_with("kubelet/")

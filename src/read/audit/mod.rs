@@ -22,6 +22,7 @@ use shapes::Shape;
 pub(super) use sightings::{FirstSightings, completed};
 use worth::Worth;
 
+pub use self::write::webhook_that_scaled;
 use super::decode::meta::text;
 use super::envelope::Context;
 use super::harvest::Harvest;

@@ -82,11 +82,13 @@ fn identity(record: Cursor<'_>, received: Option<Timestamp>, time: Timestamp) ->
 
 /// The first webhook whose patch touched the count.
 fn mutating_webhook(annotations: Cursor<'_>) -> Option<Text> {
-    let mut patches = annotations.node()?.entries().iter().filter(|(key, _)| key.get(6..13) == Some("webhook"));
-    patches.find_map(|(_, note)| {
-        let note = note.cursor().text().filter(|note| note.contains("/spec/replicas"))?;
-        text(json::first_value(note, 0).ok()?.0.cursor().at("webhook"))
-    })
+    annotations.entries().find_map(|(key, note)| webhook_that_scaled(key, note))
+}
+
+/// The webhook that an audit annotation names, if it notes a patch of the count.
+pub fn webhook_that_scaled(key: &str, note: Cursor<'_>) -> Option<Text> {
+    let note = note.text().filter(|note| key.get(6..13) == Some("webhook") && note.contains("/spec/replicas"))?;
+    text(json::first_value(note, 0).ok()?.0.cursor().at("webhook"))
 }
 
 fn hpa(object: Cursor<'_>, write: &Write) -> Option<Hpa> {

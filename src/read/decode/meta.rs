@@ -98,6 +98,28 @@ fn controller(references: Cursor<'_>) -> Known<Owner> {
     })
 }
 
+/// All that is read of a last-applied configuration.
+#[derive(Debug, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AppliedCounts {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replicas: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_replicas: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_replicas: Option<i32>,
+}
+
+impl AppliedCounts {
+    pub fn of(annotation: Cursor<'_>) -> Option<Self> {
+        #[derive(serde::Deserialize)]
+        struct Manifest {
+            spec: AppliedCounts,
+        }
+        Some(serde_json::from_str::<Manifest>(annotation.text()?).ok()?.spec)
+    }
+}
+
 pub fn text(place: Cursor<'_>) -> Option<Text> {
     place.text().map(Text::from)
 }

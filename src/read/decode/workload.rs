@@ -1,6 +1,6 @@
 //! Deployments, StatefulSets, their like, and any custom resource with a `spec.replicas`.
 
-use super::meta::{LAST_APPLIED, conditions, selector, target, text};
+use super::meta::{AppliedCounts, LAST_APPLIED, conditions, selector, target, text};
 use super::{body, pod};
 use crate::base::tree::Cursor;
 use crate::base::{Kind, Origin, Portion};
@@ -88,15 +88,7 @@ pub fn field_owner(entry: Cursor<'_>, meta: &Meta) -> Option<FieldOwner> {
 }
 
 fn last_applied(annotation: Cursor<'_>, meta: &Meta) -> Option<Applied> {
-    #[derive(serde::Deserialize)]
-    struct Manifest {
-        spec: Spec,
-    }
-    #[derive(serde::Deserialize)]
-    struct Spec {
-        replicas: Option<i32>,
-    }
-    let replicas = serde_json::from_str::<Manifest>(annotation.text()?).ok()?.spec.replicas;
+    let replicas = AppliedCounts::of(annotation)?.replicas;
     let says = replicas.map_or("no replicas".to_owned(), |count| format!("replicas: {count}"));
     let origin = Origin::new(&meta.origin.source, annotation.line(), &format!("last-applied-configuration has {says}"));
     Some(Applied { replicas, origin })

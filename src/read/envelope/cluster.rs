@@ -4,18 +4,10 @@ use crate::base::tree::Cursor;
 use crate::base::{Text, may_be_same};
 use crate::evidence::cluster::{ClusterFacts, Platform};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Provider {
-    Aws,
-    Google,
-    Azure,
-    Alibaba,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClusterId {
     pub name: Text,
-    pub provider: Option<Provider>,
+    pub platform: Option<Platform>,
     /// The AWS account, Google project or Azure subscription.
     pub account: Option<Text>,
     /// The Google location or Azure resource group.
@@ -30,7 +22,7 @@ impl ClusterId {
                 "resource" => Self::google(value.at("labels")),
                 "logGroup" | "logGroupName" | "@log" => Self::aws(value.text()?, envelope.at("owner").text()),
                 "resourceId" | "_ResourceId" | "ResourceId" => Self::azure(value.text()?),
-                "__tag__:_cluster_id_" => Self::named(value.text()?, Some(Provider::Alibaba)),
+                "__tag__:_cluster_id_" => Self::named(value.text()?, Some(Platform::Ack)),
                 "clusterName" => Self::named(value.text()?, None),
                 "labels" | "stream" => Self::named(value.at("cluster").text()?, None),
                 "orchestrator" => Self::named(value.path("cluster.name").text()?, None),
@@ -39,20 +31,20 @@ impl ClusterId {
         })
     }
 
-    pub fn named(name: &str, provider: Option<Provider>) -> Option<Self> {
-        (!name.is_empty()).then(|| Self { name: name.into(), provider, account: None, place: None })
+    pub fn named(name: &str, platform: Option<Platform>) -> Option<Self> {
+        (!name.is_empty()).then(|| Self { name: name.into(), platform, account: None, place: None })
     }
 
     fn google(labels: Cursor<'_>) -> Option<Self> {
         let label = |key| labels.at(key).text().map(Text::from);
-        let cluster = Self::named(labels.at("cluster_name").text()?, Some(Provider::Google))?;
+        let cluster = Self::named(labels.at("cluster_name").text()?, Some(Platform::Gke))?;
         Some(Self { account: label("project_id"), place: label("location"), ..cluster })
     }
 
     /// `/aws/eks/NAME/cluster`, after `ACCOUNT:` in the results of Logs Insights.
     fn aws(group: &str, owner: Option<&str>) -> Option<Self> {
         let (account, rest) = group.split_once("/aws/eks/")?;
-        let cluster = Self::named(rest.strip_suffix("/cluster")?, Some(Provider::Aws))?;
+        let cluster = Self::named(rest.strip_suffix("/cluster")?, Some(Platform::Eks))?;
         Some(Self { account: account.strip_suffix(':').or(owner).map(Text::from), ..cluster })
     }
 
@@ -62,24 +54,17 @@ impl ClusterId {
             let mut parts = id.split('/').skip_while(|part| !part.eq_ignore_ascii_case(word));
             parts.nth(1).map(Text::from_str_to_lowercase)
         };
-        let cluster = Self::named(&after("managedclusters")?, Some(Provider::Azure))?;
+        let cluster = Self::named(&after("managedclusters")?, Some(Platform::Aks))?;
         Some(Self { account: after("subscriptions"), place: after("resourcegroups"), ..cluster })
     }
 
     /// What the commands that fetch more of this cluster's logs need to know.
     pub fn facts(&self) -> ClusterFacts {
-        let of_google = |text: &Option<Text>| {
-            text.as_ref().filter(|_| self.provider == Some(Provider::Google)).map(Text::to_string)
-        };
-        let platform = self.provider.map(|provider| match provider {
-            Provider::Aws => Platform::Eks,
-            Provider::Google => Platform::Gke,
-            Provider::Azure => Platform::Aks,
-            Provider::Alibaba => Platform::Ack,
-        });
-        let name = platform.map(|_| self.name.to_string());
+        let of_google =
+            |text: &Option<Text>| text.as_ref().filter(|_| self.platform == Some(Platform::Gke)).map(Text::to_string);
+        let name = self.platform.map(|_| self.name.to_string());
         ClusterFacts {
-            platform,
+            platform: self.platform,
             name,
             region: of_google(&self.place),
             account: of_google(&self.account),
@@ -94,9 +79,9 @@ impl ClusterId {
 
     /// Also to the names that the providers give it in a kubeconfig.
     pub fn answers_to(&self, name: &str) -> bool {
-        let in_kubeconfig = match self.provider {
-            Some(Provider::Google) => name.strip_prefix("gke_") == Some(&self.full_name().replace('/', "_")),
-            Some(Provider::Aws) => name.rsplit_once(":cluster/").is_some_and(|(arn, name)| {
+        let in_kubeconfig = match self.platform {
+            Some(Platform::Gke) => name.strip_prefix("gke_") == Some(&self.full_name().replace('/', "_")),
+            Some(Platform::Eks) => name.rsplit_once(":cluster/").is_some_and(|(arn, name)| {
                 name == self.name && self.account.as_ref().is_none_or(|account| arn.ends_with(account.as_str()))
             }),
             _ => false,
@@ -107,24 +92,8 @@ impl ClusterId {
     /// Whether the two agree in all that both tell.
     pub fn may_be(&self, other: &Self) -> bool {
         self.name == other.name
-            && may_be_same(self.provider, other.provider)
+            && may_be_same(self.platform, other.platform)
             && may_be_same(self.account.as_ref(), other.account.as_ref())
             && may_be_same(self.place.as_ref(), other.place.as_ref())
     }
-}
-
-/// Many exports name no cluster, but show by their first bytes which platform wrote them.
-pub fn platform_shown_by(head: &[u8]) -> Option<Platform> {
-    const MARKS: [(&str, Platform); 8] = [
-        ("kube-apiserver-audit-", Platform::Eks),
-        ("\"logStreamName\"", Platform::Eks),
-        ("\"kube-audit", Platform::Aks),
-        ("AKSAudit", Platform::Aks),
-        ("AKSControlPlane", Platform::Aks),
-        ("__topic__", Platform::Ack),
-        (" k3s[", Platform::K3s),
-        ("\"k3s.service\"", Platform::K3s),
-    ];
-    let start = &head[..head.len().min(4096)];
-    MARKS.iter().find(|(mark, _)| memchr::memmem::find(start, mark.as_bytes()).is_some()).map(|(_, platform)| *platform)
 }

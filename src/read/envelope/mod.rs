@@ -11,7 +11,7 @@ pub mod time;
 
 use jiff::Timestamp;
 
-pub use cluster::{ClusterId, platform_shown_by};
+pub use cluster::ClusterId;
 pub use fields::{BATCHES, is_telling_column, record, under};
 
 use super::cut::{Stream, line_breaks};

@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::base::Moment;
 use crate::base::instant;
 use crate::base::time::Basis;
+use crate::base::time::zone_offset;
 
 const KLOG_TIME: &str = "0000 00:00:00";
 const GO_TIME: &str = "0000/00/00 00:00:00";
@@ -88,15 +89,12 @@ fn clock<'a>(year: Option<&str>, month: &str, day: &str, text: &'a str) -> (Opti
 /// A wrapper knows the year and the zone, but stamps a line a little late, or only to the second. A header's clock that
 /// agrees with it, in some zone, is the more exact.
 pub fn best_time(header: Option<Moment>, wrapper: Option<Timestamp>) -> Option<Moment> {
-    const ZONE_STEP: i64 = 15 * 60;
-    const DELAY: i64 = 30;
+    const DELAY: SignedDuration = SignedDuration::from_secs(30);
     let Some(wrapper) = wrapper.filter(|_| header.is_none_or(|time| time.basis != Basis::Dated)) else { return header };
     let refined = || {
         let clock = Offset::UTC.to_datetime(header?.at).with().year(Offset::UTC.to_datetime(wrapper).year()).build();
         let clock = Offset::UTC.to_timestamp(clock.ok()?).ok()?;
-        let apart = wrapper.duration_since(clock).as_secs();
-        let zone = (apart + ZONE_STEP / 2).div_euclid(ZONE_STEP) * ZONE_STEP;
-        clock.checked_add(SignedDuration::from_secs(zone)).ok().filter(|_| (apart - zone).abs() <= DELAY)
+        clock.checked_add(zone_offset(wrapper.duration_since(clock), DELAY)?).ok()
     };
     Some(Moment::dated(refined().unwrap_or(wrapper)))
 }

@@ -4,6 +4,11 @@ use super::Said;
 use crate::base::{Kind, Text};
 use crate::objects::{Disruption, Message, Refusal, WorkloadMessage};
 
+/// What each kind calls a ReplicaSet that it resizes.
+pub const SET_WORDS: [(Kind, &str); 2] = [(Kind::Deployment, "replica set "), (Kind::Rollout, "ReplicaSet ")];
+pub const POD_CREATED: &str = "Created pod: ";
+pub const POD_DELETED: &str = "Deleted pod: ";
+
 pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
     let is_pod = said.subject.kind == Kind::Pod;
     let disrupted = |how| Some(WorkloadMessage::Disrupted(how));
@@ -12,10 +17,10 @@ pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
         "ScalingReplicaSet" => resized(text),
         "ReplicationControllerScaled" => controller_resized(text),
         "SuccessfulCreate" => {
-            pod_named(text, "Created pod: ", "create Pod ").map(|pod| WorkloadMessage::PodCreated { pod })
+            pod_named(text, POD_CREATED, "create Pod ").map(|pod| WorkloadMessage::PodCreated { pod })
         }
         "SuccessfulDelete" => {
-            pod_named(text, "Deleted pod: ", "delete Pod ").map(|pod| WorkloadMessage::PodDeleted { pod })
+            pod_named(text, POD_DELETED, "delete Pod ").map(|pod| WorkloadMessage::PodDeleted { pod })
         }
         "RecreatingFailedPod" | "RecreatingTerminatedPod" => {
             text.rsplit_once(" Pod ").map(|(_, pod)| WorkloadMessage::PodFailed { pod: pod.into() })
@@ -58,8 +63,7 @@ fn resized(text: &str) -> Option<WorkloadMessage> {
     /// What may follow a message that is quoted in prose.
     const PUNCTUATION: [char; 4] = ['"', '`', '.', ','];
     let (direction, rest) = text.strip_prefix("Scaled ")?.split_once(' ')?;
-    let words: Vec<_> =
-        rest.strip_prefix("replica set ").or_else(|| rest.strip_prefix("ReplicaSet "))?.split_whitespace().collect();
+    let words: Vec<_> = SET_WORDS.iter().find_map(|(_, words)| rest.strip_prefix(words))?.split_whitespace().collect();
     let number_after =
         |word| words.windows(2).skip(1).find(|pair| pair[0] == word)?[1].trim_end_matches(PUNCTUATION).parse().ok();
     Some(WorkloadMessage::Resized {

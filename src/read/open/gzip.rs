@@ -1,4 +1,6 @@
 //! Every member of a gzip file: `cat a.gz b.gz` and Firehose write several in a row.
+//!
+//! `sirocco` is used for its speed, and stops at the end of a member.
 
 use std::io::{self, BufRead, Read};
 

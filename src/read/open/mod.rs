@@ -16,7 +16,7 @@ use super::cut::Input;
 use super::harvest::Harvest;
 use super::in_order::InOrder;
 use super::limits::{self, Limit};
-use super::{Job, layout, lock};
+use super::{Job, lock};
 use crate::base::SourceName;
 use crate::evidence::Skipped;
 
@@ -151,7 +151,7 @@ impl Opening<'_> {
                 let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
                 // Offsets in the file are offsets in the text only where there is no byte-order mark.
                 let file = self.file.filter(|_| magic.first().is_some_and(u8::is_ascii));
-                layout::read(self.name, &mut text, file, self.job)
+                super::stream::read(self.name, &mut text, file, self.job)
             }
         }
     }

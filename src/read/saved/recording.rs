@@ -115,10 +115,7 @@ impl Recordings {
 
 /// Whether it is a workload whose count no Deployment or the like sets.
 pub fn has_own_count(object: &dyn Object) -> bool {
-    let meta = object.meta();
-    let is_part =
-        matches!(meta.id.kind, Kind::ReplicaSet | Kind::ReplicationController) && meta.controller.get().is_some();
-    !is_part && object.downcast::<Workload>().is_some_and(|workload| workload.replicas.get().is_some())
+    !object.meta().is_part() && object.downcast::<Workload>().is_some_and(|workload| workload.replicas.get().is_some())
 }
 
 /// The times in which `watch` could not follow the cluster.

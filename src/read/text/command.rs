@@ -1,7 +1,7 @@
 //! The kubectl command in a prompt, which tells what its output leaves out: the namespace, the kind, the subject.
 
 use super::values::{first_word, is_name, typed_name};
-use crate::base::{Kind, ObjectRef, Text, shell};
+use crate::base::{Arguments, Kind, ObjectRef, Text};
 
 /// What a command asked for. The default stands for one that was not seen.
 #[derive(Clone, Debug, Default)]
@@ -30,19 +30,6 @@ const WRAPPERS: [&str; 6] = ["sudo", "watch", "time", "microk8s", "k3s", "miniku
 const PROMPT_ENDS: [char; 12] = ['$', '#', '%', '>', '❯', '➜', '»', 'λ', '→', '▶', '✗', '`'];
 const OTHER_VERBS: [&str; 12] =
     ["top", "logs", "apply", "scale", "delete", "edit", "patch", "rollout", "create", "autoscale", "exec", "version"];
-const VALUED_FLAGS: [&str; 11] = [
-    "-o",
-    "--output",
-    "--context",
-    "--kubeconfig",
-    "--cluster",
-    "--user",
-    "--as",
-    "--sort-by",
-    "-L",
-    "--label-columns",
-    "--types",
-];
 const FILTERS: [&str; 8] = ["-l", "--selector", "--field-selector", "-f", "--filename", "-k", "--raw", "--for"];
 /// What `get all` lists.
 const ALL: [Kind; 9] = [
@@ -82,27 +69,23 @@ impl Command {
     }
 
     fn of_words<'a>(words: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let (mut command, mut positional) = (Self::default(), Vec::new());
-        let mut words = words.map(|word| word.trim_matches(['"', '\'']));
-        while let Some(word) = words.next() {
-            let (flag, attached) = shell::split_flag(word);
-            let mut value = || attached.or_else(|| words.next());
-            match flag {
-                _ if !word.starts_with('-') => positional.push(word),
-                "-n" | "--namespace" => command.namespace = value().filter(|name| is_name(name)).map(Text::from),
-                "-A" | "--all-namespaces" => command.spans_namespaces = attached != Some("false"),
-                _ if FILTERS.contains(&flag) => command.is_filtered = value().is_some(),
-                _ if VALUED_FLAGS.contains(&flag) => drop(value()),
-                _ => {}
-            }
-        }
-        let (verb, subjects) = positional.split_first()?;
-        match *verb {
+        let given = Arguments::parse(words.map(|word| word.trim_matches(['"', '\''])));
+        let mut command = Self {
+            namespace: given
+                .flag(&["-n", "--namespace"])
+                .filter(|name| is_name(name) && *name != Arguments::BARE)
+                .map(Text::from),
+            spans_namespaces: given.flag(&["-A", "--all-namespaces"]).is_some_and(|value| value != "false"),
+            is_filtered: given.flag(&FILTERS).is_some(),
+            ..Self::default()
+        };
+        let (verb, subjects) = given.operands.split_first()?;
+        match verb.as_str() {
             "get" => command.verb = Verb::Get,
             "describe" => command.verb = Verb::Describe,
             "events" => (command.verb, command.kinds) = (Verb::Get, vec![Kind::Event]),
             "top" => command.kinds = vec![Kind::PodMetrics],
-            _ if OTHER_VERBS.contains(verb) => {}
+            _ if OTHER_VERBS.contains(&verb.as_str()) => {}
             _ => return None,
         }
         if command.verb != Verb::Other {
@@ -216,6 +199,7 @@ mod tests {
             "➜  app git:(main) ✗ kd horizontalpodautoscalers.autoscaling web -n 'shop'",
             "Every 2.0s: kubectl describe hpa web -n shop          jump: Tue Jun 28 20:31:31 2022",
             "$ kubectl —context prod describe hpa web –n shop",
+            "$ kubectl --request-timeout 5s -n shop describe --show-events hpa --token abc123 web",
             "+ kubectl describe hpa web        -n shop",
             "Dann lief `oc describe hpa web -n shop`:",
         ] {

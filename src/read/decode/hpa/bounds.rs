@@ -1,19 +1,15 @@
 //! Traces of who set `minReplicas` and `maxReplicas`.
 
-use serde_json::Value as Json;
-
 use crate::base::Origin;
 use crate::base::tree::Cursor;
 use crate::objects::Meta;
 use crate::objects::hpa::{AppliedBounds, BoundOwner};
-use crate::read::decode::meta::LAST_APPLIED;
+use crate::read::decode::meta::{AppliedCounts, LAST_APPLIED};
 use crate::read::decode::workload::field_owner;
 
 pub fn applied(document: Cursor<'_>, meta: &Meta) -> Option<AppliedBounds> {
     let annotation = document.path("metadata.annotations").at(LAST_APPLIED);
-    let manifest: Json = serde_json::from_str(annotation.text()?).ok()?;
-    let bound = |name: &str| manifest["spec"][name].as_i64()?.try_into().ok();
-    let (min, max): (Option<i32>, Option<i32>) = (bound("minReplicas"), bound("maxReplicas"));
+    let AppliedCounts { min_replicas: min, max_replicas: max, .. } = AppliedCounts::of(annotation)?;
     let excerpt = format!("last-applied-configuration has minReplicas: {}, maxReplicas: {}", min.unwrap_or(1), max?);
     Some(AppliedBounds { min, max, origin: Origin::new(&meta.origin.source, annotation.line(), &excerpt) })
 }

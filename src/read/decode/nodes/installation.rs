@@ -1,7 +1,7 @@
 //! Finds a node autoscaler among the containers of a Deployment or a pod.
 
 use crate::base::tree::Cursor;
-use crate::base::{Origin, Quantity, Text};
+use crate::base::{Arguments, Origin, Quantity, Text};
 use crate::evidence::Collector;
 use crate::objects::Meta;
 use crate::objects::nodes::{Installation, Program, Version};
@@ -65,18 +65,10 @@ fn repository_and_tag(image: &str) -> (&str, &str) {
     image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((image, ""))
 }
 
-/// `--name=value`, `--name value` or a bare `--name`, also inside the script of `sh -c`.
 fn flags(container: Cursor<'_>) -> Vec<(Text, Text)> {
-    let mut words = arguments(container).flat_map(str::split_whitespace).filter(|word| *word != "\\").peekable();
-    let mut flags = Vec::new();
-    while let Some(word) = words.next() {
-        let Some(flag) = word.strip_prefix("--") else { continue };
-        let mut next_word = || words.next_if(|word| !word.starts_with("--")).unwrap_or("true");
-        let (name, value) = flag.split_once('=').unwrap_or_else(|| (flag, next_word()));
-        let name = name.replace('_', "-");
-        if KEPT_FLAGS.iter().any(|start| name.starts_with(start)) {
-            flags.push((name.into(), value.trim_matches(['"', '\'']).into()));
-        }
-    }
-    flags
+    let kept = |(name, value): (Text, Text)| {
+        let name = name.strip_prefix("--").filter(|name| KEPT_FLAGS.iter().any(|start| name.starts_with(start)))?;
+        Some((name.into(), value))
+    };
+    Arguments::of_container(arguments(container)).flags.into_iter().filter_map(kept).collect()
 }

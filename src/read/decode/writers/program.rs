@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use super::script::scale_commands;
-use crate::base::shell::flag_value;
 use crate::base::tree::Cursor;
-use crate::base::{Kind, Known, ObjectRef, Origin, Text};
+use crate::base::{Arguments, Kind, Known, ObjectRef, Origin, Text};
 use crate::objects::Meta;
 use crate::objects::writers::{DownscalerSchedule, Program, Role};
 use crate::read::decode::meta::text;
@@ -51,19 +50,17 @@ fn cron_controller(meta: &Meta, container: Cursor<'_>) -> (Role, Origin) {
 }
 
 fn downscaler(container: Cursor<'_>) -> Role {
-    let words = arguments(container).collect_vec();
+    let given = Arguments::of_container(arguments(container));
     let settings = Program::HOURS.into_iter().filter_map(|(hours, option, name)| {
-        let value =
-            flag_value(words.iter().copied(), option).or_else(|| variable(container, name)?.at("value").text())?;
+        let value = given.flag(&[option]).or_else(|| variable(container, name)?.at("value").text())?;
         Some((hours, value.into()))
     });
     Role::Downscaler(DownscalerSchedule(settings.collect()))
 }
 
 fn proportional(meta: &Meta, container: Cursor<'_>) -> Option<(Role, Origin)> {
-    let words = arguments(container).collect_vec();
-    let [target, namespace, config_map] =
-        Program::PROPORTIONAL_FLAGS.map(|flag| flag_value(words.iter().copied(), flag));
+    let given = Arguments::of_container(arguments(container));
+    let [target, namespace, config_map] = Program::PROPORTIONAL_FLAGS.map(|flag| given.flag(&[flag]));
     let target = target?;
     let (kind, name) = target.split_once('/')?;
     let role = Role::Proportional {

@@ -1,25 +1,17 @@
 //! The `kubectl scale` and `kubectl patch` commands in a container's command line.
-//!
-//! An archive is rebuilt from what this returns, so nothing that may be a flag's value, such as a token, may pass for
-//! a name.
 
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::base::{Text, shell};
+use crate::base::{Arguments, Text};
 use crate::objects::writers::ScaleCommand;
 use crate::objects::{Part, Requested, Verb};
 use crate::read::decode::body;
 use crate::read::json;
 
 const VERBS: [&str; 2] = ["scale", "patch"];
-
-/// Any other flag without `=` takes the next word as its value.
-const SWITCHES: &str = "-- -A -R --all --all-namespaces --allow-missing-template-keys --disable-compression --dry-run \
-    --insecure-skip-tls-verify --local --match-server-version --record --recursive --show-managed-fields \
-    --warnings-as-errors";
 
 /// `home` is the namespace of a command that names none.
 pub fn scale_commands(arguments: &[&str], home: Option<&str>) -> Vec<ScaleCommand> {
@@ -70,15 +62,11 @@ fn simple_commands(script: &str, depth: usize) -> Vec<Vec<String>> {
 }
 
 /// What kubectl is given.
-#[derive(Default)]
-struct Invocation<'a> {
-    operands: Vec<&'a str>,
-    flags: Vec<(&'a str, &'a str)>,
-}
+struct Invocation(Arguments);
 
-impl<'a> Invocation<'a> {
+impl Invocation {
     /// The image's entry point, a variable or an alias may stand for `kubectl`.
-    fn of(words: &'a [String]) -> Option<Self> {
+    fn of(words: &[String]) -> Option<Self> {
         let is_keyword = |word: &&String| matches!(word.as_str(), "do" | "then" | "else" | "if" | "!" | "{");
         let words = words.iter().skip_while(is_keyword).map(String::as_str).collect_vec();
         if matches!(*words.first()?, "echo" | "printf") {
@@ -90,47 +78,33 @@ impl<'a> Invocation<'a> {
         };
         let start =
             words.iter().take_while(|word| !VERBS.contains(word)).position(is_kubectl).map_or(0, |place| place + 1);
-        let (mut invocation, mut rest) = (Self::default(), words[start..].iter().copied());
-        while let Some(word) = rest.next() {
-            if !word.starts_with('-') {
-                invocation.operands.push(word);
-                continue;
-            }
-            let (flag, joined) = shell::split_flag(word);
-            let is_switch = SWITCHES.split_whitespace().contains(&word);
-            let apart = || if is_switch { "true" } else { rest.next().unwrap_or_default() };
-            invocation.flags.push((flag, joined.unwrap_or_else(apart)));
-        }
-        Some(invocation)
-    }
-
-    fn flag(&self, names: &[&str]) -> Option<&'a str> {
-        self.flags.iter().rfind(|(name, _)| names.contains(name)).map(|(_, value)| *value)
+        Some(Self(Arguments::parse(words[start..].iter().copied())))
     }
 
     /// One for each target, if it writes the count.
     fn scalings(&self, home: Option<&str>) -> Option<Vec<ScaleCommand>> {
-        let place = self.operands.iter().position(|word| *word != "k" && !word.starts_with('$'))?;
-        let replicas = match self.operands[place] {
-            "scale" => self.flag(&["--replicas"])?.parse().ok(),
-            "patch" => match asked_by(self.flag(&["-p", "--patch"])?) {
+        let operands = self.0.operands.iter().map(Text::as_str).collect_vec();
+        let place = operands.iter().position(|word| *word != "k" && !word.starts_with('$'))?;
+        let replicas = match operands[place] {
+            "scale" => self.0.flag(&["--replicas"])?.parse().ok(),
+            "patch" => match asked_by(self.0.flag(&["-p", "--patch"])?) {
                 Requested::Untouched => return None,
                 Requested::Set(count) => Some(count),
                 Requested::Removed | Requested::Unknown => None,
             },
             _ => return None,
         };
-        if matches!(self.flag(&["--dry-run", "--local"]), Some("true" | "client" | "server")) {
+        if matches!(self.0.flag(&["--dry-run", "--local"]), Some("true" | "client" | "server")) {
             return None;
         }
-        let namespace = self.flag(&["-n", "--namespace"]).or(home).and_then(literal);
+        let namespace = self.0.flag(&["-n", "--namespace"]).or(home).and_then(literal);
         let command = |(kind, name): (&str, &str)| ScaleCommand {
             namespace: namespace.clone(),
             kind: literal(&kind.to_ascii_lowercase()).filter(|kind| kind != "all"),
             name: literal(name),
             replicas,
         };
-        Some(targets(&self.operands[place + 1..]).into_iter().map(command).collect())
+        Some(targets(&operands[place + 1..]).into_iter().map(command).collect())
     }
 }
 

@@ -3,6 +3,8 @@
 use super::Row;
 use crate::base::words::{stem, word_after};
 use crate::base::{Kind, ObjectRef};
+use crate::evidence::LONGEST_NAME;
+use crate::read::messages::workload::{POD_CREATED, POD_DELETED, SET_WORDS};
 use crate::read::messages::writers::keda_target;
 use crate::read::text::values::is_name;
 
@@ -11,16 +13,15 @@ pub fn in_message(row: &Row) -> Option<ObjectRef> {
     let after = |marker| word_after(&row.message, marker);
     let owner = |kind, made: &str| Some(ObjectRef::new(kind, None, stem(made)?));
     let id = if row.reason == "ScalingReplicaSet" {
-        let of_rollout = || owner(Kind::Rollout, after(" ReplicaSet ")?);
-        after(" replica set ").and_then(|name| owner(Kind::Deployment, name)).or_else(of_rollout)
+        SET_WORDS.into_iter().find_map(|(kind, words)| owner(kind, after(words)?))
     } else if let Some(name) = after(" in StatefulSet ") {
         Some(ObjectRef::new(Kind::StatefulSet, None, name))
     } else if let Some(pod) = after("Successfully assigned ") {
         Some(ObjectRef::from_path(Kind::Pod, pod))
     } else {
-        let pod = after("Created pod: ").or(after("Deleted pod: ")).or(after("Error creating: pods \""))?;
+        let pod = after(POD_CREATED).or(after(POD_DELETED)).or(after("Error creating: pods \""))?;
         // The API server cuts a longer prefix, and the owner's name with it.
-        owner(row.kind.clone().or_else(|| kind_by_emitter(row))?, Some(pod).filter(|pod| pod.len() < 63)?)
+        owner(row.kind.clone().or_else(|| kind_by_emitter(row))?, Some(pod).filter(|pod| pod.len() < LONGEST_NAME)?)
     };
     id.filter(|id| is_name(&id.name))
 }

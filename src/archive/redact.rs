@@ -11,6 +11,7 @@ use crate::base::{Kind, url};
 use crate::evidence::Collector;
 use crate::objects::nodes::status_id;
 use crate::objects::{Form, Meta};
+use crate::read::audit::PodRefusal;
 use crate::read::decode::nodes::status;
 use crate::read::decode::{self, Provenance};
 use crate::read::messages::Said;
@@ -83,6 +84,12 @@ fn timed(mut record: Json, time: Option<Timestamp>) -> Json {
 
 fn audit(record: Cursor<'_>) -> Option<Json> {
     let mut kept = allowed::AUDIT.copy(record)?;
+    if let Some(PodRefusal { pod, text, .. }) = PodRefusal::of(record) {
+        kept["responseStatus"]["message"] = url::masked(text).into();
+        kept["requestObject"] = json!({"metadata": {"generateName": pod}});
+        drop_marks(&mut kept);
+        return Some(kept);
+    }
     let is_hpa = read::audit::kind_of(record) == Kind::Hpa;
     let bodies = ["requestObject", "responseObject"].map(|key| Some((key, audit_body(record.at(key), is_hpa)?)));
     let webhooks = Some(shape::map(record.at("annotations"), webhook)).filter(|notes| *notes != json!({}));

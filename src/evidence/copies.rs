@@ -69,7 +69,7 @@ pub fn retain_marked<T>(records: &mut Vec<T>, is_kept: Vec<bool>) {
 fn drop_repeated_events(events: &mut Vec<Event>) {
     let mut by_text = HashMap::<_, Vec<usize>>::default();
     for (place, event) in events.iter().enumerate() {
-        let is_logged = matches!(event.carrier, Carrier::ControllerLog | Carrier::AutoscalerLog);
+        let is_logged = matches!(event.carrier, Carrier::ControllerLog | Carrier::AutoscalerLog | Carrier::AuditLog);
         // A log has a line for each occurrence, so only a line of the same instant is a copy.
         let instant = is_logged.then(|| event.last.map(|last| last.at).ok_or(event.origin.line));
         by_text.entry((&event.subject, &event.origin.excerpt, instant)).or_default().push(place);

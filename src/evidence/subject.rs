@@ -37,8 +37,19 @@ impl Query {
 
 #[derive(Debug)]
 pub enum SubjectError {
-    NotFound { query: Query, near: Vec<ObjectRef> },
-    Ambiguous { name: String, namespaces: Vec<Text> },
+    NotFound {
+        query: Query,
+        near: Vec<ObjectRef>,
+    },
+    Ambiguous {
+        name: String,
+        namespaces: Vec<Text>,
+    },
+    /// An HPA was asked for, and a log has HPA errors about these targets.
+    OnlyTargets {
+        name: String,
+        targets: Vec<ObjectRef>,
+    },
     LabelsUnknown,
 }
 
@@ -55,10 +66,6 @@ impl fmt::Display for SubjectError {
                 if !query.kind().is_some_and(|kind| kind.is_cluster_scoped()) {
                     query.namespace.iter().try_for_each(|namespace| write!(f, " in namespace {namespace}"))?;
                 }
-                let arguments = |id: &ObjectRef| match id.namespace() {
-                    Some(namespace) => format!("{} -n {namespace}", id.typed_name()),
-                    None => id.typed_name(),
-                };
                 if near.is_empty() {
                     Ok(())
                 } else {
@@ -68,11 +75,21 @@ impl fmt::Display for SubjectError {
             Self::Ambiguous { name, namespaces } => {
                 write!(f, "{name} is in several namespaces: {}. Choose one with -n", words::list_some(namespaces, 20))
             }
+            Self::OnlyTargets { name, targets } => write!(
+                f,
+                "the log shows no rescale by hpa/{name}, and its HPA errors name only their targets: {}. Ask about \
+                 one of those, or add the HPA or --live",
+                words::list_some(targets.iter().map(arguments), 5)
+            ),
             Self::LabelsUnknown => f.write_str(
                 "-l needs the objects' labels, which logs and events do not show. Add the objects, or --live",
             ),
         }
     }
+}
+
+fn arguments(id: &ObjectRef) -> String {
+    id.namespace().map_or_else(|| id.typed_name(), |namespace| format!("{} -n {namespace}", id.typed_name()))
 }
 
 impl Evidence {
@@ -103,9 +120,24 @@ impl Evidence {
         let found = found.cloned().collect_vec();
         let namespaces = found.iter().filter_map(|id| id.namespace.clone()).unique().collect_vec();
         match &query.name {
-            _ if found.is_empty() => Err(SubjectError::NotFound { query: query.clone(), near: self.near(query) }),
+            _ if found.is_empty() => Err(self.not_found(query)),
             Some(_) if namespaces.len() > 1 => Err(SubjectError::Ambiguous { name: found[0].typed_name(), namespaces }),
             _ => Ok(found),
+        }
+    }
+
+    fn not_found(&self, query: &Query) -> SubjectError {
+        let of_hpas = self.events().iter().filter(|event| matches!(event.message, Message::Hpa(_)));
+        let targets = of_hpas.map(|event| &event.subject).filter(|id| id.kind != Kind::Hpa && query.has_in_scope(id));
+        let targets = targets.unique().cloned().collect_vec();
+        let may_be_unnamed = query.kind() == Some(Kind::Hpa) && !self.has_all(&Kind::Hpa, query.namespace.as_deref());
+        match query.name.clone().filter(|_| may_be_unnamed && !targets.is_empty()) {
+            Some(name) => {
+                let likeness = |id: &ObjectRef| strsim::jaro_winkler(&name, &id.name);
+                let targets = targets.into_iter().sorted_by(|a, b| likeness(b).total_cmp(&likeness(a))).collect();
+                SubjectError::OnlyTargets { name, targets }
+            }
+            None => SubjectError::NotFound { query: query.clone(), near: self.near(query) },
         }
     }
 

@@ -155,8 +155,13 @@ fn align(seen: &mut Collector, basis: Basis) -> Option<Timestamp> {
         return None;
     }
     let anchors = anchors(seen, basis, &undated);
-    let shifts: HashMap<_, _> =
-        undated.iter().filter_map(|(source, records)| Some((source, best_shift(records, &anchors, basis)?))).collect();
+    let shifts = undated.iter().filter_map(|(source, records)| {
+        let (by, anchor) = best_shift(records, &anchors, basis)?;
+        let mut anchored = records.iter().flat_map(|(_, marks)| marks).filter(|mark| !anchors[mark].is_empty());
+        let is_by_creations = anchored.all(|(sign, _)| matches!(sign, Sign::Created(..)));
+        (!(is_by_creations && precedes_a_creation(seen, source, by))).then_some((source, (by, anchor)))
+    });
+    let shifts: HashMap<_, _> = shifts.collect();
     for (source, moment) in moments(seen).filter(|(_, moment)| moment.basis == basis) {
         if let Some(&(by, anchor)) = shifts.get(source) {
             let slack = if basis == Basis::Age { moment.slack.max(anchor.slack) } else { moment.slack };
@@ -164,6 +169,17 @@ fn align(seen: &mut Collector, basis: Basis) -> Option<Timestamp> {
         }
     }
     shifts.values().filter_map(|(by, _)| Timestamp::UNIX_EPOCH.checked_add(*by).ok()).max()
+}
+
+/// Whether a shift puts an event of this source before its subject was made. The file's commands then ran too far apart
+/// for the AGE in one to date the others.
+fn precedes_a_creation(seen: &Collector, source: &SourceName, by: SignedDuration) -> bool {
+    let metas = seen.objects.iter().map(|object| object.meta()).filter(|meta| meta.origin.source == *source);
+    let created: HashMap<_, _> = metas.filter_map(|meta| Some((&meta.id, meta.created?.timestamp()?))).collect();
+    seen.events.iter().filter(|event| event.origin.source == *source).any(|event| {
+        let last = event.last.filter(|last| last.basis == Basis::Age).zip(created.get(&event.subject));
+        last.is_some_and(|(last, created)| last.shifted(by).age(*created) > last.slack + BETWEEN_COMMANDS)
+    })
 }
 
 /// Tables that nothing dates count from the latest one's capture. A pod's generated name is made once, so the ages

@@ -45,6 +45,8 @@ pub enum Carrier {
     ControllerLog,
     /// A line of a node autoscaler.
     AutoscalerLog,
+    /// The API server's answer to a controller's request.
+    AuditLog,
 }
 
 impl Carrier {
@@ -54,6 +56,7 @@ impl Carrier {
             Self::Status => Source::Objects,
             Self::ControllerLog => Source::ControllerLog,
             Self::AutoscalerLog => Source::AutoscalerLog,
+            Self::AuditLog => Source::AuditLog,
         }
     }
 }

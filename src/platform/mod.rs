@@ -33,6 +33,12 @@ pub fn how_to_get(evidence: &Evidence, source: Source, subject: Option<&ObjectRe
     recipe.piped_into(target.ask_again())
 }
 
+/// Shell that asks the same again, of the cluster too.
+pub fn how_to_add_live(evidence: &Evidence, subject: Option<&ObjectRef>, window: Window) -> String {
+    let recipe = Recipe::instead(Target { evidence, subject, window }.ask_again().arg("--live"));
+    if evidence.cluster().invocation.had_pipe { recipe.saying(SAVE_THE_PIPE) } else { recipe }.shell()
+}
+
 pub fn recipe(evidence: &Evidence, source: Source, subject: Option<&ObjectRef>, window: Window) -> Recipe {
     let target = &Target { evidence, subject, window };
     let platform = evidence.cluster().platform;

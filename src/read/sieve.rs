@@ -48,7 +48,7 @@ impl<'a> Sieve<'a> {
             return self.namespace.is_none_or(|namespace| glance.may_be_in(namespace))
                 && glance.with_request(|request| {
                     self.is_in_scope(request.namespace)
-                        && request.may_matter()
+                        && (request.may_matter() || audit::may_be_refusal(request, record))
                         && !self.sightings.has_earlier(cluster, request, || audit::completed(record), record)
                 });
         }

@@ -18,7 +18,7 @@ use jiff::SignedDuration;
 use crate::base::time::{Basis, Clock};
 use crate::base::{Gap, Moment, ObjectRef, Source, Window};
 use crate::evidence::{Evidence, Family};
-use crate::history::History;
+use crate::history::{Change, History};
 use crate::platform;
 use crate::report::{Block, Bounds, Finding, Mode, Rule, RuledOut, Statement};
 
@@ -58,6 +58,11 @@ impl Context<'_> {
     pub fn age_of(&self, moment: Option<Moment>) -> Option<SignedDuration> {
         let moment = moment.filter(|moment| moment.basis == Basis::Age || self.evidence.is_now_exact())?;
         Some(moment.age(self.clock.now))
+    }
+
+    /// Whether a change is so recent that whoever asks now asks about it.
+    pub fn is_soon_after(&self, change: &Change) -> bool {
+        change.time.is_some_and(|time| time.age(self.clock.now) <= SignedDuration::from_mins(15))
     }
 
     /// A gap, with this platform's command to close it.

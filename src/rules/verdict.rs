@@ -2,7 +2,6 @@
 
 use foldhash::HashSet;
 use itertools::Itertools;
-use jiff::SignedDuration;
 
 use super::{Context, Diagnosis, workload};
 use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, words};
@@ -45,6 +44,9 @@ pub fn choose(
         Mode::Scan if subjects.len() <= 1 && is_one_note && !context.evidence.has_read(Source::Objects) => {
             Lead::Finding(0)
         }
+        Mode::Scan if subjects.is_empty() && matches!(&all.findings[..], [only] if only.is_problem()) => {
+            Lead::Finding(0)
+        }
         Mode::Explain | Mode::Scan | Mode::Lint | Mode::Simulate => {
             Lead::Statement(of_many(context, subjects, &all.findings))
         }
@@ -75,15 +77,13 @@ fn is_split(asked: &[ObjectRef]) -> bool {
 
 /// Whoever asks soon after a drop asks about that, though it is over. A problem that lasts still comes first.
 fn recent_drop(context: &Context<'_>, changes: &[&Change], all: &Diagnosis) -> Option<Lead> {
-    const SOON: SignedDuration = SignedDuration::from_mins(15);
     if all.findings.iter().any(|finding| finding.is_problem() && !finding.is_aside) {
         return None;
     }
     let mut unaided = changes.iter().rev().skip_while(|change| change.cause.is_autoscaler());
     let (drop, before) = (unaided.next()?, unaided.next().and_then(|before| before.to));
     // Older events do not say what a change started from.
-    drop.from.or(before).zip(drop.to).filter(|(from, to)| from > to)?;
-    drop.time.filter(|time| time.age(context.clock.now) <= SOON)?;
+    drop.from.or(before).zip(drop.to).filter(|(from, to)| from > to && context.is_soon_after(drop))?;
     let told = all.findings.iter().position(|finding| {
         finding.severity > Severity::Info && !finding.is_aside && tells_change(finding, &drop.evidence)
     });
@@ -186,7 +186,23 @@ fn of_changes(context: &Context<'_>, subjects: &[ObjectRef], changes: &[&Change]
             let scope = if moved.len() == 1 { last.subject.to_string() } else { words::count(moved.len(), "workload") };
             let when = changes::when(last, context.clock).map(|when| format!(", {when}")).unwrap_or_default();
             let detail = vec![Block::Text(format!("The last{when}: {}", changes::sentence(last)))];
-            Statement { detail, ..Statement::new(format!("{} to {scope}.", words::count(number, "change"))) }
+            let by = if moved.len() == 1 { by_whom(&rescales) } else { String::new() };
+            Statement { detail, ..Statement::new(format!("{} to {scope}{by}.", words::count(number, "change"))) }
         }
+    }
+}
+
+/// `: 2 by HPA web and 1 by ana`, where each writer is known and they are few.
+fn by_whom(rescales: &[&Change]) -> String {
+    let who = |change: &&Change| changes::who(change).filter(|_| change.confidence > Confidence::Possible);
+    let Some(writers) = rescales.iter().map(who).collect::<Option<Vec<_>>>() else { return String::new() };
+    let share = |writer: &String| {
+        let own = rescales.iter().zip(&writers).filter(|(_, who)| *who == writer).map(|(change, _)| *change);
+        format!("{} by {writer}", Change::occurrences(own))
+    };
+    match writers.iter().unique().collect_vec()[..] {
+        [only] => format!(", all by {only}"),
+        ref few @ ([_, _] | [_, _, _]) => format!(": {}", words::list(few.iter().copied().map(share))),
+        _ => String::new(),
     }
 }

@@ -141,7 +141,7 @@ fn repeats_keep_their_own_reasons_and_end_where_the_count_did() {
 #[test]
 fn an_owner_does_not_hide_that_the_pods_were_made_again() {
     let text = in_case("writers/operator-undoes-manual-scale", "sts/alertmanager-main -f objects.yaml -f events.txt");
-    assert!(text.contains("anew"), "{text}");
+    assert!(text.contains("itself deleted and remade"), "{text}");
 }
 
 #[test]

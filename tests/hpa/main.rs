@@ -8,6 +8,7 @@ mod counts;
 mod failures;
 mod manifests;
 mod messages_alone;
+mod neighbours;
 mod over_time;
 mod quantities;
 mod requests;

@@ -163,3 +163,17 @@ fn a_line_that_a_kill_cut_costs_only_itself() {
     assert_eq!(changes(&report), ["3>4 manual confirmed"]);
     assert_eq!(report["skipped"][0]["line"], 4);
 }
+
+#[test]
+fn a_long_recording_keeps_the_changes_of_an_operators_replica_set() {
+    let versions = (1..1200).map(|step| {
+        let (generation, count) = [(1, 2), (2, 7), (3, 2), (3, 2)][step as usize / 300];
+        let mut set = seen(if step == 1 { "listed" } else { "updated" }, step * 2, generation, count, "operator");
+        set["kind"] = "ReplicaSet".into();
+        set["metadata"]["ownerReferences"] = json!([{"kind": "Widget", "name": "w", "controller": true}]);
+        set
+    });
+    let report = report("rs/web", itertools::join([start(0)].into_iter().chain(versions), "\n"));
+    let counts = report["changes"].as_array().unwrap().iter().map(|change| change["to"].clone());
+    assert_eq!(counts.collect::<Vec<_>>(), [7, 2]);
+}

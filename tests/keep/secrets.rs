@@ -176,3 +176,10 @@ fn only_an_hpa_keeps_its_audited_spec() {
     });
     assert_keeps(&record.to_string(), &["scalers"]);
 }
+
+#[test]
+fn a_flag_in_a_prompt_names_nothing() {
+    let describe =
+        "Reference:  Deployment/web\nMin replicas:  2\nMax replicas:  5\nDeployment pods:  5 current / 5 desired";
+    assert_keeps(&format!("$ kubectl describe hpa -n shop --token hunter2\n{describe}\n"), &["maxReplicas"]);
+}

@@ -332,3 +332,16 @@ fn a_required_field_that_went_astray_is_one_fault() {
     assert_eq!(advice("behavior: {maxReplicas: 5}"), ["Move maxReplicas to where it belongs: check its indentation."]);
     assert_eq!(advice("minReplica: 5"), ["Add maxReplicas.", "Write minReplicas."]);
 }
+
+#[test]
+fn every_list_is_opened_and_every_placeholder_passes() {
+    let status = |list: &str, label: &str| {
+        let template =
+            format!("{{metadata: {{labels: {{app: '{label}'}}}}, spec: {{containers: [{{name: a, image: x}}]}}}}");
+        let spec = format!("{{selector: {{matchLabels: {{app: web}}}}, template: {template}}}");
+        let item = format!("{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, spec: {spec}}}");
+        crate::common::run("lint -", format!("apiVersion: v1\nkind: {list}\nitems:\n- {item}\n")).status
+    };
+    assert_eq!([status("List", "other"), status("DeploymentList", "other")], [Some(1); 2]);
+    assert_eq!(["web", "@APP@", "x$APP"].map(|label| status("List", label)), [Some(0); 3]);
+}

@@ -130,3 +130,15 @@ fn replicas_that_avoid_each_other_share_a_refusal_only_while_it_holds() {
     );
     assert_eq!(with_replicas_on(&["idle", "spare"]), ["node-above-threshold", "node-removable", "node-waiting"]);
 }
+
+#[test]
+fn a_sidecar_that_would_fill_its_node_is_warned_of() {
+    let caution = |cpu: &str| {
+        let proxy = json!({"name": "proxy", "restartPolicy": "Always", "resources": {"requests": {"cpu": cpu}}});
+        let cluster = Cluster::new().autoscaler("1.28.7", &[]).spec("web", json!({"initContainers": [proxy]}));
+        let cluster = cluster.spec("dns", requesting("100m"));
+        let text = crate::common::run("node/idle -f -", cluster.text()).stdout;
+        (text.contains("too full"), text.contains("removes the node"))
+    };
+    assert_eq!([caution("10m"), caution("2")], [(false, true), (true, false)]);
+}

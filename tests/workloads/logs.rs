@@ -126,3 +126,12 @@ fn a_sync_error_is_a_refusal_only_where_a_creation_was_refused() {
     let other = [reconcile(0, OLD, 1, 2), error(&sync("pods \"web-0\" not found"))];
     assert_eq!(finding(&read(&other), "pods-not-created"), None);
 }
+
+#[test]
+fn an_hpa_that_only_errors_tell_of_is_not_called_missing() {
+    let error = r#""Unhandled Error" err="failed to query scale subresource for Deployment/shop/web-v1: not found""#;
+    let refusal =
+        |subject| crate::common::run(&format!("{subject} -f -"), logged(0, error).replacen('I', "E", 1)).stderr;
+    assert!(refusal("hpa/web").contains("name only their targets: deploy/web-v1 -n shop"));
+    assert!(refusal("sts/web").contains("found no StatefulSet"));
+}

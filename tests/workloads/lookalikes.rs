@@ -184,3 +184,22 @@ fn a_list_may_be_cut_in_the_middle_of_a_rollout() {
     let with_log = run_on_files("deploy/web -o json", &[lines(&head), reconcile(60, OLD, 3, 2)]).json();
     assert!(!gap_says("cut from the list", &with_log));
 }
+
+#[test]
+fn a_replica_set_without_a_hash_takes_no_namespace_from_a_deployment() {
+    let namespace = |set: &str| {
+        let table = format!("NAME   DESIRED   CURRENT   READY   AGE\n{set}   1   1   1   5d\n");
+        let verdict = crate::common::report(&format!("rs/{set}"), lines(&[deployment(1)]) + &table)["verdict"].clone();
+        verdict.as_str().unwrap().starts_with("shop/")
+    };
+    assert!(namespace(OLD) && !namespace("web-canary"));
+}
+
+#[test]
+fn only_a_crashing_init_container_has_a_log_to_read() {
+    let has_log = |status: &str| {
+        let table = format!("NAME   READY   STATUS   RESTARTS   AGE\n{OLD}-x4mtq   0/1   {status}   7   20m\n");
+        crate::common::run("deploy/web -f -", table).stdout.contains("--previous")
+    };
+    assert!(has_log("Init:CrashLoopBackOff") && !has_log("Init:0/1"));
+}

@@ -12,6 +12,7 @@ mod incidents;
 mod logs;
 mod lookalikes;
 mod midway;
+mod refusals;
 mod rules;
 mod stateful_sets;
 mod wording;

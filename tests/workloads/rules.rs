@@ -77,7 +77,7 @@ fn pods_not_created() {
     );
     let short = deployment(3).with(json!({"status": {"replicas": 1, "readyReplicas": 1}}));
     let current = found("pods-not-created", &[refused.clone(), short]).unwrap();
-    assert_eq!(current["summary"], "shop/web wants 3 pods and has 1, because the quota team is full.");
+    assert_eq!(current["summary"], "shop/web wants 3 pods and has 1, because ResourceQuota team is full.");
     assert_eq!(found("pods-not-created", &[refused.clone(), resize(60, OLD, 3, 0)]).unwrap()["active"], false);
     assert_eq!(found("pods-not-created", &[refused, deployment(3)]).unwrap()["active"], false);
     assert_eq!(found("pods-not-created", &[deployment(3)]), None);

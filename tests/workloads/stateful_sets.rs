@@ -120,16 +120,18 @@ fn pods_that_were_made_again_are_named() {
         ("-1@600 +1@610 -0@620 +0@630", None),
         ("+0@600 +1@605", Some(deployment(2))),
     ] {
-        assert!(text(moves, set).contains("made db-0 and db-1 anew"), "{moves}");
+        let text = text(moves, set);
+        assert!(text.contains("remade db-0 and db-1"), "{text}");
+        assert_eq!(text.contains("evicted"), !moves.contains('-'), "{text}");
     }
-    assert!(!text("+0@0 +1@900", new()).contains("anew"));
-    assert!(!text("+0@0 +1@5", None).contains("anew"));
+    assert!(!text("+0@0 +1@900", new()).contains("remade"));
+    assert!(!text("+0@0 +1@5", None).contains("remade"));
     let message = "create Pod db-0 in StatefulSet db successful";
     let echo = format!(
         r#""Event occurred" object="shop/db" kind="StatefulSet" reason="SuccessfulCreate" message="{message}""#
     );
     let both = crate::common::run("sts/db -f -", format!("{}\n{}", lines(&records("+0@0", None)), logged(0, &echo)));
-    assert!(both.stdout.contains("controller log") && !both.stdout.contains("anew"), "{both:?}");
+    assert!(both.stdout.contains("controller log") && !both.stdout.contains("remade"), "{both:?}");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::objects::nodes::{Constraints, NodeTerm, Taint};
 pub enum Misfit<'a> {
     Selector(&'a Requirement),
     NodeAffinity(&'a [NodeTerm]),
-    Volume { claim: &'a str },
+    Volume { claim: &'a str, is_zonal: bool },
     Cordoned,
     Unready,
     Taint(&'a Taint),
@@ -114,7 +114,12 @@ impl<'c, 'a> Wish<'c, 'a> {
     }
 
     fn unreachable_volume(&self, host: &Host<'a>) -> Option<Misfit<'a>> {
-        self.volumes.iter().find(|(_, reach)| !matches_any(reach, host)).map(|(claim, _)| Misfit::Volume { claim })
+        let (claim, reach) = self.volumes.iter().find(|(_, reach)| !matches_any(reach, host))?;
+        let is_zonal = reach
+            .iter()
+            .flat_map(|term| &term.labels.0)
+            .all(|needed| needed.key.ends_with("/zone") || needed.key.ends_with("/region"));
+        Some(Misfit::Volume { claim, is_zonal })
     }
 
     /// A node that has the taint for its condition is left to the pod's tolerations.

@@ -73,12 +73,14 @@ pub fn tends_pods(user: &str, agent: &str) -> bool {
         "generic-garbage-collector",
         "pod-garbage-collector",
     ];
-
-    // Where all controllers share one user, the end of the user agent tells them apart.
-    let is_shared = matches!(user, "system:kube-controller-manager" | "aksService");
-    let controller = service_account(user).filter(|(namespace, _)| *namespace == "kube-system").map(|(_, name)| name);
-    let controller = controller.or_else(|| agent.rsplit(['/', ':']).next().filter(|_| is_shared));
     user.starts_with("system:node:")
         || agent.starts_with("kubelet/")
-        || controller.is_some_and(|name| CONTROLLERS.contains(&name))
+        || controller(user, agent).is_some_and(|name| CONTROLLERS.contains(&name))
+}
+
+/// Which part of kube-controller-manager this is. Where all share one user, the end of the user agent tells them apart.
+pub fn controller<'a>(user: &'a str, agent: &'a str) -> Option<&'a str> {
+    let is_shared = matches!(user, "system:kube-controller-manager" | "aksService");
+    let own = service_account(user).filter(|(namespace, _)| *namespace == "kube-system").map(|(_, name)| name);
+    own.or_else(|| agent.rsplit(['/', ':']).next().filter(|_| is_shared))
 }

@@ -1,8 +1,9 @@
-//! Audit records to [`Write`](crate::objects::Write)s: one small value for each request that bears on a count, and no bodies.
+//! Audit records to [`Write`]s: one small value for each request that bears on a count, and no bodies.
 
 mod abridge;
 mod caller;
 mod glance;
+mod refusal;
 mod request;
 mod shapes;
 mod sightings;
@@ -17,19 +18,22 @@ use jiff::Timestamp;
 pub(super) use abridge::abridged;
 pub(super) use caller::Callers;
 pub(super) use glance::{Glance, glued_record, native_line};
+pub use refusal::PodRefusal;
+pub(super) use refusal::may_be_refusal;
 use request::Request;
 use shapes::Shape;
 pub(super) use sightings::{FirstSightings, completed};
 use worth::Worth;
+pub use write::webhook_that_scaled;
 
-pub use self::write::webhook_that_scaled;
 use super::decode::meta::text;
 use super::envelope::Context;
 use super::harvest::Harvest;
 use super::{Native, json, reshape};
 use crate::base::tree::{Cursor, Node};
-use crate::base::{Kind, Source, instant};
-use crate::objects::{Outcome, Verb};
+use crate::base::{Kind, Moment, Source, instant};
+use crate::evidence::Collector;
+use crate::objects::{Outcome, Verb, Write};
 
 /// Whether only audit records have this field.
 pub(super) fn is_telling_field(key: &str) -> bool {
@@ -92,23 +96,23 @@ pub(super) fn record(record: Node<'_>, context: Context<'_>, harvest: &mut Harve
     }
     let out = harvest.of(context.cluster);
     out.cover(Source::AuditLog, time);
-    if !context.stream.sieve.is_none_or(|sieve| sieve.is_in_scope(request.namespace)) || !request.may_matter() {
+    if !context.stream.sieve.is_none_or(|sieve| sieve.is_in_scope(request.namespace)) {
+        return;
+    }
+    let refusal = (request.resource == "pods").then(|| PodRefusal::of(record)).flatten();
+    if refusal.is_none() && !request.may_matter() {
         return;
     }
     let Some(time) = time else {
         return context.skip("an audit record whose time is missing, or has day and month in doubt", harvest);
     };
-    let Some(write) = write::decode(record, &request, time, received, context) else { return };
-    let is_kept = match worth::of(&write, context.stream.job.options.query) {
-        Worth::Kept => {
-            if (write.verb, write.outcome) == (Verb::Create, Outcome::Done) && write.result.is_some() {
-                context.stream.job.sightings.note_creation(context.cluster, &request, time);
-            }
-            out.writes.push(write);
+    let is_kept = match refusal {
+        Some(refusal) => {
+            refusal.said(Moment::dated(time)).record(context.stream.source, Some(context.line), out);
             true
         }
-        Worth::KeptIfFirst => context.stream.job.sightings.offer(context.cluster, &request, write),
-        Worth::Nothing => false,
+        None => write::decode(record, &request, time, received, context)
+            .is_some_and(|write| keep(write, &request, context, out)),
     };
     if is_kept && context.is_tapped() {
         for (key, time) in [("stageTimestamp", Some(time)), ("requestReceivedTimestamp", received)] {
@@ -117,6 +121,20 @@ pub(super) fn record(record: Node<'_>, context: Context<'_>, harvest: &mut Harve
             }
         }
         context.tap(Native::Audit(&node));
+    }
+}
+
+fn keep(write: Write, request: &Request<'_>, context: Context<'_>, out: &mut Collector) -> bool {
+    match worth::of(&write, context.stream.job.options.query) {
+        Worth::Kept => {
+            if (write.verb, write.outcome) == (Verb::Create, Outcome::Done) && write.result.is_some() {
+                context.stream.job.sightings.note_creation(context.cluster, request, write.time);
+            }
+            out.writes.push(write);
+            true
+        }
+        Worth::KeptIfFirst => context.stream.job.sightings.offer(context.cluster, request, write),
+        Worth::Nothing => false,
     }
 }
 

@@ -111,7 +111,7 @@ impl Screen<'_> {
         let is_wanted = match report.changes.as_slice() {
             [] => false,
             _ if self.style.is_verbose => true,
-            [only] if is_timeline && only.is_opening => !telling::tells(report, only) && !lead.tells_creation,
+            [only] if is_timeline => !telling::tells(report, only) && !lead.tells_creation,
             _ => is_timeline || self.has_changes_to_tell(),
         };
         if !is_wanted {

@@ -127,8 +127,11 @@ impl Page {
         let is_stacked = self.style.width < INDENT.len() + widest + usize::from(GUTTER) + NARROWEST_TEXT;
         let margin = INDENT.len() + if is_stacked { INDENT.len() } else { widest + usize::from(GUTTER) };
         for (place, (label, lines)) in rows.iter().enumerate() {
+            // A sentence under no label would read as more of the one before.
+            let is_item =
+                |lines: &[Line]| matches!(lines, [Line::Prose(text) | Line::Command(text)] if !text.ends_with('.'));
             let is_repeat =
-                rows[..place].last().is_some_and(|before| before.0 == *label && before.1.len() + lines.len() == 2);
+                rows[..place].last().is_some_and(|before| before.0 == *label && is_item(&before.1) && is_item(lines));
             let mut start = (!is_repeat).then(|| format!("{INDENT}{}", printable(label)));
             if let Some(label) = start.take_if(|_| is_stacked) {
                 self.push(format_args!("{}\n", label.bold()));

@@ -3,6 +3,7 @@
 use super::{Autoscaler, Sum, unknown};
 use crate::base::Confidence;
 use crate::base::words::pods;
+use crate::history::{Cause, Change};
 use crate::objects::hpa::Ability;
 use crate::report::{Block, Statement};
 
@@ -15,10 +16,17 @@ pub fn on_target(sum: &Sum<'_>) -> Option<Statement> {
     let (scaled, gauge) = (sum.autoscaler.scaled(), leader.gauge);
     let (name, reading, target) = (sum.name_of(&leader), gauge.now(), gauge.target());
     let state = format!("{name} is at {reading}, for a target of {target}");
-    let summary = if sum.count() == sum.current {
-        format!("{scaled} has the {} that it needs: {state}.", pods(sum.current))
-    } else {
-        format!("The HPA has just scaled {scaled} from {} to {}: {state}.", sum.current, sum.count())
+    let case = sum.autoscaler.case;
+    let is_fresh =
+        |last: &&Change| last.cause == Cause::Hpa && last.to == Some(sum.current) && case.is_soon_after(last);
+    let summary = match case.history.changes.last().filter(is_fresh).and_then(|last| last.from) {
+        _ if sum.count() != sum.current => {
+            format!("The HPA has just scaled {scaled} from {} to {}: {state}.", sum.current, sum.count())
+        }
+        Some(from) => {
+            format!("The HPA scaled {scaled} from {from} to the {} that it needs: {state}.", pods(sum.current))
+        }
+        None => format!("{scaled} has the {} that it needs: {state}.", pods(sum.current)),
     };
     Some(Statement {
         confidence: Some(Confidence::Confirmed),

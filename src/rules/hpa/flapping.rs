@@ -70,8 +70,9 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
 
     let (low, high) = bout.changes.iter().filter_map(|change| change.to).minmax().into_option()?;
     let summary = format!(
-        "{} keeps reversing itself between {low} and {high} pods: {} times in {}.",
+        "{} keeps reversing itself between {low} and {high} pods: {}{} times in {}.",
         autoscaler.named(),
+        if bout.changes.iter().any(|change| change.count > 1) { "at least " } else { "" },
         bout.reversals,
         span(bout.length()),
     );
@@ -118,7 +119,7 @@ fn fix(autoscaler: &Autoscaler<'_>, bout: &Bout<'_>) -> Fix {
     let undercuts = reasons(autoscaler, bout).any(|(to, why)| *why == RescaleReason::AllBelowTarget && Some(to) < min);
     if undercuts && reasons(autoscaler, bout).any(|(_, why)| *why == RescaleReason::BelowMinimum) {
         return Fix::new(
-            "It goes below its own minReplicas, which no window mends. Look for what keeps moving that bound. \
+            "It goes below its own minReplicas, and waiting longer would not help. Look for what keeps moving that bound. \
              If nothing does, it is a fault of old controllers such as 1.7: upgrade.",
         );
     }

@@ -56,7 +56,7 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
             .cite_all(&target.map(|target| target.meta.cite("spec.selector")))
             .cite_all(&rivals.first().copied().and_then(labels_of))
             .cite_all(foreign.first().map(|pod| &pod.origin))
-            .label(format!("also matches {whose}"))
+            .label("too wide")
             .fix(fix(autoscaler, first))
     };
     let Some((trouble, metric, _)) = &failing else {

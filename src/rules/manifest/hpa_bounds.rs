@@ -73,7 +73,7 @@ fn unreachable(case: &Case<'_>, hpa: &Hpa) -> Option<Finding> {
     let room = tightest_quota(case, spec).filter(|room| room.pods < max)?;
     let (quota, fits) = (&room.quota.meta, words::pods(room.pods));
     let summary =
-        format!("{workload} cannot reach its maximum of {max}: the quota {} has room for {fits}.", quota.id.name);
+        format!("{workload} cannot reach its maximum of {max}: ResourceQuota {} has room for {fits}.", quota.id.name);
     let finding = MAX_UNREACHABLE
         .finding(&hpa.meta.id, summary)
         .at_most(together(spec.meta, quota))

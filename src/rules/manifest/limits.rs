@@ -113,14 +113,14 @@ fn default_limit(case: &Case<'_>, amount: &Amount<'_>, container: &Container) ->
     if !exceeds(amount.quantity, limit) {
         return None;
     }
-    let (id, request, name) = (&amount.meta.id, amount.quantity, &range.meta.id.name);
+    let (id, request) = (&amount.meta.id, amount.quantity);
     let fault = format!("{}, {request}, is above the default limit of {limit}", amount.name());
     let finding = amount
         .finding(&REQUEST_EXCEEDS_LIMIT, format!("New pods of {id} will be refused: {fault}."))
         .at_most(together(amount.meta, &range.meta))
         .related([&range.meta.id])
         .cite(range.meta.origin.clone())
-        .label(format!("LimitRange {name} sets a limit of {limit}"))
+        .label("with no limit of its own, it gets the LimitRange's")
         .fix(Fix::new(format!("Give the container a limit of its own, of {request} or more, or lower the request.")))
         .explains(&workload::PODS_NOT_CREATED);
     let has_struck = case.family.workloads().any(|workload| workload.status.refusal.is_some());

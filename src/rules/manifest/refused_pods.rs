@@ -66,7 +66,7 @@ fn outside_range(spec: Spec<'_>, range: &LimitRange, ranges: &[&LimitRange]) -> 
                 None => ("the pod".to_owned(), format!("{}.containers", spec.pod.path)),
             };
             let path = format!("{path}.resources.{}.{resource}", side.field());
-            let (name, policy_path) = (&range.meta.id.name, format!("spec.limits.{index}.{list}.{resource}"));
+            let policy_path = format!("spec.limits.{index}.{list}.{resource}");
             let goal = match list {
                 LimitList::Min => format!("{bound} or more"),
                 LimitList::Max => format!("{bound} or less"),
@@ -74,7 +74,10 @@ fn outside_range(spec: Spec<'_>, range: &LimitRange, ranges: &[&LimitRange]) -> 
             };
             let finding = refusal(spec, &path, &range.meta, &policy_path, &format!("{holder} has {fault}"))
                 .fact("resource", resource)
-                .fix(Fix::new(format!("Set the {side} to {goal}, or widen LimitRange {name}.")));
+                .fix(Fix::new(format!(
+                    "Set the {side} to {goal}, or change the {list} of LimitRange {}.",
+                    range.meta.id
+                )));
             findings.push(finding);
         }
     }
@@ -108,7 +111,7 @@ fn unstated(spec: Spec<'_>, quota: &Quota, ranges: &[&LimitRange]) -> Vec<Findin
         let (key, (side, _)) = lacking.first()?;
         let wanted =
             words::list(lacking.iter().map(|(_, (side, resource))| format!("a {} {side}", prose(resource))).unique());
-        let fault = format!("the quota {} demands {wanted} of container {}", quota.meta.id.name, container.name);
+        let fault = format!("ResourceQuota {} demands {wanted} of container {}", quota.meta.id.name, container.name);
         let path = format!("{}.resources.{}", spec.pod.path_of(container), side.field());
         // A LimitRange that was not seen may supply it.
         let finding =
@@ -124,7 +127,8 @@ fn over_quota(case: &Case<'_>, spec: Spec<'_>) -> Option<Finding> {
     let room = tightest_quota(case, spec)
         .filter(|room| spec.meta.is_manifest() && !room.counts_others() && room.pods < wanted)?;
     let quota = &room.quota.meta;
-    let fault = format!("it needs {}, and the quota {} has room for {}", words::pods(wanted), quota.id.name, room.pods);
+    let fault =
+        format!("it needs {}, and ResourceQuota {} has room for {}", words::pods(wanted), quota.id.name, room.pods);
     let finding = refusal(spec, "spec.replicas", quota, &format!("spec.hard.{}", room.key), &fault)
         .related(case.family.ids_of(Kind::Hpa))
         .explains(&MAX_UNREACHABLE);

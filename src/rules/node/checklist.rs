@@ -135,6 +135,9 @@ fn afterwards(one: &Assessment<'_, '_>) -> Option<Block> {
     if !one.is_held_by_pod() || one.is_karpenters() || !scene.shows_autoscaler || one.halt().is_some() {
         return None;
     }
+    if one.node.share_with_sidecars().is_some() {
+        return None;
+    }
     let timer = one.timer();
     let length = timer.length();
     let unless = if one.unseen.is_empty() { "" } else { ", if nothing else blocks it" };

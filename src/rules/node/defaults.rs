@@ -24,10 +24,12 @@ impl Disproof {
             let account = Account::of(scene.testimony, node);
             let (verdict, remark) = account.verdict.as_ref()?;
             match verdict {
-                Verdict::Kept(Hold::AboveThreshold(share)) => Self::of(scene.settings, share, false, remark.origin()),
+                Verdict::Kept(Hold::AboveThreshold(share)) => {
+                    Self::of(scene.settings, node, share, false, remark.origin())
+                }
                 Verdict::Kept(hold) if !is_past_threshold(hold) => None,
                 // Older releases log a node's share before they test it, so only a later verdict shows that it passed.
-                _ => Self::of(scene.settings, account.below_threshold?, true, remark.origin()),
+                _ => Self::of(scene.settings, node, account.below_threshold?, true, remark.origin()),
             }
         });
         disproofs.min_by(|a, b| a.origin.cmp(&b.origin))
@@ -38,12 +40,12 @@ impl Disproof {
         let scene = one.node.scene;
         let own = || {
             let origin = one.account.verdict.as_ref().map(|(_, remark)| remark.origin()).or(one.node.origin())?;
-            Self::of(scene.settings, &one.share()?, true, origin)
+            Self::of(scene.settings, &one.node.id.name, &one.share()?, true, origin)
         };
         one.is_attested().then(own).flatten().or_else(|| scene.disproof().cloned())
     }
 
-    fn of(settings: Settings<'_>, share: &Share, has_passed: bool, origin: &Origin) -> Option<Self> {
+    fn of(settings: Settings<'_>, node: &str, share: &Share, has_passed: bool, origin: &Origin) -> Option<Self> {
         let is_gpu = share.resource.as_deref().is_some_and(is_gpu);
         let default = Some(settings.threshold(is_gpu)).filter(|_| !settings.is_threshold_seen(is_gpu))?;
         let (is_odd, verb, side) = if has_passed {
@@ -53,7 +55,7 @@ impl Disproof {
         };
         is_odd.then(|| Self {
             deed: format!(
-                "{verb} one of its nodes with {} requested, {side} the default threshold of {}",
+                "{verb} {node} with {} requested, {side} the default threshold of {}",
                 percent(share.ratio),
                 percent(default)
             ),

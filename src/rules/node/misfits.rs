@@ -30,7 +30,7 @@ pub fn describe(misfit: &Misfit<'_>) -> String {
     match misfit {
         Misfit::Selector(requirement) => format!("its nodeSelector needs {requirement}"),
         Misfit::NodeAffinity(terms) => format!("its node affinity needs {}", terms.iter().format(" or ")),
-        Misfit::Volume { claim } => format!("the volume of claim {claim} is out of reach"),
+        Misfit::Volume { claim, .. } => format!("the volume of claim {claim} is out of reach"),
         Misfit::Cordoned | Misfit::Unready => name(misfit),
         Misfit::Taint(taint) => format!("it does not tolerate {taint}"),
         Misfit::Resource { name: PODS, .. } => "no more pods are allowed there".to_owned(),
@@ -61,10 +61,11 @@ pub fn fix(misfit: &Misfit<'_>) -> Fix {
                 .to_owned()
         }
         Misfit::NodeAffinity(_) => "Loosen the pod's node affinity, or add nodes whose labels match it.".to_owned(),
-        Misfit::Volume { claim } => {
-            format!(
-                "The pod can run only where the volume of claim {claim} is. Move the data or, if it is not a disk of this node, keep another node there."
-            )
+        Misfit::Volume { claim, is_zonal: true } => {
+            format!("Keep another node in the zone of claim {claim}, or move its data.")
+        }
+        Misfit::Volume { claim, .. } => {
+            format!("The pod can run only where the volume of claim {claim} is: move the data.")
         }
         Misfit::Cordoned => "Uncordon the other nodes, if their maintenance is over.".to_owned(),
         Misfit::Unready => "Mend the nodes that are NotReady.".to_owned(),

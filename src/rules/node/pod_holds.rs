@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::catalogue::{POD_KUBE_SYSTEM, POD_LOCAL_STORAGE, POD_NO_PLACE, POD_NOT_EVICTABLE, POD_UNREPLICATED};
-use super::point::{Examined, Point, Standing};
+use super::point::{Examined, Point, Standing, share_cell};
 use super::{misfits, tuning};
 use crate::base::{Kind, Known, ObjectRef, Requirement, Selector, shell, time, words};
 use crate::controllers::nodes::cluster::Stranded;
@@ -45,6 +45,13 @@ pub fn no_place(node: &Examined<'_, '_>, pod: Option<&ObjectRef>, stranded: Opti
     let point = |reason, fix| culprit.point(&POD_NO_PLACE, "fits on no other node", reason, [fix]);
     if stranded.is_none() && culprit.object.is_some_and(|pod| node.scene.settings.cannot_place(pod)) {
         let fix = Fix::new("Upgrade cluster-autoscaler, or make the sidecar an ordinary container.");
+        let too_full = node.share_with_sidecars().map(|share| {
+            format!(
+                "Its requests then count, and at {} the node is too full to go: lower requests too.",
+                share_cell(&share)
+            )
+        });
+        let fix = too_full.into_iter().fold(fix, Fix::caution);
         return point("cluster-autoscaler 1.28 finds no place for any pod that has a native sidecar.", fix);
     }
     let reason = match stranded {

@@ -3,9 +3,10 @@
 use super::scene::Scene;
 use crate::base::{Confidence, Kind, ObjectRef, Origin, may_be_same};
 use crate::controllers::nodes::groups::Membership;
+use crate::controllers::nodes::settings::Settings;
 use crate::controllers::nodes::utilization::Utilization;
 use crate::objects::Pod;
-use crate::objects::nodes::{GroupStatus, Node, NodePool, Share};
+use crate::objects::nodes::{GroupStatus, Node, NodePool, Share, Version};
 use crate::report::{Finding, Fix, Rule};
 
 /// Where a node stands, from the nearest to going to the furthest.
@@ -115,6 +116,16 @@ impl<'s, 'a> Examined<'s, 'a> {
     /// Whether the utilization counts all of its pods, and not only those that were seen.
     pub fn is_sum_whole(&self) -> bool {
         self.scene.sight.pods.is_some() || self.object.is_some_and(|node| !node.requested.amounts.is_empty())
+    }
+
+    /// Its share once the native sidecars that 1.28 cannot place count too, if that would keep it.
+    pub fn share_with_sidecars(&self) -> Option<Share> {
+        let settings = self.scene.settings;
+        let node = self.object.filter(|_| self.pods.iter().any(|pod| settings.cannot_place(pod)))?;
+        let later = Settings { version: Version { minor: 29, patch: 0 }, ..settings };
+        Utilization::of(node, self.pods, later, self.scene.now)
+            .filter(|sum| sum.keeps_node(later))
+            .map(|sum| sum.share())
     }
 
     /// The pod of this name, which a log may give without its namespace.

@@ -66,9 +66,8 @@ fn gaps(scene: &Scene<'_>, assessments: &[Assessment<'_, '_>], is_single: bool, 
     let is_open = if is_single { assessments[0].standing() == Standing::Unknown } else { scene.sight.pods.is_none() };
     if let Some((nodes, _)) = skipped.filter(|(nodes, _)| *nodes > explained && is_open) {
         let kept = words::count(nodes, "node");
-        let summary = format!(
-            "Why the log skips {kept} as unremovable. It gives the reason only every 5m, so at least that much is needed."
-        );
+        let why = if assessments.is_empty() { String::new() } else { format!(", to show why it skips {kept}") };
+        let summary = format!("At least 5m of the log{why}. It gives its reasons only that often.");
         out.gaps.push(scene.gap(Source::AutoscalerLog, subject, summary));
         if assessments.is_empty() {
             let summary = format!("The autoscaler keeps {kept}, and this part of its log does not say why.");

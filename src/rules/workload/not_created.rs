@@ -2,9 +2,9 @@ use jiff::SignedDuration;
 
 use super::not_ready::is_recent;
 use super::{PODS_NOT_READY, ROLLOUT_NOT_SCALE_DOWN, ROLLOUT_STUCK};
-use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin, shell, words};
+use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin, Source, shell, words};
 use crate::history::precedes;
-use crate::objects::{Message, Refusal, Workload, WorkloadMessage};
+use crate::objects::{Carrier, Message, Refusal, Workload, WorkloadMessage};
 use crate::report::{Block, Finding, Fix, Severity, rule};
 use crate::rules::Case;
 
@@ -34,7 +34,8 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     let Some(refused) = last_refusal(case) else {
         return short_of_pods(case).or_else(|| without_pods(case));
     };
-    let is_active = is_still_refused(case).or_else(|| was_accepted_since(case, &refused).then_some(false));
+    let is_active =
+        is_still_refused(case).or_else(|| (was_accepted_since(case, &refused) || has_ceased(case)).then_some(false));
     let Refused { refusal, time, origin, .. } = refused;
     let summary = format!("{}, because {}.", consequence(case), cause(refusal));
     let words = Some(detail(refusal).trim_end_matches('.')).filter(|words| !words.is_empty());
@@ -149,6 +150,19 @@ fn was_accepted_since(case: &Case<'_>, refused: &Refused<'_>) -> bool {
         && times.is_some_and(|(made, refused)| precedes(refused, made, SignedDuration::ZERO))
 }
 
+/// A controller that is refused keeps trying, and an audit log that showed one try would show the next.
+fn has_ceased(case: &Case<'_>) -> bool {
+    const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(20);
+    let refusals = case
+        .family
+        .events()
+        .filter(|event| matches!(event.message, Message::Workload(WorkloadMessage::CreateRefused(_))));
+    let last = refusals.max_by_key(|event| (event.last.map(|last| last.at), event.carrier));
+    let end = case.evidence.coverage().iter().find(|read| read.source == Source::AuditLog).and_then(|read| read.to);
+    let tried = last.filter(|last| last.carrier == Carrier::AuditLog).and_then(|last| last.last);
+    tried.zip(end).is_some_and(|(tried, end)| tried.age(end) > LONGEST_BACKOFF)
+}
+
 /// Warnings outlive their cause, so the counts decide.
 fn is_still_refused(case: &Case<'_>) -> Option<bool> {
     if case.history.current.as_ref().is_some_and(|now| now.count == 0) {
@@ -168,9 +182,9 @@ fn held_rollout(workload: &Workload, wanted: i32) -> Option<i32> {
 
 fn cause(refusal: &Refusal) -> String {
     match refusal {
-        Refusal::QuotaFull { quota, .. } => format!("the quota {quota} is full"),
+        Refusal::QuotaFull { quota, .. } => format!("ResourceQuota {quota} is full"),
         Refusal::QuotaNeedsResources { quota, .. } => {
-            format!("the quota {quota} demands requests or limits that they lack")
+            format!("ResourceQuota {quota} demands requests or limits that they lack")
         }
         Refusal::LimitRange(_) => "a LimitRange refuses their resources".to_owned(),
         Refusal::PodSecurity(_) => "Pod Security admission refuses them".to_owned(),

@@ -108,7 +108,8 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
     let evidence = context.evidence;
     let family = evidence.family(subject);
     let observed = family.observed_count();
-    let hidden = super::gap::last_bodiless_write(context, subject).filter(|_| family.events().next().is_none());
+    let hidden = super::gap::last_bodiless_write(context, subject)
+        .filter(|_| family.events().all(|event| event.carrier == Carrier::AuditLog));
     let is_unreported = matches!(subject.kind, Kind::StatefulSet | Kind::ReplicationController)
         && !evidence.has_read(Source::AuditLog)
         && observed.is_none_or(|(workload, _)| workload.meta.generation != Some(1));
@@ -157,6 +158,7 @@ pub fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String>
     });
     let created = family.workloads().find_map(|workload| workload.meta.created);
     let is_old = precedes_on_one_clock(created, moves.clone().next()?.1.last, ONE_ROLLOUT);
+    let deleted: HashSet<_> = moves.clone().filter(|(.., is_made)| !is_made).map(|(pod, ..)| pod).collect();
     let mut seen = HashSet::default();
     let remade = moves.filter(|(pod, event, is_made)| {
         // A controller's log repeats the events, so each is read on its own.
@@ -166,11 +168,14 @@ pub fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String>
     });
     let remade = remade.collect_vec();
     let when = remade.last()?.1.last.map(|time| format!(", most recently {}", context.clock.when(time)));
-    Some(format!(
-        "The StatefulSet made {} anew{}. That follows a deleted or evicted pod, an update, or a scale-up.",
-        words::list_some(remade.iter().map(|(pod, ..)| pod).sorted().dedup(), 3),
-        when.unwrap_or_default()
-    ))
+    let (pods, when) = (remade.iter().map(|(pod, ..)| pod).sorted().dedup(), when.unwrap_or_default());
+    // An eviction, or a deletion by hand, leaves no event on the StatefulSet.
+    let (deed, causes) = if pods.clone().all(|pod| deleted.contains(pod)) {
+        ("itself deleted and remade", "a scale down and back up, an update, or a failed pod")
+    } else {
+        ("remade", "a deleted or evicted pod, an update, or a scale-up")
+    };
+    Some(format!("The StatefulSet {deed} {}{when}. That follows {causes}.", words::list_some(pods, 3)))
 }
 
 /// A broken HPA changes nothing either.

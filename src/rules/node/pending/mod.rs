@@ -30,6 +30,7 @@ use crate::base::{Confidence, Gap, Kind, ObjectRef, Source, words};
 use crate::controllers::nodes::requests::Amounts;
 use crate::objects::nodes::Program;
 use crate::objects::{Phase, Pod};
+use crate::platform;
 use crate::report::{Finding, Mode, Severity, Statement};
 use crate::rules::workload::PODS_NOT_READY;
 use crate::rules::{Context, Diagnosis};
@@ -124,26 +125,35 @@ fn examine<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, out
     findings
 }
 
-fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> impl Iterator<Item = Gap> {
-    let gap = |source, summary: &str| scene.gap(source, Some(id).filter(|_| scene.mode == Mode::Explain), summary);
+fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> Vec<Gap> {
+    let subject = Some(id).filter(|_| scene.mode == Mode::Explain);
+    let gap = |source, summary: &str| scene.gap(source, subject, summary);
     let is_karpenters = outlook.prospects.iter().any(|prospect| prospect.by == Program::Karpenter);
     let lacks_status = !outlook.is_whole && !is_karpenters && scene.proof_of_absence().is_none();
-    let status = lacks_status.then(|| gap(Source::AutoscalerStatus, STATUS_GAP));
     let lacks_pod = scene.evidence.get::<Pod>(id).is_none_or(|pod| pod.spec.is_none());
     let lacking = [(lacks_pod, "the pod's spec"), (scene.nodes.is_empty(), "the nodes")];
     let lacking = words::list(lacking.into_iter().filter_map(|(lacks, what)| lacks.then_some(what)));
-    let fit = if lacking.is_empty() {
-        let is_untried = outlook.prospects.iter().any(Prospect::is_untried);
-        is_untried
-            .then(|| gap(Source::AutoscalerLog, "The autoscaler's log, which alone knows the nodes of an empty group."))
-    } else {
-        let also = if lacks_status { " The status is needed as well: --live reads both." } else { "" };
-        Some(gap(
-            Source::Objects,
-            &format!("{}, to show which groups the pod fits.{also}", words::capitalised(&lacking)),
-        ))
-    };
-    status.into_iter().chain(fit)
+    let objects =
+        || gap(Source::Objects, &format!("{}, to show which groups the pod fits.", words::capitalised(&lacking)));
+    let status = || gap(Source::AutoscalerStatus, STATUS_GAP);
+    match (lacking.is_empty(), lacks_status) {
+        (true, _) => {
+            let is_untried = outlook.prospects.iter().any(Prospect::is_untried);
+            let log =
+                || gap(Source::AutoscalerLog, "The autoscaler's log, which alone knows the nodes of an empty group.");
+            lacks_status.then(status).into_iter().chain(is_untried.then(log)).collect()
+        }
+        (false, false) => vec![objects()],
+        (false, true) if scene.evidence.cluster().is_live => vec![status(), objects()],
+        // One pipe cannot bring both.
+        (false, true) => {
+            let summary = format!(
+                "{}, and the autoscaler's status, to show which groups the pod fits and which have room.",
+                words::capitalised(&lacking)
+            );
+            vec![Gap::new(Source::Objects, summary, platform::how_to_add_live(scene.evidence, subject, scene.window))]
+        }
+    }
 }
 
 /// For a pod of no known workload, whose rules would otherwise say that it is pending.

@@ -5,12 +5,11 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::shape::Shape;
-use crate::base::Arguments;
 use crate::base::tree::Cursor;
 use crate::objects::Object;
 use crate::objects::nodes::{self, Installation};
 use crate::objects::writers::{Program, Role, ScaleCommand};
-use crate::read::decode::pod::arguments;
+use crate::read::decode::pod::given_to;
 
 const POD_SPECS: [&str; 3] = ["spec.jobTemplate.spec.template.spec", "spec.template.spec", "spec"];
 
@@ -55,7 +54,7 @@ fn command_line(command: &ScaleCommand) -> String {
 
 fn controller(container: Cursor<'_>, kept: &mut Json) {
     const VARIABLE: Shape = Shape::Fields(&[("name value", Shape::Whole), ("valueFrom", Shape::Presence)]);
-    let given = Arguments::of_container(arguments(container));
+    let given = given_to(container);
     let flags = Program::flags().filter_map(|flag| Some(format!("{flag}={}", given.flag(&[flag])?)));
     let is_read = |variable: &Cursor<'_>| variable.at("name").text().is_some_and(Program::is_variable);
     kept["args"] = flags.collect();

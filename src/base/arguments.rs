@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::Text;
+use super::{Text, script};
 
 /// Those of kubectl's flags that take no value.
 const SWITCHES: &str = "-- -A -R -w --all --all-namespaces --allow-missing-template-keys --containers \
@@ -44,10 +44,19 @@ impl Arguments {
     /// A container's command and arguments, also where they are the script of `sh -c`.
     pub fn of_container<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let words = words.into_iter().collect_vec();
-        let opens_script = |word: &&str| word.strip_prefix('-').is_some_and(|it| it.ends_with('c') && it.len() <= 4);
-        let Some(place) = words.iter().position(opens_script) else { return Self::parse(words) };
-        // `describe` gives each line of a script as an argument.
-        Self::parse(shlex::Shlex::new(&words[place + 1..].join("\n")).collect_vec().iter().map(String::as_str))
+        let Some(place) = words.iter().position(|word| script::opens_script(word)) else { return Self::parse(words) };
+        let mut all = Self::default();
+        for command in script::commands(&words[place + 1..]) {
+            let Self { operands, flags } = Self::parse(command.iter().map(String::as_str));
+            all.operands.extend(operands);
+            all.flags.extend(flags);
+        }
+        all
+    }
+
+    /// Whether a value waits for a shell, or for Kubernetes, to fill it in.
+    pub fn is_variable(value: &str) -> bool {
+        value.contains('$')
     }
 
     /// The last value under any of a flag's names, which is the one that counts.
@@ -83,6 +92,8 @@ mod tests {
         for words in [
             &["/run", "--up=old", "--up", "Mon-Fri 08:00-20:00"][..],
             &["sh", "-c", "exec /run --up=old --up='Mon-Fri 08:00-20:00' # --up=never"],
+            &["sh", "-ce", "/run --up='Mon-Fri 08:00-20:00'; sleep 5"],
+            &["/run", "-config", "a;b", "--up", "Mon-Fri 08:00-20:00"],
             &["/bin/sh", "-ec", "/run \\", "--up \"Mon-Fri 08:00-20:00\""],
         ] {
             let given = Arguments::of_container(words.iter().copied());

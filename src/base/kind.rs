@@ -176,6 +176,11 @@ impl Kind {
         }
     }
 
+    /// Whether objects of this kind make pods without a desired count.
+    pub fn is_uncounted(&self) -> bool {
+        matches!(self, Self::DaemonSet | Self::Job | Self::CronJob)
+    }
+
     /// Whether objects of this kind have a desired count. A custom kind may, and is known by its `spec.replicas`.
     pub fn is_scalable(&self) -> bool {
         matches!(

@@ -10,6 +10,7 @@ mod origin;
 mod portion;
 mod quantity;
 mod reference;
+pub mod script;
 mod selector;
 pub mod shell;
 pub mod time;

@@ -152,6 +152,15 @@ pub fn span(duration: SignedDuration) -> String {
     }
 }
 
+/// To the nearest hour, where [`span`] would drop the minutes.
+pub fn rounded(duration: SignedDuration) -> SignedDuration {
+    if (10..24).contains(&duration.as_hours()) {
+        duration.round(jiff::Unit::Hour).unwrap_or(duration)
+    } else {
+        duration
+    }
+}
+
 /// The present, and the zone in which to show times.
 #[derive(Clone, Debug)]
 pub struct Clock {

@@ -7,7 +7,8 @@ use crate::objects::writers::{KedaStep, ScaledObject};
 /// The count after a poll, and the step that leads to it. `idle_for` is `None` while a trigger is active.
 pub fn poll(object: &ScaledObject, replicas: i32, idle_for: Option<SignedDuration>) -> Option<(i32, KedaStep)> {
     let floored = replicas.max(object.min.value().unwrap_or(0));
-    match (idle_for, idle_count(object)) {
+    // Triggers that were not seen may never be inactive.
+    match (idle_for, object.idle_count().filter(|_| !object.triggers.is_empty())) {
         (None, _) => Some((floored.max(1), KedaStep::Activated { triggers: None })),
         (Some(idle_for), Some(count)) => has_cooled(object, idle_for).then_some((count, KedaStep::Deactivated)),
         (Some(_), None) => Some((floored, KedaStep::RaisedToMinimum)),
@@ -16,10 +17,4 @@ pub fn poll(object: &ScaledObject, replicas: i32, idle_for: Option<SignedDuratio
 
 pub fn has_cooled(object: &ScaledObject, idle_for: SignedDuration) -> bool {
     object.cooldown().is_some_and(|cooldown| idle_for >= cooldown)
-}
-
-/// The count while no trigger is active, if that is below the HPA's minimum. Triggers that were not seen may never be
-/// inactive.
-pub fn idle_count(object: &ScaledObject) -> Option<i32> {
-    object.resting_count().filter(|_| object.can_idle() && !object.triggers.is_empty())
 }

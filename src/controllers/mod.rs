@@ -3,5 +3,6 @@
 pub mod admission;
 pub mod cron;
 pub mod hpa;
+pub mod injection;
 pub mod keda;
 pub mod nodes;

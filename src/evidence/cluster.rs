@@ -62,6 +62,14 @@ pub struct Invocation {
     pub cluster_in_files: Option<String>,
 }
 
+impl Invocation {
+    /// The flags, each with its value, that give another question the same records.
+    pub fn file_options(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let cluster = self.cluster_in_files.iter().map(|name| ("--cluster", name.as_str()));
+        cluster.chain(self.files.iter().map(|file| ("-f", file.as_str())))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Platform {

@@ -23,7 +23,7 @@ use jiff::Timestamp;
 pub use collector::{Collector, Coverage, Listing, Skipped};
 pub use copies::retain_marked;
 pub use family::Family;
-pub use kinship::{LONGEST_NAME, Naming};
+pub use kinship::{Naming, maker_of_pod};
 pub use nameless::{NAMELESS, only_object};
 pub use subject::{Query, SubjectError};
 pub use timebase::Present;

@@ -14,6 +14,7 @@ mod settings;
 mod summary;
 mod symptoms;
 mod syntax;
+mod unchecked;
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
@@ -24,6 +25,7 @@ use itertools::Itertools;
 pub use input::Input;
 
 use self::lines::Lines;
+use self::unchecked::Unchecked;
 use crate::base::SourceName;
 use crate::render::ci::HELM_TEMPLATE;
 use crate::report::{Finding, Report, Rule};
@@ -31,7 +33,7 @@ use crate::report::{Finding, Report, Rule};
 /// Fails only on a fault in the settings; a file that cannot be read does not stop the others.
 pub fn check(paths: &[PathBuf], ignored: &[&'static Rule]) -> Result<(Input, Report)> {
     let mut input = Input::read(paths)?;
-    let lone_autoscalers = summary::lone_autoscalers(&input);
+    let unchecked = Unchecked::of(&input);
     let mut report = examine::all(&mut input, ignored);
     for file in &input.files {
         let is_moot = |it: &Finding| ignored.contains(&it.rule) || input.kustomize.replaces_namespace(&file.path, it);
@@ -48,7 +50,7 @@ pub fn check(paths: &[PathBuf], ignored: &[&'static Rule]) -> Result<(Input, Rep
     report.gaps.clear();
     report.ruled_out.clear();
     report.unreadable = input.failures.iter().map(|failure| format!("{failure:#}")).collect();
-    summary::add(&mut report, &input, &lone_autoscalers);
+    summary::add(&mut report, &input, &unchecked);
     Ok((input, report))
 }
 

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::file::{CHART, Skip};
+use super::unchecked::Unchecked;
 use super::{Input, fix, kustomize};
-use crate::base::{ObjectRef, SourceName, shell, words};
+use crate::base::{SourceName, shell, words};
 use crate::evidence::Skipped;
-use crate::report::{Block, Finding, Lead, Report, Severity, Statement, Tone, changes};
+use crate::report::{Block, Lead, Report, Statement, Tone};
 
 impl Skip {
     fn noun(self) -> &'static str {
@@ -52,48 +52,19 @@ impl Input {
     }
 }
 
-/// Autoscalers whose targets no file defines, so that most rules could not judge them.
-pub fn lone_autoscalers(input: &Input) -> Vec<ObjectRef> {
-    let objects = || input.files.iter().flat_map(|file| &file.objects);
-    let defined: HashSet<_> = objects().map(|object| (&object.meta().id.kind, &object.meta().id.name)).collect();
-    let lone = objects().filter(|object| object.target().is_some_and(|it| !defined.contains(&(&it.kind, &it.name))));
-    lone.map(|object| object.meta().id.clone()).unique().collect()
-}
-
-pub fn add(report: &mut Report, input: &Input, lone_autoscalers: &[ObjectRef]) {
+pub fn add(report: &mut Report, input: &Input, unchecked: &Unchecked) {
     let objects = words::count(input.files.iter().map(|file| file.object_count).sum::<usize>(), "object");
-    let found = tally(&report.findings);
+    let found = Tone::tally(&report.findings, &[Tone::Error, Tone::Warning, Tone::Possible, Tone::Note]);
+    let found = found.as_deref().unwrap_or("No scaling problem");
     report.verdict = match input.failures.len() {
         0 if input.is_empty() => "There is no manifest to check.".to_owned(),
         0 => format!("{found} in {objects}."),
         unread => format!("{found} in {objects}, but {} could not be read.", words::count(unread, "file")),
     };
-    let notes = unchecked(report, lone_autoscalers).into_iter().chain(input.skip_notes()).chain(fixable(report, input));
+    let notes = unchecked.notes(report).chain(input.skip_notes()).chain(fixable(report, input));
     let detail = notes.map(Block::Text).collect();
     report.lead = Lead::Statement(Statement { detail, ..Statement::new(&report.verdict) });
     report.skipped = input.skipped.iter().map(|(name, reason)| Skipped::new(name, None, reason.noun())).collect();
-}
-
-/// `2 errors and 1 note`
-fn tally(findings: &[Finding]) -> String {
-    let counts = findings.iter().counts_by(Tone::hedged);
-    let tally = words::list([Tone::Error, Tone::Warning, Tone::Possible, Tone::Note].into_iter().filter_map(|tone| {
-        let noun = if tone == Tone::Possible { "possible problem" } else { tone.word() };
-        Some(words::count(*counts.get(&tone)?, noun))
-    }));
-    if tally.is_empty() { "No scaling problem".to_owned() } else { tally }
-}
-
-fn unchecked(report: &Report, lone_autoscalers: &[ObjectRef]) -> Option<String> {
-    let doubted: HashSet<_> =
-        report.findings.iter().filter(|it| it.severity > Severity::Info).map(|it| &it.subject).collect();
-    let names = lone_autoscalers.iter().filter(|id| !doubted.contains(id)).map(changes::named).collect_vec();
-    let list = words::list_some(&names, 3);
-    match names.len() {
-        0 => None,
-        1 => Some(format!("Not checked: the target of {list}, which is not in the input.")),
-        _ => Some(format!("Not checked: the targets of {list}, which are not in the input.")),
-    }
 }
 
 fn fixable(report: &Report, input: &Input) -> Option<String> {

@@ -1,7 +1,7 @@
 //! Anything that keeps a number of pods: Deployments, StatefulSets, their like, and scalable custom resources.
 
 use super::{Condition, Meta, PodTemplate, impl_object};
-use crate::base::{Kind, Known, Moment, Origin, Portion, Selector, Text};
+use crate::base::{Known, Moment, Origin, Portion, Selector, Text};
 
 #[derive(Clone, Debug)]
 pub struct Workload {
@@ -60,7 +60,7 @@ impl Workload {
 
     /// Whether it has a count at all: DaemonSets and Jobs do not.
     pub fn has_count(&self) -> bool {
-        !matches!(self.meta.id.kind, Kind::DaemonSet | Kind::Job | Kind::CronJob)
+        !self.meta.id.kind.is_uncounted()
     }
 }
 

@@ -90,7 +90,7 @@ impl<'a> Target<'a> {
     pub fn ask_again(&self) -> Command {
         let ClusterFacts { is_live, invocation, .. } = self.cluster();
         let again = self.whyscale(None).args(is_live.then_some("--live"));
-        again.options("--cluster", &invocation.cluster_in_files).options("-f", &invocation.files)
+        invocation.file_options().fold(again, |again, (flag, value)| again.option(flag, value))
     }
 }
 

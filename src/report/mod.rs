@@ -10,6 +10,7 @@ mod tone;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -125,6 +126,12 @@ impl Report {
     /// Whether it is about more than one subject.
     pub fn is_survey(&self) -> bool {
         self.mode == Mode::Scan || self.subjects.len() > 1
+    }
+
+    /// The gaps as a reader wants them: neighbours that one command fills are one.
+    pub fn gaps_by_command(&self) -> Vec<Gap> {
+        let runs = self.gaps.chunk_by(|a, b| a.how_to_get == b.how_to_get);
+        runs.map(|run| Gap { summary: run.iter().map(|gap| &gap.summary).join(" "), ..run[0].clone() }).collect()
     }
 
     /// Makes every suggested command reach the cluster that was read, as the user who read it.

@@ -1,6 +1,9 @@
 //! The word that stands before a finding, in every format.
 
+use itertools::Itertools;
+
 use super::{Finding, Severity};
+use crate::base::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Tone {
@@ -32,6 +35,16 @@ impl Tone {
             Self::Error | Self::Warning if !finding.stands() => Self::Possible,
             tone => tone,
         }
+    }
+
+    /// `2 errors and 1 note`: the findings of the given tones, hedged.
+    pub fn tally(findings: &[Finding], tones: &[Self]) -> Option<String> {
+        let counts = findings.iter().counts_by(Self::hedged);
+        let tally = words::list(tones.iter().filter_map(|tone| {
+            let noun = if *tone == Self::Possible { "possible problem" } else { tone.word() };
+            Some(words::count(*counts.get(tone)?, noun))
+        }));
+        Some(tally).filter(|tally| !tally.is_empty())
     }
 
     pub fn word(self) -> &'static str {

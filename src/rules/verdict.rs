@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::{Context, Diagnosis, workload};
 use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, words};
 use crate::history::{Cause, Change};
-use crate::report::{Block, Finding, Lead, Mode, Severity, Statement, changes};
+use crate::report::{Block, Finding, Lead, Mode, Severity, Statement, Tone, changes};
 
 pub fn choose(
     context: &Context<'_>,
@@ -115,13 +115,7 @@ fn of_many(context: &Context<'_>, subjects: &[ObjectRef], findings: &[Finding]) 
     let nodes = subjects.iter().filter(|id| id.kind == Kind::Node).count();
     let scope = [(subjects.len() - nodes, "workload"), (nodes, "node")].into_iter().filter(|(number, _)| *number > 0);
     let scope = words::list(scope.map(|(number, noun)| words::count(number, noun)));
-    let problems = findings
-        .iter()
-        .filter(|finding| finding.active != Some(false) && finding.explained_by.is_none())
-        .counts_by(|finding| finding.severity);
-    let problems = [(Severity::Error, "error"), (Severity::Warning, "warning")]
-        .into_iter()
-        .filter_map(|(severity, noun)| Some(words::count(*problems.get(&severity)?, noun)));
+    let problems = Tone::tally(findings, &[Tone::Error, Tone::Warning, Tone::Possible]);
     let limit = if context.evidence.skipped().iter().any(|part| part.line.is_some()) {
         ", as far as the input could be read"
     } else {
@@ -129,12 +123,10 @@ fn of_many(context: &Context<'_>, subjects: &[ObjectRef], findings: &[Finding]) 
     };
     let evidence = context.evidence;
     let has_object = |root| evidence.family(root).ids().any(|id| evidence.objects_named(id).next().is_some());
-    Statement::new(match (words::list(problems), scope) {
-        (problems, scope) if problems.is_empty() && scope.is_empty() => {
-            "The evidence shows no workload, autoscaler or node here.".to_owned()
-        }
-        (problems, scope) if scope.is_empty() => format!("{problems}."),
-        (problems, scope) if !problems.is_empty() => format!("{problems} in {scope}."),
+    Statement::new(match (problems, scope) {
+        (None, scope) if scope.is_empty() => "The evidence shows no workload, autoscaler or node here.".to_owned(),
+        (Some(problems), scope) if scope.is_empty() => format!("{problems}."),
+        (Some(problems), scope) => format!("{problems} in {scope}."),
         (_, scope) if evidence.has_read(Source::Objects) && subjects.iter().any(has_object) => {
             format!("No scaling problem was found in {scope}{limit}.")
         }
@@ -201,7 +193,7 @@ fn by_whom(rescales: &[&Change]) -> String {
         format!("{} by {writer}", Change::occurrences(own))
     };
     match writers.iter().unique().collect_vec()[..] {
-        [only] => format!(", all by {only}"),
+        [only] => format!(" are recorded, all by {only}"),
         ref few @ ([_, _] | [_, _, _]) => format!(": {}", words::list(few.iter().copied().map(share))),
         _ => String::new(),
     }

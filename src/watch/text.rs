@@ -11,7 +11,7 @@ use crate::history::Cause;
 use crate::render::Style;
 use crate::render::text::fix_row;
 use crate::render::text::page::{Line, Page, Row, prose};
-use crate::report::{ChangeRow, Finding, Report, Rule, Severity};
+use crate::report::{ChangeRow, Finding, Report, Rule, Severity, Tone};
 use crate::rules::tells_change;
 
 /// Bounds the memory of what was said. A finding that drops out is said again.
@@ -51,7 +51,7 @@ impl Ticker {
         }
         for finding in news {
             if !tells_change(finding, &change.evidence) {
-                rows.push(prose(&words::capitalised(&finding.severity.to_string()), finding.summary.clone()));
+                rows.push(prose(&words::capitalised(Tone::of(finding, false).word()), finding.summary.clone()));
             }
             rows.extend(finding.fixes.first().map(fix_row));
         }

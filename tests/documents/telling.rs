@@ -213,3 +213,28 @@ fn advice_and_doubt_follow_what_was_seen() {
     let errors = in_case("reported/new-api-version-old-fields", "scan -f after.yaml");
     assert!(errors.contains("spec.metrics.0") && errors.contains("spec.metrics.1"), "{errors}");
 }
+
+#[test]
+fn no_undo_is_offered_where_a_rollout_runs_the_pods() {
+    let text = in_case("writers/rollout-takes-over-deployment", "deploy/profile -f audit.log.gz");
+    assert!(text.contains("Scale the Rollout") && !text.contains("--replicas"), "{text}");
+}
+
+#[test]
+fn a_long_fight_lasts_to_the_nearest_hour() {
+    let text = in_case("reported/self-heal-fights-min-replicas", "hpa/docs-site -f terminal.txt");
+    assert!(text.contains("in 14h."), "{text}");
+}
+
+#[test]
+fn a_device_that_no_node_has_is_not_lowered() {
+    let question = "pod/sitemap-5fc58dd689-hws9h -f objects.json.gz -f status.yaml";
+    let text = in_case("autoscaler/pending-pods-no-group-full", question);
+    assert!(text.contains("device plugin") && !text.contains("Lower") && !text.contains("DaemonSet"), "{text}");
+}
+
+#[test]
+fn a_clouds_setting_is_hedged_until_the_pods_are_seen() {
+    let text = in_case("autoscaler/version-1-28", "node/aks-general-25974668-vmss000001 -f ca.log.gz");
+    assert!(text.split_whitespace().collect::<Vec<_>>().join(" ").contains("if AKS runs the autoscaler"), "{text}");
+}

@@ -160,7 +160,7 @@ fn lint_warns_of_a_request_that_is_tiny_beside_its_limit() {
         }
         run("lint -", format!("{}\n---\n{}", shop.deployment, shop.hpa)).stdout
     };
-    assert!(notes("2").contains("adds pods at 13m of CPU each"));
+    assert!(notes("2").contains("aims for 13m of CPU per pod"));
     assert!(!notes("200m").contains("hpa-utilization-of-request"));
 }
 

@@ -117,7 +117,7 @@ fn a_share_of_the_smallest_request_is_not_called_zero() {
     let mut shop = Shop::at(3, 50).with_containers(json!([{"name": "app", "resources": resources}]));
     shop.hpa.as_object_mut().unwrap().remove("status");
     shop.hpa["metadata"] = json!({"name": "web", "namespace": "shop"});
-    assert!(shop.finds("hpa-utilization-of-request")["summary"].as_str().unwrap().contains("adds pods at 1m of CPU"));
+    assert!(shop.finds("hpa-utilization-of-request")["summary"].as_str().unwrap().contains("aims for 1m of CPU"));
 }
 
 #[test]

@@ -274,6 +274,17 @@ fn an_autoscaler_without_its_target_is_no_clean_pass() {
 }
 
 #[test]
+fn an_injected_sidecar_is_no_clean_pass() {
+    let is_doubted = |annotations: &str| {
+        let web = deployment("", SOUND).replace("{labels:", &format!("{{annotations: {{{annotations}}}, labels:"));
+        run("lint -", web + &hpa("web", "maxReplicas: 5")).stdout.contains("linkerd-proxy in Deployment web")
+    };
+    assert!(is_doubted("linkerd.io/inject: enabled"));
+    assert!(!is_doubted("linkerd.io/inject: disabled"));
+    assert!(!is_doubted("linkerd.io/inject: enabled, config.linkerd.io/proxy-cpu-request: 50m"));
+}
+
+#[test]
 #[cfg_attr(not(unix), ignore = "needs /dev/stdin")]
 fn a_named_pipe_is_quoted_like_a_file() {
     assert!(run("lint /dev/stdin", deployment("", MISSPELT)).stdout.contains("memory: 200MB}"));

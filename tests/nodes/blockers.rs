@@ -58,6 +58,21 @@ fn only_the_annotation_or_the_flag_disables_scale_down() {
 }
 
 #[test]
+fn a_flag_takes_its_variables_value_or_is_assumed() {
+    let with = |variable: serde_json::Value| {
+        let container = json!({
+            "name": "main", "image": "cluster-autoscaler:v1.31.5", "args": ["--scale-down-enabled=$(DOWN)"], "env": [variable],
+        });
+        Cluster::new().spec("autoscaler", json!({"template": {"spec": {"containers": [container]}}}))
+    };
+    assert_eq!(with(json!({"name": "DOWN", "value": "false"})).verdict(), ["node-scale-down-disabled"]);
+    assert_eq!(with(json!({"name": "DOWN", "value": "true"})).verdict(), REMOVABLE);
+    let hidden = with(json!({"name": "DOWN", "valueFrom": {"configMapKeyRef": {"name": "a", "key": "b"}}}));
+    assert_eq!(hidden.verdict(), REMOVABLE);
+    assert!(crate::common::run("node/idle -f -", hidden.text()).stdout.contains("default flags"));
+}
+
+#[test]
 fn exactly_the_threshold_keeps_a_node_in_older_releases() {
     let half = || Cluster::new().with(node("spare", "main")).spec("web", json!({"containers": requesting("2")}));
     assert_eq!(finding(&half().report("node/idle"), "node-above-threshold").unwrap()["facts"]["utilization"], 0.5);

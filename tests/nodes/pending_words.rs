@@ -81,10 +81,10 @@ fn a_scan_tells_of_a_pod_that_waits_for_no_known_reason() {
 }
 
 #[test]
-fn a_pod_with_two_stories_is_one_error() {
+fn a_pod_with_two_stories_is_one_problem() {
     let both = refused("1 in backoff after failed scale-up, 1 max node group size reached");
     let scan = report("scan", events(&[(1, "pod/p", "NotTriggerScaleUp", &both)]));
-    assert_says(&scan, "1 error");
+    assert_says(&scan, "1 possible problem");
     let summary = finding(&scan, "scale-up-group-at-max").unwrap()["summary"].as_str().unwrap();
     assert!(summary.contains("at its maximum, or a group that is backing off"), "{summary}");
     assert_eq!(finding(&scan, "scale-up-backoff").unwrap()["severity"], "info");

@@ -105,6 +105,22 @@ fn a_volume_ties_a_pod_to_its_zone() {
 }
 
 #[test]
+fn a_volume_of_one_node_is_in_no_zone() {
+    let is_zonal = |term: serde_json::Value| {
+        let pinned = json!({"spec": {"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}});
+        let cluster = Cluster::new()
+            .spec("web", json!({"volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "data"}}]}))
+            .with(object("PersistentVolumeClaim", "data", json!({"spec": {"volumeName": "disk"}})))
+            .with(object("PersistentVolume", "disk", pinned))
+            .label("busy", ZONE, "b");
+        assert_eq!(cluster.verdict(), ["node-pod-no-place"]);
+        cluster.report("node/idle").to_string().contains("in the zone of claim")
+    };
+    assert!(is_zonal(json!({"matchExpressions": [{"key": ZONE, "operator": "In", "values": ["a"]}]})));
+    assert!(!is_zonal(json!({"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["idle"]}]})));
+}
+
+#[test]
 fn only_release_1_28_cannot_place_a_sidecar() {
     let sidecar = json!({"initContainers": [{"name": "proxy", "image": "proxy", "restartPolicy": "Always"}]});
     let verdict = |version| Cluster::new().autoscaler(version, &[]).spec("web", sidecar.clone()).verdict();

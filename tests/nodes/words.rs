@@ -244,7 +244,7 @@ fn a_minimum_must_fall_below_the_groups_size() {
 #[test]
 fn the_nearest_miss_names_the_resources_that_the_log_does() {
     for (reasons, miss, fix) in [
-        ("Insufficient example.com/gpu", "example.com/gpu.", "example.com/gpu request,"),
+        ("Insufficient example.com/gpu", "example.com/gpu.", "enough example.com/gpu."),
         ("Insufficient cpu, Insufficient memory", "cpu and memory.", "cpu and memory requests,"),
         ("Too many pods", "pods.", "maxPods"),
         ("node(s) had untolerated taint {a: b}", "taint.", "toleration"),

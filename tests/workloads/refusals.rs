@@ -1,5 +1,7 @@
 //! Pods that an audit log shows being refused.
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 
 use crate::common::{Run, finding, whyscale};
@@ -52,10 +54,14 @@ fn an_archive_keeps_a_webhooks_refusal_and_not_the_pod() {
     let denied = refused(1, CONTROLLER, 400, "").with(json!({"requestObject": pod, "responseStatus": status}));
     let folder = tempfile::tempdir().unwrap();
     let run = |args: &str, stdin: &str| Run::of(whyscale().current_dir(&folder).args(args.split(' ')), stdin);
-    run("collect -f - --to a.tar.gz", &lines(&[scale(0, "ana", 6), denied]));
+    // So many records that the archive is sifted as it is read.
+    let others =
+        |seconds: Range<u32>| seconds.map(|second| scale(second % 2, "ana", 6).with(json!({"auditID": second})));
+    let records = others(0..2000).chain([denied]).chain(others(2000..4000)).collect::<Vec<_>>();
+    run("collect -f - --to a.tar.gz", &lines(&records));
     let answer = run("deploy/web -f a.tar.gz", "");
     assert!(answer.stdout.contains("the webhook policy refuses them"), "{answer:?}");
     let archive = std::fs::read(folder.path().join("a.tar.gz")).unwrap();
     let members = sirocco::decompress(sirocco::Format::Gzip, &archive, usize::MAX).unwrap();
-    assert!(!String::from_utf8_lossy(&members).contains("hunter2"));
+    assert!(members.len() > 1 << 20 && !String::from_utf8_lossy(&members).contains("hunter2"));
 }

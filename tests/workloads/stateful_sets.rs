@@ -124,6 +124,7 @@ fn pods_that_were_made_again_are_named() {
         assert!(text.contains("remade db-0 and db-1"), "{text}");
         assert_eq!(text.contains("evicted"), !moves.contains('-'), "{text}");
     }
+    assert!(text("-1@600 +1@610 -0@620 +0@630 +1@2400", None).contains("evicted"));
     assert!(!text("+0@0 +1@900", new()).contains("remade"));
     assert!(!text("+0@0 +1@5", None).contains("remade"));
     let message = "create Pod db-0 in StatefulSet db successful";

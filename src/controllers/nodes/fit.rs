@@ -115,10 +115,9 @@ impl<'c, 'a> Wish<'c, 'a> {
 
     fn unreachable_volume(&self, host: &Host<'a>) -> Option<Misfit<'a>> {
         let (claim, reach) = self.volumes.iter().find(|(_, reach)| !matches_any(reach, host))?;
-        let is_zonal = reach
-            .iter()
-            .flat_map(|term| &term.labels.0)
-            .all(|needed| needed.key.ends_with("/zone") || needed.key.ends_with("/region"));
+        let names_zone = |key: &str| key.ends_with("/zone") || key.ends_with("/region");
+        let is_zonal =
+            reach.iter().all(|term| term.fields.0.is_empty() && term.labels.0.iter().all(|it| names_zone(&it.key)));
         Some(Misfit::Volume { claim, is_zonal })
     }
 

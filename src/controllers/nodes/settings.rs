@@ -2,6 +2,7 @@
 
 use jiff::SignedDuration;
 
+use crate::base::Known;
 use crate::base::time::parse_duration;
 use crate::objects::nodes::{Installation, Version};
 use crate::objects::{ContainerRole, Pod};
@@ -19,8 +20,10 @@ pub struct Settings<'a> {
 
 impl<'a> Settings<'a> {
     fn flag(self, name: &str) -> Option<&'a str> {
-        let unseen = || self.preset.iter().chain(self.logged).rfind(|(flag, _)| *flag == name).map(|(_, value)| *value);
-        self.installation.filter(|found| found.flags.is_some()).map_or_else(unseen, |found| found.flag(name))
+        match self.installation.map_or(Known::Unknown, |found| found.flag(name)) {
+            Known::Unknown => self.preset.iter().chain(self.logged).rfind(|(flag, _)| *flag == name).map(|it| it.1),
+            given => given.value(),
+        }
     }
 
     /// The values of a flag that may be given many times, which a log shows as `[a b]`.
@@ -56,7 +59,7 @@ impl<'a> Settings<'a> {
 
     pub fn are_flags_seen(self) -> bool {
         let is_logged = [timer_flag(false), threshold_flag(false)].iter().all(|name| self.flag(name).is_some());
-        is_logged || self.installation.is_some_and(|installation| installation.flags.is_some())
+        is_logged || self.installation.is_some_and(Installation::shows_settings)
     }
 
     /// A part of a log may show one flag and not the others.

@@ -5,7 +5,7 @@
 mod names;
 mod targets;
 
-pub use names::{LONGEST_NAME, Naming, maker_of_set};
+pub use names::{Naming, maker_of_pod, maker_of_set};
 
 use foldhash::HashMap;
 

@@ -1,11 +1,11 @@
 //! The names that controllers generate.
 
-use crate::base::{Kind, ObjectRef};
+use crate::base::{Kind, ObjectRef, words};
 
 /// Of the random ending of a pod's name.
 pub const RANDOM_LENGTH: usize = 5;
 /// The API server shortens what comes before that ending, to fit this.
-pub const LONGEST_NAME: usize = 63;
+const LONGEST_NAME: usize = 63;
 
 /// Whether a workload could have given a pod its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +49,11 @@ impl Naming {
 /// The name of the Deployment or Rollout that would have given a ReplicaSet this one.
 pub fn maker_of_set(name: &str) -> Option<&str> {
     name.rsplit_once('-').filter(|(_, hash)| is_template_hash(hash)).map(|(maker, _)| maker)
+}
+
+/// The name of the controller that gave a pod this name, or this `generateName`. A name that was shortened has lost it.
+pub fn maker_of_pod(name: &str) -> Option<&str> {
+    words::stem(name).filter(|_| name.ends_with('-') || name.len() < LONGEST_NAME)
 }
 
 fn is_number(text: &str) -> bool {

@@ -57,11 +57,10 @@ fn step_to(scaled: &ScaledObject, change: &Change) -> Option<(KedaStep, Origin)>
     }
     let inactive = scaled.condition("Active").filter(|active| active.holds == Some(false))?;
     let is_after_cooldown = match (scaled.last_active, change.time.and_then(|time| time.timestamp().and(Some(time)))) {
-        (Some(active), Some(time)) => has_cooled(scaled, active.age(time.shifted(time.slack).at)),
+        (Some(active), Some(time)) => has_cooled(scaled, time.shifted(time.slack).at.duration_since(active.at)),
         _ => true,
     };
-    (scaled.can_idle()
-        && scaled.resting_count() == change.to
+    (change.to.is_some_and(|to| scaled.idle_count() == Some(to))
         && is_after_cooldown
         && scaled.holds("Ready") != Some(false))
     .then(|| (KedaStep::Deactivated, inactive.cite(&scaled.meta)))

@@ -57,7 +57,7 @@ fn scheduled_to(family: &Family<'_>, change: &Change) -> Vec<Suspect> {
     });
     let idlers = family
         .all::<ScaledObject>()
-        .filter(|scaled| scaled.can_idle() && [change.from, change.to].contains(&scaled.resting_count()));
+        .filter(|scaled| scaled.idle_count().is_some_and(|idle| [change.from, change.to].contains(&Some(idle))));
     let idlers = idlers.map(|scaled| {
         let because = "it stops and starts the workload with its triggers";
         Suspect::new(&writers::KEDA, Some(&scaled.meta.id), because, scaled.meta.cite("spec.minReplicaCount"))

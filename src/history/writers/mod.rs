@@ -26,6 +26,8 @@ pub struct Writer {
     pub restores: (&'static str, &'static str),
     /// Whether its mark alone makes it a suspect: it alters workloads, though it neither deploys nor keeps a count.
     pub is_suspect_by_mark: bool,
+    /// For a program that runs a workload's pods under another name, and so keeps it at 0: what to scale instead.
+    pub stand_in: Option<&'static str>,
     /// Whether it writes by running kubectl, so that only its account tells it from a person.
     runs_kubectl: bool,
     /// User agents that it shares with other programs, which name it only where something else points to it.

@@ -15,6 +15,7 @@ impl Writer {
             unpinning: None,
             restores: ("at its next deploy", "its manifests"),
             is_suspect_by_mark: false,
+            stand_in: None,
             runs_kubectl: false,
             libraries: &[],
             programs: &[],
@@ -45,6 +46,10 @@ impl Writer {
 
     const fn suspect_by_mark(self) -> Self {
         Self { is_suspect_by_mark: true, ..self }
+    }
+
+    const fn stand_in(self, advice: &'static str) -> Self {
+        Self { stand_in: Some(advice), ..self.advice(advice) }
     }
 
     const fn through_kubectl(self) -> Self {
@@ -152,11 +157,11 @@ writers! {
     ROLLOUTS = Writer::new("Argo Rollouts", Controller)
         .programs(&["rollouts-controller"])
         .accounts(&["*argo-rollouts"])
-        .advice("Scale the Rollout, and aim any HPA at it.");
+        .stand_in("Scale the Rollout, and aim any HPA at it.");
     FLAGGER = Writer::new("Flagger", Controller)
         .programs(&["flagger"])
         .accounts(&["*flagger"])
-        .advice("The -primary workload serves between releases. Scale it through the Canary's autoscalerRef.");
+        .stand_in("The -primary workload serves between releases. Scale it through the Canary's autoscalerRef.");
     PROMETHEUS_OPERATOR = Writer::new("prometheus-operator", Controller)
         .programs(&["PrometheusOperator"])
         .accounts(&["*prometheus-operator"])

@@ -21,7 +21,7 @@ pub fn faults(document: Cursor<'_>, source: &SourceName) -> Vec<Finding> {
         return vec![lost];
     }
     match document.at("kind").text() {
-        Some(kind) if listed_kind(document, kind).is_some() => {
+        _ if listed_kind(document).is_some() => {
             // The items of a typed list need no kind of their own.
             let is_whole = |item: &Cursor<'_>| implied_by(document).is_none() || item.at("kind").exists();
             document.at("items").items().filter(is_whole).flat_map(|item| faults(item, source)).collect()

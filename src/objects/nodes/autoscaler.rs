@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 
 use super::Closure;
-use crate::base::{Kind, ObjectRef, Origin, Quantity, Text};
+use crate::base::{Arguments, Kind, Known, ObjectRef, Origin, Quantity, Text};
 use crate::objects::{Meta, impl_object};
 
 const STATUS_NAMESPACE: &str = "kube-system";
@@ -71,13 +71,34 @@ pub struct Installation {
 impl_object!(Installation);
 
 impl Installation {
-    pub fn flag(&self, name: &str) -> Option<&str> {
-        self.flags.iter().flatten().rfind(|(flag, _)| flag == name).map(|(_, value)| value.as_str())
+    /// Absent where it is not given, and unknown where it is a variable whose value was not seen.
+    pub fn flag(&self, name: &str) -> Known<&str> {
+        match self.flags.as_ref().map(|flags| flags.iter().rfind(|(flag, _)| flag == name)) {
+            Some(None) => Known::Absent,
+            Some(Some((_, value))) if !Arguments::is_variable(value) => Known::Is(value),
+            _ => Known::Unknown,
+        }
+    }
+
+    /// Whether every flag that decides what it does is known.
+    pub fn shows_settings(&self) -> bool {
+        let is_known = |(name, value): &(Text, Text)| name == "namespace" || !Arguments::is_variable(value);
+        self.flags.as_ref().is_some_and(|flags| flags.iter().all(is_known))
     }
 
     pub fn status_config_map(&self) -> ObjectRef {
-        let namespace = self.flag("namespace").unwrap_or(STATUS_NAMESPACE);
-        ObjectRef::new(Kind::ConfigMap, Some(namespace), self.flag("status-config-map-name").unwrap_or(STATUS_NAME))
+        let namespace = match self.flag("namespace") {
+            Known::Is(namespace) => Some(namespace),
+            // Charts pass the pod's own.
+            Known::Unknown if self.flags.is_some() => self.meta.id.namespace(),
+            _ => None,
+        };
+        let namespace = namespace.unwrap_or(STATUS_NAMESPACE);
+        ObjectRef::new(
+            Kind::ConfigMap,
+            Some(namespace),
+            self.flag("status-config-map-name").value().unwrap_or(STATUS_NAME),
+        )
     }
 }
 

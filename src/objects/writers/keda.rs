@@ -62,9 +62,10 @@ impl ScaledObject {
         Some(if self.has_only_resource_triggers() { count.max(1) } else { count })
     }
 
-    /// Whether KEDA itself takes the workload below its HPA's minimum.
-    pub fn can_idle(&self) -> bool {
-        !self.has_only_resource_triggers() && (self.idle.get().is_some() || self.min.or_default_to(0) == Some(0))
+    /// That count, where it is below its HPA's minimum, so that KEDA itself takes the workload there.
+    pub fn idle_count(&self) -> Option<i32> {
+        let is_below = self.idle.get().is_some() || self.min.or_default_to(0) == Some(0);
+        self.resting_count().filter(|_| is_below && !self.has_only_resource_triggers())
     }
 
     /// Then nothing could start a pod again, so KEDA never goes to 0.

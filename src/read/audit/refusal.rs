@@ -7,11 +7,12 @@ use memchr::memmem::Finder;
 use super::request::Request;
 use super::{caller, request_of};
 use crate::base::tree::Cursor;
-use crate::base::words::stem;
 use crate::base::{Kind, Moment, ObjectRef};
-use crate::evidence::LONGEST_NAME;
+use crate::evidence::maker_of_pod;
 use crate::objects::{Carrier, Part, Verb};
 use crate::read::messages::Said;
+
+const FAILURE: &str = "Failure";
 
 pub struct PodRefusal<'a> {
     /// Or the start of it, which the API server would have completed.
@@ -24,6 +25,7 @@ impl<'a> PodRefusal<'a> {
     pub fn of(record: Cursor<'a>) -> Option<Self> {
         let request = Some(request_of(record)).filter(creates_pod)?;
         let field = |path| record.path(path).text();
+        field("responseStatus.status").filter(|status| *status == FAILURE)?;
         // A conflict is no refusal, and a namespace that is being deleted takes its workloads along.
         field("responseStatus.code").filter(|code| matches!(*code, "400" | "403" | "422" | "500"))?;
         let text = field("responseStatus.message").or_else(|| field("responseObject.message"));
@@ -36,9 +38,7 @@ impl<'a> PodRefusal<'a> {
         };
         let named = || text.strip_prefix("pods \"")?.split('"').next();
         let pod = field("requestObject.metadata.generateName").or(request.name).or_else(named)?;
-        // The API server cuts a longer name, and the owner's with it.
-        let pod = Some(pod).filter(|pod| pod.ends_with('-') || pod.len() < LONGEST_NAME)?;
-        Some(Self { pod, text, owner: ObjectRef::new(kind, request.namespace, stem(pod)?) })
+        Some(Self { pod, text, owner: ObjectRef::new(kind, request.namespace, maker_of_pod(pod)?) })
     }
 
     pub(super) fn said(self, time: Moment) -> Said<'a> {
@@ -48,8 +48,8 @@ impl<'a> PodRefusal<'a> {
 
 /// Whether a record that is still unparsed may hold one.
 pub fn may_be_refusal(request: &Request<'_>, record: &[u8]) -> bool {
-    static FAILURE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("Failure"));
-    creates_pod(request) && FAILURE.find(record).is_some()
+    static FAILED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(FAILURE));
+    creates_pod(request) && FAILED.find(record).is_some()
 }
 
 fn creates_pod(request: &Request<'_>) -> bool {

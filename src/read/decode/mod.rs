@@ -50,7 +50,7 @@ pub fn document(node: &Node<'_>, provenance: Provenance<'_>, out: &mut Collector
     }
     let Some(kind) = document.at("kind").text().or(provenance.implied.map(|(kind, _)| kind)) else { return false };
     let api_version = document.at("apiVersion").text().or(provenance.implied.map(|(_, version)| version));
-    if let Some(item_kind) = listed_kind(document, kind) {
+    if let Some(item_kind) = listed_kind(document) {
         let implied = implied_by(document);
         for item in document.at("items").items().filter_map(Cursor::node) {
             self::document(item, Provenance { implied, ..provenance }, out);
@@ -73,13 +73,13 @@ pub fn document(node: &Node<'_>, provenance: Provenance<'_>, out: &mut Collector
     true
 }
 
-/// If a document of this kind is a list, the kind of its items, which is empty for a plain `List`.
-pub fn listed_kind<'a>(document: Cursor<'_>, kind: &'a str) -> Option<&'a str> {
-    kind.strip_suffix("List").filter(|_| !document.path("metadata.name").exists())
+/// If a document is a list, the kind of its items, which is empty for a plain `List`.
+pub fn listed_kind(document: Cursor<'_>) -> Option<&str> {
+    document.at("kind").text()?.strip_suffix("List").filter(|_| !document.path("metadata.name").exists())
 }
 
 /// The kind and API version that a typed list gives its items.
 pub fn implied_by(list: Cursor<'_>) -> Option<(&str, &str)> {
-    let kind = list.at("kind").text()?.strip_suffix("List").filter(|kind| !kind.is_empty())?;
+    let kind = listed_kind(list).filter(|kind| !kind.is_empty())?;
     Some((kind, list.at("apiVersion").text().unwrap_or_default()))
 }

@@ -1,8 +1,12 @@
 //! Pods and pod templates.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use super::meta::{condition, labels, resource_list, text};
-use crate::base::Kind;
 use crate::base::tree::Cursor;
+use crate::base::{Arguments, Kind};
 use crate::evidence::Collector;
 use crate::objects::{
     Container, ContainerRole, ContainerStatus, Disruption, Meta, Phase, Pod, PodSpec, PodTemplate, Resources,
@@ -109,4 +113,19 @@ fn resources(place: Cursor<'_>) -> Resources {
 /// A container's command, then its arguments.
 pub fn arguments(container: Cursor<'_>) -> impl Iterator<Item = &str> {
     container.at("command").items().chain(container.at("args").items()).filter_map(Cursor::text)
+}
+
+/// What a container's program is given, once Kubernetes has put the values in `env` for each `$(NAME)`.
+pub fn given_to(container: Cursor<'_>) -> Arguments {
+    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\(([\w.-]+)\)").expect("the pattern is valid"));
+    let value = |found: &Captures<'_>| {
+        variable(container, &found[1]).and_then(|it| it.at("value").text()).unwrap_or(&found[0]).to_owned()
+    };
+    let words: Vec<_> = arguments(container).map(|word| REFERENCE.replace_all(word, value)).collect();
+    Arguments::of_container(words.iter().map(AsRef::as_ref))
+}
+
+/// An entry of a container's `env`. The last of a name counts.
+pub fn variable<'a>(container: Cursor<'a>, name: &str) -> Option<Cursor<'a>> {
+    container.at("env").items().filter(|variable| variable.at("name").text() == Some(name)).last()
 }

@@ -10,8 +10,7 @@ use crate::read::messages::workload::{refusal, replica_set_in};
 
 pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<Meta> {
     let spec = document.at("spec");
-    let makes_pods = matches!(meta.id.kind, Kind::DaemonSet | Kind::Job | Kind::CronJob);
-    if !(meta.id.kind.is_scalable() || makes_pods || spec.at("replicas").parse::<i32>().is_some()) {
+    if !(meta.id.kind.is_scalable() || meta.id.kind.is_uncounted() || spec.at("replicas").parse::<i32>().is_some()) {
         return Some(meta);
     }
     let template_path =

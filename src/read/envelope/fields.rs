@@ -2,9 +2,9 @@
 
 use super::{ClusterId, Context, prefix, time};
 use crate::base::tree::{Cursor, Node, Value};
-use crate::base::{Moment, Source, instant};
+use crate::base::{Kind, Moment, Source, instant};
 use crate::evidence::Collector;
-use crate::read::decode::{self, Provenance};
+use crate::read::decode::{self, Provenance, listed_kind};
 use crate::read::harvest::Harvest;
 use crate::read::logs::nodes::visibility;
 use crate::read::{Native, audit, logs, reshape, saved};
@@ -140,19 +140,16 @@ fn take_batch<'a>(node: &mut Node<'a>) -> Option<Node<'a>> {
         matches!(node.cursor().at(key).node().map(|node| &node.value), Some(Value::List(_) | Value::Map(_)))
     };
     let key = BATCHES.iter().find(holds_many);
-    let is_list = node.cursor().at("kind").text().is_some_and(|kind| kind.ends_with("List"));
+    let is_list = listed_kind(node.cursor()).is_some();
     let empty = || Node { value: Value::List(Vec::new()), ..Node::default() };
     key.and_then(|key| reshape::take(node, key)).or_else(|| is_list.then(empty))
 }
 
 /// A list without items shows that there was nothing, which is evidence too.
 fn cover_empty_list(list: Cursor<'_>, context: Context<'_>, harvest: &mut Harvest) {
-    let source = match list.at("kind").text() {
-        Some("EventList") if list.at("apiVersion").text().is_some_and(|v| v.starts_with("audit.")) => Source::AuditLog,
-        Some("EventList") => Source::Events,
-        Some(kind) if kind.ends_with("List") => Source::Objects,
-        _ => return,
-    };
+    let Some(kind) = listed_kind(list).map(Kind::new) else { return };
+    let is_audit = kind == Kind::Event && list.at("apiVersion").text().is_some_and(|it| it.starts_with("audit."));
+    let source = if is_audit { Source::AuditLog } else { Source::of_kind(&kind) };
     harvest.of(context.cluster).cover(source, None);
 }
 

@@ -81,7 +81,7 @@ pub fn of(report: &Report) -> Vec<Part> {
         ("Ruled out", ruled_out(report)),
         ("Evidence", evidence(origins)),
         (title, late),
-        ("Not seen", report.gaps.iter().map(gap).collect()),
+        ("Not seen", report.gaps_by_command().iter().map(gap).collect()),
         ("Skipped", skipped(report)),
     ];
     for (heading, section) in sections.into_iter().filter(|(_, section)| !section.is_empty()) {

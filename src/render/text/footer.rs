@@ -12,7 +12,7 @@ const SHOWN: usize = 3;
 impl Screen<'_> {
     pub(super) fn footer(&mut self) {
         let report = self.report;
-        let gaps = self.first_rows(&report.gaps, gap_row, |more| {
+        let gaps = self.first_rows(&report.gaps_by_command(), gap_row, |more| {
             prose("Not seen", format!("-v lists {}.", words::count(more, "more gap")))
         });
         let skipped = self.first_rows(

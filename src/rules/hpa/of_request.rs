@@ -78,7 +78,7 @@ pub fn tiny_request(autoscaler: &Autoscaler<'_>, metric: &Metric) -> Option<Find
     let [threshold, request, limit] =
         [threshold, request.into(), limit].map(|amount| Quantity::in_words(resource, amount));
     let summary = format!(
-        "{} adds pods at {threshold} of {} each: {percent}% of its request of {request}, not of its limit of {limit}.",
+        "{} aims for {threshold} of {} per pod: {percent}% of its request of {request}, not of its limit of {limit}.",
         autoscaler.named(),
         metric.id,
     );

@@ -79,7 +79,7 @@ fn checks(one: &Assessment<'_, '_>, points: &[&Point]) -> Option<Block> {
         one.overruled.iter().map(|brief| row("ignored", format!("{brief}, yet the autoscaler passes that")));
     let is_first_only = one.is_held_by_pod() && one.unseen.contains(&Unseen::Pods) && one.account.verdict.is_some();
     let unknown =
-        is_first_only.then(|| row("unknown", "other pods: the autoscaler names only the first blocker".to_owned()));
+        is_first_only.then(|| row("unknown", "other pods: the autoscaler reports only the first blocker".to_owned()));
     // No autoscaler puts an unmanaged node to any test.
     let passed = if one.standing() == Standing::Unmanaged { Vec::new() } else { passed(one) };
     // A lone blocker would only repeat the verdict.

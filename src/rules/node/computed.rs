@@ -180,12 +180,9 @@ impl<'a> Computed<'a> {
             let confidence = if is_sure { sight.min(scene.trust_in_settings()) } else { Confidence::Likely };
             self.holds.push((Hold::NoPlace { pod: Some(lost.pod.meta.id.clone()) }, confidence));
         }
-        if scene.is_version_seen && !node.is_karpenters() {
-            let is_listed = |pod: &Pod| stranded.iter().any(|lost| lost.pod.meta.id == pod.meta.id);
-            let refused = movers.iter().filter(|pod| scene.settings.cannot_place(pod) && !is_listed(pod));
-            self.holds
-                .extend(refused.map(|pod| (Hold::NoPlace { pod: Some(pod.meta.id.clone()) }, Confidence::Likely)));
-        }
+        let is_listed = |pod: &Pod| stranded.iter().any(|lost| lost.pod.meta.id == pod.meta.id);
+        let refused = movers.iter().filter(|pod| node.cannot_place(pod) && !is_listed(pod));
+        self.holds.extend(refused.map(|pod| (Hold::NoPlace { pod: Some(pod.meta.id.clone()) }, Confidence::Likely)));
         self.stranded = Some(stranded);
     }
 }

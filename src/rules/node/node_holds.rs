@@ -11,7 +11,7 @@ use crate::base::{Confidence, shell, time, words};
 use crate::controllers::nodes::drain;
 use crate::controllers::nodes::groups::pool_of;
 use crate::controllers::nodes::karpenter::DO_NOT_DISRUPT;
-use crate::objects::nodes::{Hold, Program, Saying, Status};
+use crate::objects::nodes::{GroupStatus, Hold, Program, Saying, Status};
 use crate::report::{Finding, Fix, Severity};
 
 pub fn point(node: &Examined<'_, '_>, hold: &Hold) -> Point {
@@ -22,7 +22,7 @@ pub fn point(node: &Examined<'_, '_>, hold: &Hold) -> Point {
         Hold::GroupAtMin { size_and_min } => group_at_min(node, *size_and_min),
         Hold::ClusterAtMin => node
             .stays(&GROUP_AT_MIN, Standing::AtMinimum, "the cluster is at its minimum of cores, memory or GPUs")
-            .fix(Fix::new(tuning::CLUSTER_MINIMUM.advice(node.scene.cloud))),
+            .fix(Fix::new(tuning::CLUSTER_MINIMUM.advice(node.scene))),
         Hold::AboveThreshold(share) => threshold::point(node, share),
         Hold::Annotated => annotated(node, drain::SCALE_DOWN_DISABLED),
         Hold::DoNotDisrupt => annotated(node, DO_NOT_DISRUPT),
@@ -125,7 +125,7 @@ fn group_at_min(node: &Examined<'_, '_>, size_and_min: Option<(usize, usize)>) -
             finding = finding.say(format!("A minimum does not add nodes{unless}."));
         }
     }
-    if let Some((size, min)) = group.and_then(|group| group.target.zip(group.min)).filter(|(size, min)| size > min) {
+    if let Some((size, min)) = group.and_then(GroupStatus::size_and_min).filter(|(size, min)| size > min) {
         let doubt = format!("But the status has {size} for a minimum of {min}, so that may have changed since.");
         finding = finding.at_most(Confidence::Likely).active(None).say(doubt);
     }

@@ -43,7 +43,7 @@ pub fn point(node: &Examined<'_, '_>, why: PodHold, blamed: Option<&ObjectRef>) 
 pub fn no_place(node: &Examined<'_, '_>, pod: Option<&ObjectRef>, stranded: Option<&Stranded<'_>>) -> Point {
     let culprit = Culprit::new(node, pod);
     let point = |reason, fix| culprit.point(&POD_NO_PLACE, "fits on no other node", reason, [fix]);
-    if stranded.is_none() && culprit.object.is_some_and(|pod| node.scene.settings.cannot_place(pod)) {
+    if stranded.is_none() && culprit.object.is_some_and(|pod| node.cannot_place(pod)) {
         let fix = Fix::new("Upgrade cluster-autoscaler, or make the sidecar an ordinary container.");
         let too_full = node.share_with_sidecars().map(|share| {
             format!(
@@ -216,8 +216,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
         let is_custom = |owner: &&Owner| owner.api_version.contains('.');
         if let Some(Owner { kind, api_version, .. }) = owner.filter(is_custom) {
             let reason = format!("The autoscaler looks for it among Kubernetes' own, and takes the {kind} to be gone.");
-            let fix =
-                Fix::new(format!("Move the pod by hand. {}", tuning::TRUST_CONTROLLERS.advice(self.node.scene.cloud)));
+            let fix = Fix::new(format!("Move the pod by hand. {}", tuning::TRUST_CONTROLLERS.advice(self.node.scene)));
             let does = format!("is controlled by a {kind} of {api_version}");
             return self.point(&POD_UNREPLICATED, &does, &reason, [fix]);
         }
@@ -227,7 +226,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
 
     fn too_few_replicas(&self) -> Point {
         let reason = "Its controller's count is below the autoscaler's minimum.";
-        let fix = Fix::new(format!("Run more replicas. {}", tuning::MIN_REPLICA_COUNT.advice(self.node.scene.cloud)));
+        let fix = Fix::new(format!("Run more replicas. {}", tuning::MIN_REPLICA_COUNT.advice(self.node.scene)));
         self.point(&POD_UNREPLICATED, "has too few replicas", reason, [fix])
     }
 
@@ -235,8 +234,8 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
         let fix = |caution| self.allow_eviction("the pod", caution, SAFE_TO_EVICT, "true");
         match self.object.map(|pod| &pod.meta.controller) {
             Some(Known::Is(Owner { kind, name, .. })) => {
-                let reason = "The autoscaler trusts only ReplicaSets, StatefulSets and Jobs to create a pod again.";
-                let for_all = Fix::new(tuning::TRUST_CONTROLLERS.advice(self.node.scene.cloud));
+                let reason = "The autoscaler trusts only Kubernetes' own controllers, such as ReplicaSets, to create a pod again.";
+                let for_all = Fix::new(tuning::TRUST_CONTROLLERS.advice(self.node.scene));
                 self.point(&POD_UNREPLICATED, &format!("is controlled by {kind} {name}"), reason, [fix(None), for_all])
             }
             Some(Known::Absent) => {

@@ -118,11 +118,15 @@ impl<'s, 'a> Examined<'s, 'a> {
         self.scene.sight.pods.is_some() || self.object.is_some_and(|node| !node.requested.amounts.is_empty())
     }
 
+    /// Whether this node's autoscaler is known to be the release that refuses a native sidecar, and the pod has one.
+    pub fn cannot_place(&self, pod: &Pod) -> bool {
+        self.scene.is_version_seen && !self.is_karpenters() && self.scene.settings.cannot_place(pod)
+    }
+
     /// Its share once the native sidecars that 1.28 cannot place count too, if that would keep it.
     pub fn share_with_sidecars(&self) -> Option<Share> {
-        let settings = self.scene.settings;
-        let node = self.object.filter(|_| self.pods.iter().any(|pod| settings.cannot_place(pod)))?;
-        let later = Settings { version: Version { minor: 29, patch: 0 }, ..settings };
+        let node = self.object.filter(|_| self.pods.iter().any(|pod| self.cannot_place(pod)))?;
+        let later = Settings { version: Version { minor: 29, patch: 0 }, ..self.scene.settings };
         Utilization::of(node, self.pods, later, self.scene.now)
             .filter(|sum| sum.keeps_node(later))
             .map(|sum| sum.share())

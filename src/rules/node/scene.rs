@@ -202,7 +202,7 @@ impl<'a> Scene<'a> {
     /// The command that asks about another object, of the same evidence.
     pub fn ask_about(&self, summary: &str, id: &ObjectRef, flags: &[&str]) -> Fix {
         let cluster = self.evidence.cluster();
-        let files = cluster.invocation.files.iter().flat_map(|file| ["-f", file]);
+        let files = cluster.invocation.file_options().flat_map(|(flag, value)| [flag, value]);
         let live = (cluster.is_live && !cluster.invocation.files.is_empty()).then_some("--live");
         let fix = Fix::new(summary).run(shell::whyscale(
             None,

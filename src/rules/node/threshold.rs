@@ -44,7 +44,7 @@ pub fn point(node: &Examined<'_, '_>, share: &Share) -> Point {
         .fact("utilization", (share.ratio * 10_000.0).round() / 10_000.0)
         .fact("resource", resource)
         .say("The autoscaler counts requests, never usage.")
-        .fix(Fix::new(format!("Lower requests that exceed what the pods use. {}", setting.advice(node.scene.cloud))));
+        .fix(Fix::new(format!("Lower requests that exceed what the pods use. {}", setting.advice(node.scene))));
     if let Some(sum) = sum {
         let amount = |milli: i64| Quantity::readable(sum.resource, milli.into());
         let whole = whole(node, sum);
@@ -52,7 +52,7 @@ pub fn point(node: &Examined<'_, '_>, share: &Share) -> Point {
         finding = finding.cite_all(&node.excerpt(&excerpt)).show([parts(sum, &whole)]);
         let fixed = sum.parts.iter().filter(|part| part.is_fixed).map(|part| part.amount).fold(0, i64::saturating_add);
         if ratio(fixed, sum.allocatable) >= threshold {
-            let advice = tuning::IGNORE_DAEMONS.advice(node.scene.cloud);
+            let advice = tuning::IGNORE_DAEMONS.advice(node.scene);
             finding.fixes.insert(0, Fix::new(format!("DaemonSet and static pods alone fill it. {advice}")));
         }
     }

@@ -1,5 +1,6 @@
 //! cluster-autoscaler's settings where a cloud runs it: the defaults differ, and its flags are out of reach.
 
+use super::scene::Scene;
 use crate::evidence::cluster::Platform;
 use crate::objects::nodes::Node;
 
@@ -43,10 +44,18 @@ pub struct Setting {
 
 impl Setting {
     /// A sentence that says how to change it here, or that it cannot be changed.
-    pub fn advice(&self, cloud: Option<Platform>) -> String {
-        let Some(platform) = cloud else { return self.by_flag.to_owned() };
-        let own = self.by_platform.iter().find(|(listed, _)| *listed == platform);
-        own.map_or_else(|| format!("{platform} has no setting for {}.", self.topic), |(_, advice)| (*advice).to_owned())
+    pub fn advice(&self, scene: &Scene<'_>) -> String {
+        let Some(platform) = scene.cloud else { return self.by_flag.to_owned() };
+        let advice = match self.by_platform.iter().find(|(listed, _)| *listed == platform) {
+            Some((_, advice)) => (*advice).to_owned(),
+            None => format!("{platform} has no setting for {}.", self.topic),
+        };
+        // Only the cluster's pods show that nobody has installed one.
+        if scene.sight.pods.is_some() {
+            advice
+        } else {
+            format!("{advice} That is, if {platform} runs the autoscaler.")
+        }
     }
 }
 

@@ -77,7 +77,7 @@ impl<'s> Turns<'s> {
         }
         let group = node.membership().group();
         if let Some((place, status)) = group.zip(node.group()) {
-            let spare = status.target.zip(status.min).map(|(size, min)| size.saturating_sub(min));
+            let spare = status.size_and_min().map(|(size, min)| size.saturating_sub(min));
             if spare.is_some_and(|spare| *self.removals.get(&place).unwrap_or(&0) >= spare) {
                 let why = format!(
                     "other idle nodes may bring group {} to its minimum first",

@@ -57,7 +57,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
         if confidence == Confidence::Possible { "may be" } else { "are" },
         case.family.root,
         words::count(number, "change"),
-        lasted.map(|lasted| format!(" in {}", time::span(lasted))).unwrap_or_default()
+        lasted.map(|lasted| format!(" in {}", time::span(time::rounded(lasted)))).unwrap_or_default()
     );
 
     // A fight that has been quiet for much longer than its rounds has ended, or at least paused.

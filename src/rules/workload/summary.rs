@@ -1,7 +1,8 @@
 //! The answer for a subject in which no rule finds anything.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
+use jiff::SignedDuration;
 
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Source, Window, shell, words};
 use crate::evidence::Family;
@@ -9,6 +10,9 @@ use crate::history::{Caught, Cause, Change, ONE_ROLLOUT, creation, precedes_on_o
 use crate::objects::{Carrier, Message, WorkloadMessage};
 use crate::report::{Block, Fix, Statement, changes};
 use crate::rules::Context;
+
+/// Twice the default grace period.
+const ONE_SHUTDOWN: SignedDuration = SignedDuration::from_mins(1);
 
 pub fn last_word(context: &Context<'_>, subject: &ObjectRef, last: Option<&Change>) -> Statement {
     without_count(context, subject)
@@ -127,17 +131,18 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
         }
         None => format!("The evidence shows no change to the count of {subject}."),
     };
+    let told_creation = creation.filter(|creation| hidden.is_none() && creation.actor.user.is_some());
     let caveat = match hidden {
         Some(write) => format!(
             "The last write that may have changed it came from {}, {}.",
             changes::requester(&Caught::of(write)),
             context.clock.when(Moment::dated(write.time))
         ),
-        None => reach(context, &family, creation),
+        None => told_creation.map_or_else(|| reach(context, &family, creation), changes::sentence),
     };
     let evidence = observed.map(|(workload, _)| workload.meta.cite("spec.replicas")).into_iter().collect();
     let mut statement = Statement { detail: vec![Block::Text(caveat)], evidence, ..Statement::new(summary) };
-    statement.tells_creation = hidden.is_none() && creation.is_some_and(|creation| creation.actor.user.is_some());
+    statement.tells_creation = told_creation.is_some();
     statement.detail.splice(..0, remade_pods(context, &family).map(Block::Text));
     if let Some(hpa) = unseen_hpa(context, &family) {
         let name = changes::named(hpa);
@@ -158,7 +163,8 @@ pub fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String>
     });
     let created = family.workloads().find_map(|workload| workload.meta.created);
     let is_old = precedes_on_one_clock(created, moves.clone().next()?.1.last, ONE_ROLLOUT);
-    let deleted: HashSet<_> = moves.clone().filter(|(.., is_made)| !is_made).map(|(pod, ..)| pod).collect();
+    let deleted: HashMap<_, _> =
+        moves.clone().filter(|(.., is_made)| !is_made).filter_map(|(pod, event, _)| Some((pod, event.last?))).collect();
     let mut seen = HashSet::default();
     let remade = moves.filter(|(pod, event, is_made)| {
         // A controller's log repeats the events, so each is read on its own.
@@ -170,7 +176,11 @@ pub fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String>
     let when = remade.last()?.1.last.map(|time| format!(", most recently {}", context.clock.when(time)));
     let (pods, when) = (remade.iter().map(|(pod, ..)| pod).sorted().dedup(), when.unwrap_or_default());
     // An eviction, or a deletion by hand, leaves no event on the StatefulSet.
-    let (deed, causes) = if pods.clone().all(|pod| deleted.contains(pod)) {
+    let made: HashMap<_, _> = remade.iter().map(|(pod, event, _)| (pod, event.last)).collect();
+    let follows_deletion = |(pod, made): (_, Option<Moment>)| {
+        made.zip(deleted.get(pod)).is_some_and(|(made, deleted)| made.is_near(*deleted, ONE_SHUTDOWN))
+    };
+    let (deed, causes) = if made.into_iter().all(follows_deletion) {
         ("itself deleted and remade", "a scale down and back up, an update, or a failed pod")
     } else {
         ("remade", "a deleted or evicted pod, an update, or a scale-up")
@@ -195,7 +205,6 @@ fn reach(context: &Context<'_>, family: &Family<'_>, creation: Option<&Change>) 
     let kind = &family.root.kind;
     let is_untouched = family.observed_count().is_some_and(|(workload, _)| workload.meta.generation == Some(1));
     let text = match creation {
-        Some(creation) if creation.actor.user.is_some() => return changes::sentence(creation),
         Some(_) => "The records reach back to its creation.",
         None if context.window != Window::default() => "Only the time between --since and --until was looked at.",
         None if is_untouched => "Its spec has not changed since it was created: it is still at generation 1.",

@@ -95,6 +95,6 @@ fn clear_usual_suspects(case: &Case<'_>, last: Option<&Change>, out: &mut Diagno
     let has_resize_events =
         events.any(|event| matches!(event.message, Message::Workload(WorkloadMessage::Resized { .. })));
     if family.root.kind == Kind::Deployment && last.is_some() && has_resize_events {
-        out.rule_out("deployment-controller", "the events name it, but it only obeys the count");
+        out.rule_out("deployment-controller", "the events name it, but it never sets the count");
     }
 }

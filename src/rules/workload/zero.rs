@@ -80,6 +80,9 @@ fn still_there(case: &Case<'_>, change: &Change) -> Finding {
     if change.cause == Cause::Unknown && change.is_through_scale {
         finding = finding.say("It likely came through /scale, as kubectl scale does: nobody owns spec.replicas now.");
     }
+    if let Some(instead) = change.writer.and_then(|writer| writer.stand_in) {
+        return finding.fix(Fix::new(instead));
+    }
     let advice = change
         .writer
         .filter(|writer| !writer.is_run_by_hand || writer.cause.is_deploy())

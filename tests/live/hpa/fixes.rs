@@ -153,8 +153,10 @@ fn an_hpa_is_given_its_target_alone() {
     ];
     let pairs =
         references.map(|(name, to)| [workload("Deployment", name, 1), hpa(name, json!({"scaleTargetRef": to}))]);
+    let mut kedas = hpa("keda-hpa-doubled", json!({"scaleTargetRef": target("apps/v1", "Deployment", "doubled")}));
+    kedas["metadata"]["labels"] = json!({"scaledobject.keda.sh/name": "doubled"});
     let others = [
-        hpa("keda-hpa-doubled", json!({"scaleTargetRef": target("apps/v1", "Deployment", "doubled")})),
+        kedas,
         workload("Deployment", "sized", 1),
         hpa("sized", json!({"metrics": utilization_of(&["cpu"])})),
         json!({

@@ -41,6 +41,14 @@ fn a_cooldown_says_when_it_ends_and_makes_no_change_before() {
 }
 
 #[test]
+fn no_cooldown_reaches_back_before_the_last_activity() {
+    let hasty =
+        running(&["Ready"]).with(json!({"spec": {"cooldownPeriod": 0}, "status": {"lastActiveTime": time(600)}}));
+    let stopped_at = |second| story(&explain(&[hasty.clone(), deployment(0), resize(second, OLD, 1, 0)]));
+    assert_eq!([stopped_at(60), stopped_at(610)], [["1>0 unknown ?"], ["1>0 keda ?"]]);
+}
+
+#[test]
 fn a_cron_trigger_is_shown_as_a_window_and_checked() {
     let window = |patch| {
         let settings =

@@ -1,11 +1,11 @@
 //! Finds a node autoscaler among the containers of a Deployment or a pod.
 
 use crate::base::tree::Cursor;
-use crate::base::{Arguments, Origin, Quantity, Text};
+use crate::base::{Origin, Quantity, Text};
 use crate::evidence::Collector;
 use crate::objects::Meta;
 use crate::objects::nodes::{Installation, Program, Version};
-use crate::read::decode::pod::arguments;
+use crate::read::decode::pod::given_to;
 
 /// How the flags that bear on scaling begin. Others may hold credentials, and are not kept.
 const KEPT_FLAGS: [&str; 16] = [
@@ -70,5 +70,5 @@ fn flags(container: Cursor<'_>) -> Vec<(Text, Text)> {
         let name = name.strip_prefix("--").filter(|name| KEPT_FLAGS.iter().any(|start| name.starts_with(start)))?;
         Some((name.into(), value))
     };
-    Arguments::of_container(arguments(container)).flags.into_iter().filter_map(kept).collect()
+    given_to(container).flags.into_iter().filter_map(kept).collect()
 }

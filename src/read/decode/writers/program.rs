@@ -8,7 +8,7 @@ use crate::base::{Arguments, Kind, Known, ObjectRef, Origin, Text};
 use crate::objects::Meta;
 use crate::objects::writers::{DownscalerSchedule, Program, Role};
 use crate::read::decode::meta::text;
-use crate::read::decode::pod::arguments;
+use crate::read::decode::pod::{arguments, given_to, variable};
 
 pub fn decode(meta: &Meta, document: Cursor<'_>) -> Option<Program> {
     let (role, origin) = if meta.id.kind == Kind::CronJob {
@@ -50,7 +50,7 @@ fn cron_controller(meta: &Meta, container: Cursor<'_>) -> (Role, Origin) {
 }
 
 fn downscaler(container: Cursor<'_>) -> Role {
-    let given = Arguments::of_container(arguments(container));
+    let given = given_to(container);
     let settings = Program::HOURS.into_iter().filter_map(|(hours, option, name)| {
         let value = given.flag(&[option]).or_else(|| variable(container, name)?.at("value").text())?;
         Some((hours, value.into()))
@@ -59,8 +59,9 @@ fn downscaler(container: Cursor<'_>) -> Role {
 }
 
 fn proportional(meta: &Meta, container: Cursor<'_>) -> Option<(Role, Origin)> {
-    let given = Arguments::of_container(arguments(container));
-    let [target, namespace, config_map] = Program::PROPORTIONAL_FLAGS.map(|flag| given.flag(&[flag]));
+    let given = given_to(container);
+    let [target, namespace, config_map] =
+        Program::PROPORTIONAL_FLAGS.map(|flag| given.flag(&[flag]).filter(|it| !Arguments::is_variable(it)));
     let target = target?;
     let (kind, name) = target.split_once('/')?;
     let role = Role::Proportional {
@@ -87,8 +88,4 @@ fn script(meta: &Meta, document: Cursor<'_>) -> Option<(Role, Origin)> {
         last_run: document.path("status.lastScheduleTime").moment(),
     };
     Some((role, meta.cite("spec.schedule")))
-}
-
-fn variable<'a>(container: Cursor<'a>, name: &str) -> Option<Cursor<'a>> {
-    container.at("env").items().find(|variable| variable.at("name").text() == Some(name))
 }

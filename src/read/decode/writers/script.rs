@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::base::{Arguments, Text};
+use crate::base::{Arguments, Text, script};
 use crate::objects::writers::ScaleCommand;
 use crate::objects::{Part, Requested, Verb};
 use crate::read::decode::body;
@@ -18,47 +18,9 @@ pub fn scale_commands(arguments: &[&str], home: Option<&str>) -> Vec<ScaleComman
     let commands = if arguments.iter().any(|word| VERBS.contains(word)) {
         vec![arguments.iter().map(ToString::to_string).collect()]
     } else {
-        // `describe` gives each line of a script as an argument.
-        simple_commands(&arguments.join("\n"), 0)
+        script::commands(arguments)
     };
     commands.iter().filter_map(|words| Invocation::of(words)?.scalings(home)).flatten().collect()
-}
-
-/// The words of each command in a shell script, without comments, quotes and redirections.
-fn simple_commands(script: &str, depth: usize) -> Vec<Vec<String>> {
-    const DEEPEST: usize = 3;
-    const SUBSTITUTION: &str = r"\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`";
-    static INNER: LazyLock<Regex> = LazyLock::new(|| Regex::new(SUBSTITUTION).expect("the pattern is valid"));
-    /// A part of a word that is escaped, quoted or substituted.
-    static RUN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(&format!("(?s){}", special())).expect("the pattern is valid"));
-    fn special() -> String {
-        format!(r#"\\.|'[^']*'|"(?:\\.|{SUBSTITUTION}|[^"\\])*"|{SUBSTITUTION}"#)
-    }
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let word = format!(r#"(?:{}|[^\s;&|()<>'"\\])+"#, special());
-        Regex::new(&format!(r"(?s)(?:\\\r?\n|#[^\n]*|\d*[<>]+&?[ \t]*(?:{word})?)|(?<end>[\n;&|()])|(?<word>{word})"))
-            .expect("the pattern is valid")
-    });
-    let (mut commands, mut words) = (Vec::new(), Vec::<String>::new());
-    for token in TOKEN.captures_iter(script) {
-        if token.name("end").is_some() {
-            commands.push(std::mem::take(&mut words));
-        } else if let Some(written) = token.name("word").map(|word| word.as_str()) {
-            let word = shlex::split(written).map_or_else(|| written.to_owned(), |parts| parts.join(" "));
-            let is_script =
-                words.last().is_some_and(|last| last == "eval" || last.starts_with('-') && last.ends_with('c'));
-            let live = RUN.find_iter(written).map(|run| run.as_str()).filter(|run| !run.starts_with(['\'', '\\']));
-            let substituted =
-                live.flat_map(|run| INNER.find_iter(run)).map(|inner| inner.as_str().trim_matches(['$', '`']));
-            let scripts = if is_script { vec![word.as_str()] } else { substituted.collect() };
-            commands
-                .extend(scripts.iter().filter(|_| depth < DEEPEST).flat_map(|inner| simple_commands(inner, depth + 1)));
-            words.push(word);
-        }
-    }
-    commands.push(words);
-    commands
 }
 
 /// What kubectl is given.

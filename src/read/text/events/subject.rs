@@ -3,7 +3,7 @@
 use super::Row;
 use crate::base::words::{stem, word_after};
 use crate::base::{Kind, ObjectRef};
-use crate::evidence::LONGEST_NAME;
+use crate::evidence::maker_of_pod;
 use crate::read::messages::workload::{POD_CREATED, POD_DELETED, SET_WORDS};
 use crate::read::messages::writers::keda_target;
 use crate::read::text::values::is_name;
@@ -11,17 +11,15 @@ use crate::read::text::values::is_name;
 /// Controllers name what they make after its owner, so a message about a ReplicaSet or a pod gives the owner away.
 pub fn in_message(row: &Row) -> Option<ObjectRef> {
     let after = |marker| word_after(&row.message, marker);
-    let owner = |kind, made: &str| Some(ObjectRef::new(kind, None, stem(made)?));
     let id = if row.reason == "ScalingReplicaSet" {
-        SET_WORDS.into_iter().find_map(|(kind, words)| owner(kind, after(words)?))
+        SET_WORDS.into_iter().find_map(|(kind, words)| Some(ObjectRef::new(kind, None, stem(after(words)?)?)))
     } else if let Some(name) = after(" in StatefulSet ") {
         Some(ObjectRef::new(Kind::StatefulSet, None, name))
     } else if let Some(pod) = after("Successfully assigned ") {
         Some(ObjectRef::from_path(Kind::Pod, pod))
     } else {
         let pod = after(POD_CREATED).or(after(POD_DELETED)).or(after("Error creating: pods \""))?;
-        // The API server cuts a longer prefix, and the owner's name with it.
-        owner(row.kind.clone().or_else(|| kind_by_emitter(row))?, Some(pod).filter(|pod| pod.len() < LONGEST_NAME)?)
+        Some(ObjectRef::new(row.kind.clone().or_else(|| kind_by_emitter(row))?, None, maker_of_pod(pod)?))
     };
     id.filter(|id| is_name(&id.name))
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::outlook::{suggested, used};
 use super::{Autoscaler, Lack};
 use crate::base::{Kind, ObjectRef, Quantity, shell, words};
-use crate::controllers::admission;
+use crate::controllers::{admission, injection};
 use crate::evidence::Naming;
 use crate::objects::Workload;
 use crate::report::Fix;
@@ -24,8 +24,8 @@ pub fn fixes(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>
     let seen = lack.in_pods.first().map(|pod| &pod.meta.id);
     let culprit = seen.or(reported.as_ref());
     let listed = lack.listed(autoscaler);
-    let is_injected =
-        listed.is_none() && (autoscaler.template().is_some() || injector_annotation(name, lack.resource).is_some());
+    let is_injected = listed.is_none()
+        && (autoscaler.template().is_some() || injection::request_annotation(name, lack.resource).is_some());
 
     let fix = match &autoscaler.target {
         _ if !autoscaler.is_in_cluster() && lack.in_template.is_some() => {
@@ -121,24 +121,13 @@ fn set_resources(target: &ObjectRef, container: &str, requests: &[Request<'_>]) 
 }
 
 fn injected(name: &str, requests: &[Request<'_>]) -> Fix {
-    let annotation =
-        |(resource, amount): &Request<'_>| Some(format!("{}: {amount}", injector_annotation(name, resource)?));
+    let annotation = |(resource, amount): &Request<'_>| {
+        Some(format!("{}: {amount}", injection::request_annotation(name, resource)?))
+    };
     let how = match requests.iter().map(annotation).collect::<Option<Vec<_>>>() {
         Some(annotations) => format!("annotate the pod template with {}", words::list(annotations)),
         None => "set its request in the injector's settings, or add a LimitRange with a defaultRequest".to_owned(),
     };
     Fix::new(format!("{name} is injected into the pods, so {how}."))
         .caution("Or measure only your own container, with a ContainerResource metric.")
-}
-
-/// How a well-known injector is told its sidecar's request.
-fn injector_annotation(container: &str, resource: &str) -> Option<&'static str> {
-    let (cpu, memory) = match container {
-        "istio-proxy" => ("sidecar.istio.io/proxyCPU", "sidecar.istio.io/proxyMemory"),
-        "linkerd-proxy" => ("config.linkerd.io/proxy-cpu-request", "config.linkerd.io/proxy-memory-request"),
-        "daprd" => ("dapr.io/sidecar-cpu-request", "dapr.io/sidecar-memory-request"),
-        "vault-agent" => ("vault.hashicorp.com/agent-requests-cpu", "vault.hashicorp.com/agent-requests-mem"),
-        _ => return None,
-    };
-    Some(if resource == "cpu" { cpu } else { memory })
 }

@@ -154,7 +154,7 @@ fn advised(scene: &Scene<'_>, subject: &ObjectRef, summary: String, groups: &[&P
     match &groups[0].closure {
         Some(Closure::AtMax) | None => finding.fix(raise_maximum(groups)),
         Some(Closure::AtLimits) => finding.fix(Fix::new("Raise spec.limits of the NodePool.").run(on_pool("edit"))),
-        Some(Closure::ClusterLimit(_)) => finding.fix(Fix::new(tuning::CLUSTER_LIMIT.advice(scene.cloud))),
+        Some(Closure::ClusterLimit(_)) => finding.fix(Fix::new(tuning::CLUSTER_LIMIT.advice(scene))),
         Some(Closure::Backoff { error: Some(_) }) => {
             let may_not_fit = subject.kind == Kind::Pod && groups[0].is_untried();
             let doubt = if may_not_fit { " That helps only if the pod would fit there." } else { "" };

@@ -77,6 +77,6 @@ fn failed_for_no_group(scene: &Scene<'_>, autoscaler: &ObjectRef) -> Option<Find
 fn full_cluster(scene: &Scene<'_>, autoscaler: &ObjectRef) -> Option<Finding> {
     let (limit, remark) = hearsay::cluster_limit(scene)?;
     let finding = GROUP_AT_MAX.finding(autoscaler, format!("No node is added: the cluster is at a limit ({limit})."));
-    let fix = Fix::new(tuning::CLUSTER_LIMIT.advice(scene.cloud));
+    let fix = Fix::new(tuning::CLUSTER_LIMIT.advice(scene));
     Some(finding.severity(Severity::Warning).cite(remark.origin().clone()).fix(fix))
 }

@@ -147,11 +147,8 @@ fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> Vec<Gap> {
         (false, true) if scene.evidence.cluster().is_live => vec![status(), objects()],
         // One pipe cannot bring both.
         (false, true) => {
-            let summary = format!(
-                "{}, and the autoscaler's status, to show which groups the pod fits and which have room.",
-                words::capitalised(&lacking)
-            );
-            vec![Gap::new(Source::Objects, summary, platform::how_to_add_live(scene.evidence, subject, scene.window))]
+            let how_to_get = platform::how_to_add_live(scene.evidence, subject, scene.window);
+            [objects(), status()].map(|gap| Gap { how_to_get: how_to_get.clone(), ..gap }).into()
         }
     }
 }

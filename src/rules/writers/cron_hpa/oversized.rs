@@ -2,8 +2,9 @@
 
 use super::{REWRITES_BOUNDS, Scaler};
 use crate::base::{Confidence, Kind};
+use crate::controllers::cron::Reach;
 use crate::objects::hpa::Hpa;
-use crate::objects::writers::{Job, JobOutcome, Vendor};
+use crate::objects::writers::{Job, JobOutcome};
 use crate::report::{Finding, Fix, Mode, Severity, changes};
 
 pub const STOP_IT_DIRECTLY: &str =
@@ -20,12 +21,12 @@ pub fn check(scaler: &Scaler<'_>) -> Vec<Finding> {
 }
 
 fn outside_bounds(scaler: &Scaler<'_>, job: &Job, max: Option<i32>) -> Option<Finding> {
-    let (object, size) = (scaler.object.filter(|object| object.vendor != Vendor::TkeStack)?, job.size?);
+    let (object, size) = (scaler.object.filter(|object| Reach::of(object) != Reach::Nothing)?, job.size?);
     let hpa = scaler.case.evidence.parent_of(scaler.id).filter(|target| target.kind == Kind::Hpa)?;
     let (name, hpa_name) = (scaler.job_name(Some(&job.name)), changes::named(hpa));
     let finding = |summary| REWRITES_BOUNDS.finding(scaler.id, summary);
     let finding = match max.filter(|_| size > 0) {
-        _ if !scaler.is_alibaba() => {
+        _ if Reach::of(object) != Reach::HpaSize => {
             finding(format!("{name} asks for {size}, which is outside the bounds of {hpa_name}."))
                 .at_most(Confidence::Possible)
                 .label("what this vendor's job then does is not known")

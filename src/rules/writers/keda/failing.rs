@@ -27,7 +27,7 @@ rule! {
     ///
     /// ## Fix
     ///
-    /// Correct what the error names: the trigger's address, or the Secret of its TriggerAuthentication.
+    /// Go by the error: start the trigger's server, or correct its address or the Secret of its TriggerAuthentication.
     pub static TRIGGER_FAILING = "keda-trigger-failing", Error;
 }
 
@@ -54,7 +54,7 @@ pub struct Error<'a> {
 /// A trigger's own error comes first: KEDA follows it with a general one.
 fn last_error<'a>(keda: &Keda<'a>) -> Option<Error<'a>> {
     const MEND_TRIGGER: &str =
-        "Correct what the error names: the trigger's address or settings, or the login in its TriggerAuthentication.";
+        "Go by the error: the trigger's server may be down, or its address, settings or login may be wrong.";
     let of_trigger = |message: &'a KedaMessage| match message {
         KedaMessage::TriggerFailed { trigger, error, .. } => {
             Some((error, cannot_read(keda, trigger.as_deref()), MEND_TRIGGER))

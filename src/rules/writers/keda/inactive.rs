@@ -46,7 +46,7 @@ pub fn drop_guesses_at_zero(case: &Case<'_>, out: &mut Diagnosis) {
 
 fn from_status(keda: &Keda<'_>, object: &ScaledObject) -> Option<Finding> {
     let inactive = object.condition("Active").filter(|active| active.holds == Some(false))?;
-    let (resting, origin) = (object.resting_count().filter(|_| object.can_idle())?, inactive.cite(&object.meta));
+    let (resting, origin) = (object.idle_count()?, inactive.cite(&object.meta));
     if keda.count().map_or(object.is_cooling_down != Some(true), |count| count <= resting) {
         let is_set = object.idle.get().is_some() || object.min.get().is_some();
         let default = (!is_set).then(|| "minReplicaCount defaults to 0.".to_owned());

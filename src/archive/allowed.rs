@@ -284,7 +284,7 @@ pub const AUDIT: Shape = Fields(&[
         "apiVersion kind level auditID stage verb requestURI userAgent objectRef requestReceivedTimestamp stageTimestamp",
         Whole,
     ),
-    ("responseStatus", Fields(&[("status code", Whole)])),
+    ("responseStatus", Fields(&[("code", Whole)])),
     ("impersonatedUser", Fields(&[("username", Whole)])),
     (
         "user",

@@ -15,17 +15,21 @@ const POD_SPECS: [&str; 3] = ["spec.jobTemplate.spec.template.spec", "spec.templ
 
 pub fn restore_settings(object: &dyn Object, document: Cursor<'_>, kept: &mut Json) {
     if let Some(installation) = object.downcast::<Installation>() {
-        let own = containers(document, kept)
-            .find(|(_, kept)| kept["name"].as_str().unwrap_or_default() == installation.container);
-        if let Some((_, kept)) = own {
+        if let Some((_, kept)) = named(&installation.container, document, kept) {
             autoscaler(installation, kept);
         }
     } else if let Some(Program { role: Role::Script { commands, .. }, .. }) = object.downcast() {
         let script = commands.iter().map(command_line).join("\n");
         containers(document, kept).take(1).for_each(|(_, kept)| kept["args"] = json!([script]));
-    } else if object.downcast::<Program>().is_some() {
-        containers(document, kept).for_each(|(container, kept)| controller(container, kept));
+    } else if let Some(program) = object.downcast::<Program>()
+        && let Some((container, kept)) = named(&program.container, document, kept)
+    {
+        controller(program, container, kept);
     }
+}
+
+fn named<'a>(name: &str, document: Cursor<'a>, kept: &'a mut Json) -> Option<(Cursor<'a>, &'a mut Json)> {
+    containers(document, kept).find(|(_, kept)| kept["name"].as_str().unwrap_or_default() == name)
 }
 
 /// Each container, with what is kept of it.
@@ -52,10 +56,10 @@ fn command_line(command: &ScaleCommand) -> String {
     format!("kubectl -n {namespace} scale {kind}/{name} --replicas={replicas}")
 }
 
-fn controller(container: Cursor<'_>, kept: &mut Json) {
+fn controller(program: &Program, container: Cursor<'_>, kept: &mut Json) {
     const VARIABLE: Shape = Shape::Fields(&[("name value", Shape::Whole), ("valueFrom", Shape::Presence)]);
     let given = given_to(container);
-    let flags = Program::flags().filter_map(|flag| Some(format!("{flag}={}", given.flag(&[flag])?)));
+    let flags = program.flags().into_iter().filter_map(|flag| Some(format!("{flag}={}", given.flag(&[flag])?)));
     let is_read = |variable: &Cursor<'_>| variable.at("name").text().is_some_and(Program::is_variable);
     kept["args"] = flags.collect();
     kept["env"] = container.at("env").items().filter(is_read).filter_map(|variable| VARIABLE.copy(variable)).collect();

@@ -85,6 +85,7 @@ fn timed(mut record: Json, time: Option<Timestamp>) -> Json {
 fn audit(record: Cursor<'_>) -> Option<Json> {
     let mut kept = allowed::AUDIT.copy(record)?;
     if let Some(PodRefusal { pod, text, .. }) = PodRefusal::of(record) {
+        kept["responseStatus"]["status"] = PodRefusal::STATUS.into();
         kept["responseStatus"]["message"] = url::masked(text).into();
         kept["requestObject"] = json!({"metadata": {"generateName": pod}});
         drop_marks(&mut kept);

@@ -45,8 +45,14 @@ impl Arguments {
     pub fn of_container<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let words = words.into_iter().collect_vec();
         let Some(place) = words.iter().position(|word| script::opens_script(word)) else { return Self::parse(words) };
+        let lines = &words[place + 1..];
+        // A script that passes its arguments on is followed by its own name, and then by them.
+        let (lines, passed) = match lines.iter().position(|line| line.contains("$@")) {
+            Some(last) => (&lines[..=last], &lines[last + 1..]),
+            None => (lines, &[][..]),
+        };
         let mut all = Self::default();
-        for command in script::commands(&words[place + 1..]) {
+        for command in script::commands(lines).into_iter().chain([passed.iter().map(ToString::to_string).collect()]) {
             let Self { operands, flags } = Self::parse(command.iter().map(String::as_str));
             all.operands.extend(operands);
             all.flags.extend(flags);
@@ -94,6 +100,7 @@ mod tests {
             &["sh", "-c", "exec /run --up=old --up='Mon-Fri 08:00-20:00' # --up=never"],
             &["sh", "-ce", "/run --up='Mon-Fri 08:00-20:00'; sleep 5"],
             &["/run", "-config", "a;b", "--up", "Mon-Fri 08:00-20:00"],
+            &["sh", "-aec", "exec /run \"$@\"", "--", "--up", "Mon-Fri 08:00-20:00"],
             &["/bin/sh", "-ec", "/run \\", "--up \"Mon-Fri 08:00-20:00\""],
         ] {
             let given = Arguments::of_container(words.iter().copied());

@@ -60,6 +60,11 @@ impl Quantity {
         }
     }
 
+    /// An extended resource, such as `nvidia.com/gpu`.
+    pub fn counts_devices(resource: &str) -> bool {
+        resource.contains('/') && !resource.contains("kubernetes.io/")
+    }
+
     pub fn counts_bytes(resource: &str) -> bool {
         matches!(resource, "memory" | "storage" | "ephemeral-storage") || resource.starts_with("hugepages-")
     }

@@ -6,7 +6,7 @@ use regex::Regex;
 
 /// Whether this is a shell's `-c`, alone or among its other options, as in `-ec` and `-cx`.
 pub fn opens_script(word: &str) -> bool {
-    let are_options = |letters: &str| letters.chars().all(|letter| "ceilmuvxE".contains(letter));
+    let are_options = |letters: &str| letters.chars().all(|letter| "acefilmuvxE".contains(letter));
     word.strip_prefix('-').is_some_and(|letters| letters.contains('c') && are_options(letters))
 }
 

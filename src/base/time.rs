@@ -140,6 +140,8 @@ fn parse_units(text: &str) -> Option<(SignedDuration, SignedDuration)> {
     Some((SignedDuration::from_secs_f64(total), SignedDuration::from_secs_f64(last_unit)))
 }
 
+const ONE_UNIT_FROM: u64 = 10;
+
 /// `5s`, `4m27s`, `3h`, `6d3h`: two units at most, and one from ten upwards.
 pub fn span(duration: SignedDuration) -> String {
     const UNITS: [(&str, u64); 4] = [("d", 86400), ("h", 3600), ("m", 60), ("s", 1)];
@@ -147,14 +149,16 @@ pub fn span(duration: SignedDuration) -> String {
     let place = UNITS.iter().position(|(_, size)| seconds >= *size).unwrap_or(UNITS.len() - 1);
     let (name, size) = UNITS[place];
     match UNITS.get(place + 1).map(|(name, smaller)| (name, seconds % size / smaller)) {
-        Some((smaller, rest)) if rest > 0 && seconds / size < 10 => format!("{}{name}{rest}{smaller}", seconds / size),
+        Some((smaller, rest)) if rest > 0 && seconds / size < ONE_UNIT_FROM => {
+            format!("{}{name}{rest}{smaller}", seconds / size)
+        }
         _ => format!("{}{name}", seconds / size),
     }
 }
 
 /// To the nearest hour, where [`span`] would drop the minutes.
 pub fn rounded(duration: SignedDuration) -> SignedDuration {
-    if (10..24).contains(&duration.as_hours()) {
+    if (ONE_UNIT_FROM..24).contains(&duration.as_hours().unsigned_abs()) {
         duration.round(jiff::Unit::Hour).unwrap_or(duration)
     } else {
         duration

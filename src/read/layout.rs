@@ -117,7 +117,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 /// YAML that is no object as it stands: the autoscaler's bare status, a piece of an object, or a manifest that was
 /// shortened with `...` or has lost its indentation. Or the output of kubectl in a CI log, with a time on each line.
 fn needs_paste_reader(text: &[u8]) -> bool {
-    let is_shortened = |line: &[u8]| line.starts_with(b" ") && line.trim_ascii() == b"...";
+    let is_shortened = |line: &[u8]| line.to_str().is_ok_and(text::shortens_yaml);
     let is_flat = |above: &[u8], line: &[u8]| above == b"metadata:" && is_yaml(line) && !line.starts_with(b"spec:");
     let lines = ByteSlice::lines(text).map(<[u8]>::trim_ascii_end);
     status::starts(&text[..text.len().min(200)].to_str_lossy())

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::{Context, Diagnosis, workload};
+use super::{Context, Diagnosis, manifest, workload};
 use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, words};
 use crate::history::{Cause, Change};
 use crate::report::{Block, Finding, Lead, Mode, Severity, Statement, Tone, changes};
@@ -59,6 +59,9 @@ pub fn choose(
     let (verdict, reassurance) = match &mut lead {
         Lead::Finding(place) => {
             let finding = &mut all.findings[*place];
+            // A wrong unit would otherwise pass for the reason of a count that is right.
+            let count = all.all_clear.as_ref().filter(|it| it.is_harmless && *finding.rule == manifest::WRONG_UNIT);
+            finding.detail.extend(count.map(|count| Block::Text(format!("Its count is right: {}", count.summary))));
             finding.detail.append(&mut all.settings);
             (&mut finding.summary, finding.is_harmless.then_some("Nothing is broken. "))
         }
@@ -184,17 +187,19 @@ fn of_changes(context: &Context<'_>, subjects: &[ObjectRef], changes: &[&Change]
     }
 }
 
-/// `: 2 by HPA web and 1 by ana`, where each writer is known and they are few.
+/// `: 2 by HPA web and 1 by ana`
 fn by_whom(rescales: &[&Change]) -> String {
+    const UNKNOWN: &str = "an unknown writer";
     let who = |change: &&Change| changes::who(change).filter(|_| change.confidence > Confidence::Possible);
-    let Some(writers) = rescales.iter().map(who).collect::<Option<Vec<_>>>() else { return String::new() };
+    let writers = rescales.iter().map(|change| who(change).unwrap_or_else(|| UNKNOWN.to_owned())).collect_vec();
     let share = |writer: &String| {
         let own = rescales.iter().zip(&writers).filter(|(_, who)| *who == writer).map(|(change, _)| *change);
         format!("{} by {writer}", Change::occurrences(own))
     };
     match writers.iter().unique().collect_vec()[..] {
+        [only] if only == UNKNOWN => " are recorded, but not who made them".to_owned(),
         [only] => format!(" are recorded, all by {only}"),
         ref few @ ([_, _] | [_, _, _]) => format!(": {}", words::list(few.iter().copied().map(share))),
-        _ => String::new(),
+        ref many => format!(", by {}", words::list_some(many, 2)),
     }
 }

@@ -238,3 +238,30 @@ fn a_clouds_setting_is_hedged_until_the_pods_are_seen() {
     let text = in_case("autoscaler/version-1-28", "node/aks-general-25974668-vmss000001 -f ca.log.gz");
     assert!(text.split_whitespace().collect::<Vec<_>>().join(" ").contains("if AKS runs the autoscaler"), "{text}");
 }
+
+#[test]
+fn a_pod_that_does_not_count_is_named() {
+    let question = "node/ip-10-21-129-185.eu-west-1.compute.internal -f objects.yaml.gz -f status.yaml";
+    assert!(
+        in_case("autoscaler/requests-and-thresholds", question).contains("web/search: a pod with a priority below")
+    );
+}
+
+#[test]
+fn an_undo_that_was_taken_back_before_says_so() {
+    let is_warned = |case, question| in_case(case, question).contains("has taken it to 0 before");
+    assert!(is_warned("exports/loki-logcli", "deploy/nexus -f query.jsonl"));
+    assert!(!is_warned("exports/powershell-utf16", "deploy/mailer -f audit.log"));
+}
+
+#[test]
+fn a_wrong_unit_does_not_pass_for_the_reason_of_a_count() {
+    let text = in_case("recorded/quantity-units", "deploy/milli -f objects.yaml");
+    assert!(text.contains("0.2") && text.contains("has the 2 pods that it needs"), "{text}");
+}
+
+#[test]
+fn a_timeline_says_which_writers_are_unknown() {
+    let text = in_case("recorded/hpa-at-zero", "timeline -n notify -f controller-manager.log");
+    assert!(text.contains("1 by HPA mailer and 1 by an unknown writer"), "{text}");
+}

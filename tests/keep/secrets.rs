@@ -87,6 +87,15 @@ fn programs_keep_their_own_settings() {
 }
 
 #[test]
+fn a_programs_sidecar_keeps_no_flag() {
+    let container = |name, flag: &str, value| json!({"name": name, "image": name, "args": [format!("--{flag}=$(VALUE)")], "env": [{"name": "VALUE", "value": value}]});
+    let containers =
+        [container("shipper", "target", "a/hunter2"), container("kube-downscaler", "default-uptime", "always")];
+    let downscaler = object("apps/v1", "Deployment", &json!({"template": {"spec": {"containers": containers}}}));
+    assert_keeps(&downscaler.to_string(), &["--default-uptime=always"]);
+}
+
+#[test]
 fn other_kinds() {
     let trigger = json!({"type": "rabbitmq", "metadata": {"host": "hunter2", "activationValue": "17"}});
     let source =
@@ -148,8 +157,25 @@ Cluster-wide:
   Health:      Healthy (ready=3 unready=0 notStarted=0 longNotStarted=0 registered=3 longUnregistered=0)
 
 My password is hunter2.
+
+NodeGroups:
+  Name:        workers
+  Health:      Healthy (ready=3 registered=3 cloudProviderTarget=3 (minSize=1, maxSize=9))
+
+Name:         api
+Namespace:    shop
+Node:         <none>
+Status:       Pending
+Containers:
+  api:
+    Image:  api:18
+    Environment:
+      PASSWORD:  hunter2
+Volumes:
+  config:
+    Name:      hunter2
 ";
-    assert_keeps(paste, &["app:17", "registered=3"]);
+    assert_keeps(paste, &["app:17", "registered=3", "maxSize=9", "api:18"]);
 
     let log = "\
 I0509 10:49:10.000000       1 flags.go:64] FLAG: --token=\"hunter2\"

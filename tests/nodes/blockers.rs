@@ -61,7 +61,7 @@ fn only_the_annotation_or_the_flag_disables_scale_down() {
 fn a_flag_takes_its_variables_value_or_is_assumed() {
     let with = |variable: serde_json::Value| {
         let container = json!({
-            "name": "main", "image": "cluster-autoscaler:v1.31.5", "args": ["--scale-down-enabled=$(DOWN)"], "env": [variable],
+            "name": "main", "image": "cluster-autoscaler:v1.31.5", "args": ["--scale-down-enabled=$(DOWN)", "--scale-down-unneeded-time=5m", "--scale-down-utilization-threshold=0.5"], "env": [variable],
         });
         Cluster::new().spec("autoscaler", json!({"template": {"spec": {"containers": [container]}}}))
     };

@@ -246,6 +246,7 @@ fn the_nearest_miss_names_the_resources_that_the_log_does() {
     for (reasons, miss, fix) in [
         ("Insufficient example.com/gpu", "example.com/gpu.", "enough example.com/gpu."),
         ("Insufficient cpu, Insufficient memory", "cpu and memory.", "cpu and memory requests,"),
+        ("Insufficient kubernetes.io/batch-cpu", "kubernetes.io/batch-cpu.", "batch-cpu request,"),
         ("Too many pods", "pods.", "maxPods"),
         ("node(s) had untolerated taint {a: b}", "taint.", "toleration"),
     ] {
@@ -255,4 +256,16 @@ fn the_nearest_miss_names_the_resources_that_the_log_does() {
         let advice = finding(&answer, "scale-up-no-group-fits").unwrap()["fixes"].to_string();
         assert!(advice.contains(fix), "{advice}");
     }
+}
+
+#[test]
+fn gke_names_every_resource_that_is_short() {
+    let parameters = ["NodeResourcesFit", "Insufficient cpu", "Insufficient memory"];
+    let rejected = json!({
+        "mig": {"nodepool": "main"}, "reason": {"messageId": "no.scale.up.mig.failing.predicate", "parameters": parameters},
+    });
+    let group = json!({"podGroup": {"samplePod": {"name": "b", "namespace": "a"}}, "rejectedMigs": [rejected]});
+    let status = json!({"measureTime": "1778320800", "noScaleUp": {"unhandledPodGroups": [group]}});
+    let entry = json!({"jsonPayload": {"noDecisionStatus": status}});
+    assert_says(&report("pod/b -n a", entry.to_string()), "cpu and memory");
 }

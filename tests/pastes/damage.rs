@@ -172,3 +172,13 @@ fn a_ci_log_is_not_taken_for_a_programs_log() {
         assert_eq!(found["findings"], expected["findings"], "{path}");
     }
 }
+
+#[test]
+fn any_mark_shortens_a_yaml_file() {
+    for mark in ["...", "[...]", "<snip>", "…"] {
+        let yaml =
+            format!("apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n  {mark}\nspec:\n  replicas: 0\n");
+        let answer = crate::common::run("deploy/web -f -", yaml);
+        assert!(answer.status == Some(0) && !answer.stdout.contains("Skipped"), "{answer:?}");
+    }
+}

@@ -207,3 +207,15 @@ fn conditions_complete_the_only_hpa() {
     let seen = read(&format!("{row}{}{rest}", row.replacen("web", "api", 1))).seen;
     assert!(["web", "api"].iter().all(|name| object::<Hpa>(&seen, name).status.limited.is_none()));
 }
+
+#[test]
+fn a_window_that_was_left_out_is_unknown() {
+    let is_partial = |down: &str| {
+        let paste = format!(
+            "Name: web\nReference: Deployment/web\nMin replicas: 2\nMax replicas: 9\nBehavior:\n  Scale Up:\n    \
+             Select Policy: Max\n  Scale Down:\n    {down}\nDeployment pods: 8 current / 8 desired\nEvents: <none>\n"
+        );
+        object::<Hpa>(&read(&paste).seen, "web").behavior().unwrap().is_partial
+    };
+    assert!(is_partial("...") && !is_partial("Select Policy: Max"));
+}

@@ -184,3 +184,13 @@ fn an_unread_average_blames_the_external_api_only_under_keda() {
     assert_eq!(confidence("web"), "possible");
     assert_eq!(confidence("keda-hpa-web"), "likely");
 }
+
+#[test]
+fn containers_of_namesakes_are_two_pods() {
+    let top = "\
+NAMESPACE   POD       NAME    CPU(cores)   MEMORY(bytes)
+prod        redis-0   redis   900m         800Mi
+staging     redis-0   redis   5m           20Mi
+";
+    assert_eq!(names(&read(top).seen).len(), 2);
+}

@@ -28,6 +28,20 @@ fn a_controllers_refused_pod_is_the_answer() {
 }
 
 #[test]
+fn gke_has_the_refusal_in_its_response() {
+    let message = format!("pods \"{OLD}-x4mtq\" is forbidden: exceeded quota: team, requested: pods=1");
+    let entry = json!({
+        "insertId": "1", "timestamp": time(1), "resource": {"type": "k8s_cluster"},
+        "protoPayload": {
+            "authenticationInfo": {"principalEmail": CONTROLLER}, "methodName": "io.k8s.core.v1.pods.create",
+            "resourceName": "core/v1/namespaces/shop/pods", "serviceName": "k8s.io", "status": {"code": 7},
+            "response": {"kind": "Status", "status": "Failure", "code": 403, "message": message},
+        },
+    });
+    assert!(finding(&explain(&[entry]), "pods-not-created").is_some());
+}
+
+#[test]
 fn other_failures_are_no_refusal() {
     for failure in [
         refused(1, "ana", 403, "exceeded quota: team"),

@@ -58,7 +58,8 @@ impl<'a> Settings<'a> {
     }
 
     pub fn are_flags_seen(self) -> bool {
-        let is_logged = [timer_flag(false), threshold_flag(false)].iter().all(|name| self.flag(name).is_some());
+        let is_logged =
+            [timer_flag(false), threshold_flag(false)].iter().all(|name| self.logged.iter().any(|it| it.0 == *name));
         is_logged || self.installation.is_some_and(Installation::shows_settings)
     }
 

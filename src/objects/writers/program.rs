@@ -9,6 +9,8 @@ use crate::objects::{Meta, impl_object};
 pub struct Program {
     pub meta: Meta,
     pub role: Role,
+    /// The one that runs a controller.
+    pub container: Text,
     /// The setting that gives it its role.
     pub origin: Origin,
 }
@@ -24,8 +26,12 @@ impl Program {
     ];
     pub const PROPORTIONAL_FLAGS: [&str; 3] = ["--target", "--namespace", "--configmap"];
 
-    pub fn flags() -> impl Iterator<Item = &'static str> {
-        Self::HOURS.into_iter().map(|(_, flag, _)| flag).chain(Self::PROPORTIONAL_FLAGS)
+    pub fn flags(&self) -> Vec<&'static str> {
+        match self.role {
+            Role::Downscaler(_) => Self::HOURS.map(|(_, flag, _)| flag).into(),
+            Role::Proportional { .. } => Self::PROPORTIONAL_FLAGS.into(),
+            Role::CronController { .. } | Role::Script { .. } => Vec::new(),
+        }
     }
 
     pub fn is_variable(name: &str) -> bool {

@@ -12,8 +12,6 @@ use crate::evidence::maker_of_pod;
 use crate::objects::{Carrier, Part, Verb};
 use crate::read::messages::Said;
 
-const FAILURE: &str = "Failure";
-
 pub struct PodRefusal<'a> {
     /// Or the start of it, which the API server would have completed.
     pub pod: &'a str,
@@ -22,10 +20,13 @@ pub struct PodRefusal<'a> {
 }
 
 impl<'a> PodRefusal<'a> {
+    /// What a record that is still unparsed is searched for.
+    pub const STATUS: &'static str = "Failure";
+
     pub fn of(record: Cursor<'a>) -> Option<Self> {
         let request = Some(request_of(record)).filter(creates_pod)?;
         let field = |path| record.path(path).text();
-        field("responseStatus.status").filter(|status| *status == FAILURE)?;
+        field("responseStatus.status").or_else(|| field("responseObject.status")).filter(|it| *it == Self::STATUS)?;
         // A conflict is no refusal, and a namespace that is being deleted takes its workloads along.
         field("responseStatus.code").filter(|code| matches!(*code, "400" | "403" | "422" | "500"))?;
         let text = field("responseStatus.message").or_else(|| field("responseObject.message"));
@@ -48,7 +49,7 @@ impl<'a> PodRefusal<'a> {
 
 /// Whether a record that is still unparsed may hold one.
 pub fn may_be_refusal(request: &Request<'_>, record: &[u8]) -> bool {
-    static FAILED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(FAILURE));
+    static FAILED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(PodRefusal::STATUS));
     creates_pod(request) && FAILED.find(record).is_some()
 }
 

@@ -54,7 +54,8 @@ impl Command {
             let (program, arguments) = first_word(&line[place..]);
             let implied = implied_words(program)?;
             let has_prompt = is_prompt(&line[..place])?;
-            let arguments = arguments.split(['`', ';', '#', '&']).next().map(without_right_margin)?;
+            let mut chain = arguments.split(['`', '#']).next()?.split([';', '&']);
+            let arguments = chain.next().map(without_right_margin)?;
             let (own, is_piped) = arguments.split_once('|').map_or((arguments, false), |(own, _)| (own, true));
             let own = with_plain_dashes(own);
             let typed = own.split_whitespace().filter(|word| *word != "\\").take_while(|word| !word.contains('>'));
@@ -64,8 +65,17 @@ impl Command {
             if !has_prompt && !own.contains(['-', '/']) && !command.names.is_empty() {
                 (command.names, command.is_filtered) = (Vec::new(), true);
             }
-            Some(command)
+            Some(chain.filter_map(Self::parse).fold(command, Self::followed_by))
         })
+    }
+
+    /// Nothing shows where the next command's output begins, so of a kind that both ask for, only what they share holds.
+    fn followed_by(self, next: Self) -> Self {
+        if !next.kinds.iter().any(|kind| self.kinds.contains(kind)) {
+            return self;
+        }
+        let namespace = next.namespace.filter(|namespace| self.namespace.as_ref() == Some(namespace));
+        Self { namespace, names: Vec::new(), is_filtered: true, is_piped: self.is_piped || next.is_piped, ..self }
     }
 
     fn of_words<'a>(words: impl Iterator<Item = &'a str>) -> Option<Self> {
@@ -204,6 +214,19 @@ mod tests {
             "Dann lief `oc describe hpa web -n shop`:",
         ] {
             assert_eq!(Command::parse(line).unwrap().described(), web, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_chain_gives_a_kind_only_the_namespace_that_its_commands_share() {
+        for (next, namespace) in [
+            ("&& k get hpa -n prod", None),
+            ("; k get hpa", None),
+            ("; k get hpa -n a", Some("a")),
+            ("; k get no", Some("a")),
+        ] {
+            let command = Command::parse(&format!("$ kubectl get deploy,hpa -n a {next}")).unwrap();
+            assert_eq!(command.namespace_of(&Kind::Hpa), namespace, "{next}");
         }
     }
 

@@ -202,8 +202,9 @@ pub fn read_autoscaler_status(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Opti
         return None;
     }
     let is_status = |line: &&Line<'_>| !events::is_heading(line) && Command::parse(line.text).is_none();
-    let length = lines.iter().take_while(is_status).count();
-    let text = lines::join(&lines[..length]);
+    let text = status::own_part(&lines::join(lines.iter().take_while(is_status)));
+    let end = first.number as usize + text.lines().count();
+    let length = lines.partition_point(|line| (line.number as usize) < end);
     (paste.tap)(first.number, Item::Status(&text));
     status::read(&text, paste.source, Some(first.number.into()), paste.out);
     Some(length.max(1))

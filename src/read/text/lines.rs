@@ -12,6 +12,12 @@ pub struct Line<'a> {
     pub follows_blank: bool,
 }
 
+/// Whether a line of a YAML file stands for others. A comment, and the `...` that ends a document, are YAML's own.
+pub fn shortens_yaml(line: &str) -> bool {
+    let line = Line::of(line);
+    line.indent() > 0 && !line.text.starts_with('#') && line.is_ellipsis()
+}
+
 impl<'a> Line<'a> {
     /// A text that is tried as a line, and has no number.
     pub fn of(whole: &'a str) -> Self {

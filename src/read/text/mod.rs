@@ -21,6 +21,7 @@ mod wrapping;
 use command::Command;
 pub use embedded::CONDITION_START;
 use lines::Line;
+pub use lines::shortens_yaml;
 use paste::Paste;
 pub use stamps::is_stamped_output;
 

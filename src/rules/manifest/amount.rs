@@ -116,7 +116,7 @@ impl Amount<'_> {
             (Place::Target { metric, .. }, _) if metric.id.resource().is_none() => Unit::Other,
             (_, "cpu") => Unit::Cores,
             (_, name) if Quantity::counts_bytes(name) || name.ends_with("/requests.storage") => Unit::Bytes,
-            (_, name) if name.contains('/') && !name.contains("kubernetes.io/") => Unit::Devices,
+            (_, name) if Quantity::counts_devices(name) => Unit::Devices,
             (Place::Quota { .. }, "pods") => Unit::Devices,
             _ => Unit::Other,
         }

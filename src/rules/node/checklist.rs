@@ -84,8 +84,17 @@ fn checks(one: &Assessment<'_, '_>, points: &[&Point]) -> Option<Block> {
     let passed = if one.standing() == Standing::Unmanaged { Vec::new() } else { passed(one) };
     // A lone blocker would only repeat the verdict.
     let is_telling = blockers.len() > 1 || !passed.is_empty() || !one.overruled.is_empty();
-    let passed = passed.into_iter().map(|text| row("ok", text));
+    let passed = passed.into_iter().map(|text| row("ok", text)).chain(expendable(one).map(|text| row("ignored", text)));
     is_telling.then(|| Block::table(&[], passed.chain(blocked).chain(hidden).chain(overruled).chain(unknown)))
+}
+
+/// `describe node` counts them, and they are lost with the node.
+fn expendable(one: &Assessment<'_, '_>) -> Option<String> {
+    let scene = one.node.scene;
+    let pods = Some(scene.expendable_on(&one.node.id.name)).filter(|pods| !pods.is_empty())?;
+    let names = words::list_some(pods.iter().map(|pod| &pod.meta.id), 3);
+    let cutoff = scene.settings.priority_cutoff();
+    Some(format!("{names}: a pod with a priority below {cutoff} does not count, and ends with the node"))
 }
 
 fn passed(one: &Assessment<'_, '_>) -> Vec<String> {

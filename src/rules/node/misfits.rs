@@ -85,17 +85,12 @@ fn is_of_platform(requirement: &Requirement) -> bool {
     matches!(requirement.key.trim_start_matches("beta."), "kubernetes.io/arch" | "kubernetes.io/os")
 }
 
-/// An extended resource, such as `nvidia.com/gpu`.
-pub fn is_device(resource: &str) -> bool {
-    resource.contains('/')
-}
-
 fn make_room(resources: &[&str]) -> String {
     let requested = resources.iter().filter(|name| **name != PODS).collect_vec();
     let what = match requested.len() {
         0 if !resources.is_empty() => return "Raise the nodes' limit on pods (maxPods).".to_owned(),
         0 => "requests".to_owned(),
-        _ if requested.iter().all(|name| is_device(name)) => {
+        _ if requested.iter().all(|name| Quantity::counts_devices(name)) => {
             let devices = words::list(requested);
             return format!("Use nodes that have enough {devices}. They offer none until its device plugin runs.");
         }

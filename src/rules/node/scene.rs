@@ -54,7 +54,9 @@ pub struct Scene<'a> {
     pub halts: [OnceCell<Option<Finding>>; 2],
 
     /// The pods that an autoscaler takes notice of, by their node's name.
-    pods: HashMap<&'a str, Vec<&'a Pod>>,
+    pods: PodsByNode<'a>,
+    /// Those that cluster-autoscaler does not see.
+    expendable: PodsByNode<'a>,
     cluster: OnceCell<RefCell<Cluster<'a>>>,
     disproof: OnceCell<Option<Disproof>>,
 }
@@ -96,10 +98,12 @@ impl<'a> Scene<'a> {
                 .then_some(Program::ClusterAutoscaler),
             shows_autoscaler(evidence, Program::Karpenter).then_some(Program::Karpenter),
         ];
+        let [pods, expendable] = pods_by_node(evidence, &nodes, settings);
         Self {
             sole_autoscaler: autoscalers.into_iter().flatten().exactly_one().ok(),
             shows_autoscaler: autoscalers != [None, None] || evidence.all::<Installation>().next().is_some(),
-            pods: pods_by_node(evidence, &nodes, settings),
+            pods,
+            expendable,
             context,
             now: evidence.now(),
             nodes,
@@ -129,6 +133,10 @@ impl<'a> Scene<'a> {
 
     pub fn pods_on(&self, node: &str) -> &[&'a Pod] {
         self.pods.get(node).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn expendable_on(&self, node: &str) -> &[&'a Pod] {
+        self.expendable.get(node).map_or(&[], Vec::as_slice)
     }
 
     pub fn volume_of(&self, claim: &Claim) -> Option<&'a Volume> {
@@ -225,16 +233,18 @@ impl<'a> Scene<'a> {
     }
 }
 
-fn pods_by_node<'a>(evidence: &'a Evidence, nodes: &[&Node], settings: Settings<'_>) -> HashMap<&'a str, Vec<&'a Pod>> {
-    let mut pods = HashMap::<_, Vec<_>>::default();
+type PodsByNode<'a> = HashMap<&'a str, Vec<&'a Pod>>;
+
+/// Those that count, and the expendable ones.
+fn pods_by_node<'a>(evidence: &'a Evidence, nodes: &[&Node], settings: Settings<'_>) -> [PodsByNode<'a>; 2] {
+    let [mut counted, mut expendable] = <[PodsByNode<'a>; 2]>::default();
     for pod in evidence.all::<Pod>().filter(|pod| pod.spec.is_some() && !pod.is_finished()) {
         let Some(node) = pod.node.get() else { continue };
         let is_karpenters = || find(nodes, node).is_some_and(|place| nodes[place].node_pool().is_some());
-        if !settings.is_expendable(pod) || is_karpenters() {
-            pods.entry(node.as_str()).or_default().push(pod);
-        }
+        let pods = if settings.is_expendable(pod) && !is_karpenters() { &mut expendable } else { &mut counted };
+        pods.entry(node.as_str()).or_default().push(pod);
     }
-    pods
+    [counted, expendable]
 }
 
 fn find(nodes: &[&Node], name: &str) -> Option<usize> {

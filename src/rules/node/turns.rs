@@ -65,10 +65,9 @@ impl<'s> Turns<'s> {
             if let Some((_, first)) =
                 taken.filter(|(taken, _)| budget.disruptions_allowed.is_some_and(|allowed| *taken >= allowed))
             {
-                let why = format!("other idle nodes need PDB {} too", budget.meta.id);
-                let first = format!(
-                    "It waits its turn: nodes that are examined first, such as {first}, use up what the budget allows."
-                );
+                let why =
+                    format!("waits its turn: other idle nodes use up the evictions that PDB {} allows", budget.meta.id);
+                let first = format!("They are examined first, starting with {first}.");
                 let ids = [&pod.meta.id, &budget.meta.id];
                 return Some(
                     queue(node, &why).with(|finding| finding.related(ids).cite(budget.meta.origin.clone()).say(first)),

@@ -15,7 +15,7 @@ use crate::rules::Context;
 const ONE_SHUTDOWN: SignedDuration = SignedDuration::from_mins(1);
 
 pub fn last_word(context: &Context<'_>, subject: &ObjectRef, last: Option<&Change>) -> Statement {
-    without_count(context, subject)
+    (without_count(context, subject).map(|statement| gone(context, subject).unwrap_or(statement)))
         .or_else(|| deleted(context, subject))
         .or_else(|| deleted_in_log(context, subject, last))
         .or_else(|| gone(context, subject))
@@ -88,7 +88,7 @@ fn gone(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement> {
     let listing = evidence.listing(&subject.kind, subject.namespace()).filter(|_| is_missing)?;
     Some(Statement {
         confidence: Some(Confidence::Confirmed),
-        detail: vec![Block::Text("Only its events remain.".to_owned())],
+        detail: vec![Block::Text("Only records of it remain.".to_owned())],
         evidence: vec![listing.origin.clone()],
         ..Statement::new(format!("{subject} no longer exists."))
     })

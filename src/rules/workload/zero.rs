@@ -93,8 +93,18 @@ fn still_there(case: &Case<'_>, change: &Change) -> Finding {
         (None, Some(via)) if via.kind == Kind::CronJob => {
             undo.caution(format!("CronJob {} will scale it down again at its next run.", via.name))
         }
-        (None, _) => undo,
+        (None, _) => repeater(case, change)
+            .map(|who| changes::as_sentence(&format!("{who} has taken it to 0 before, and may do so again.")))
+            .into_iter()
+            .fold(undo, Fix::caution),
     })
+}
+
+/// Who made this change, if they have also made an earlier one to 0.
+fn repeater(case: &Case<'_>, change: &Change) -> Option<String> {
+    let who = changes::user(&change.actor)?;
+    let own = case.history.rescales().filter(|other| other.to == Some(0) && other.actor.user == change.actor.user);
+    (Change::occurrences(own) > 1).then_some(who)
 }
 
 fn undone(case: &Case<'_>, change: &Change, now: &Current) -> Finding {

@@ -28,7 +28,8 @@ fn a_pending_pod_is_tried_on_its_group() {
     let claim = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "missing"}}]);
     admin.kubectl(&format!("run stateful --image=app --overrides='{}'", json!({"spec": {"volumes": claim}})));
     paste_fix(&admin, &found(&admin, "pod/stateful", "scale-up-no-group-fits"), 0);
-    follow_gap(&admin, "pod/p", &log_with("Pod a/p is unschedulable"), "autoscaler-status");
+    let unschedulable = log_with(&format!("Pod {}/waiting is unschedulable", admin.namespace));
+    follow_gap(&admin, "pod/waiting", &unschedulable, "autoscaler-status");
     follow_gap(&admin, "node/n", &log_with("Skipping n - node group min size reached"), "objects");
 
     the_autoscalers_own_fixes_work(&admin);

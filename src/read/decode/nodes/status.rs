@@ -1,5 +1,6 @@
 //! The status that cluster-autoscaler writes to its ConfigMap: text up to 1.29, YAML since.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::base::time::GoTime;
@@ -11,6 +12,7 @@ use crate::objects::{Form, Meta};
 use crate::read::yaml;
 
 const TEXT_HEADING: &str = "Cluster-autoscaler status at ";
+const STARTING: &str = "Initializing";
 
 /// Whether a status begins at the start of this text.
 pub fn starts(rest: &str) -> bool {
@@ -66,17 +68,45 @@ fn bare_meta(source: &SourceName, line: Option<u64>) -> Meta {
 }
 
 fn parse(meta: Meta, text: &str, first_line: Option<u64>) -> Option<Status> {
-    if text.contains(TEXT_HEADING) || text.contains("Cluster-wide:") {
-        return Some(from_text(meta, text, first_line));
+    let own = own_part(text);
+    if is_text(text) {
+        return Some(from_text(meta, &own, first_line));
     }
     if !text.contains("autoscalerStatus:") && !text.contains("clusterWide:") {
         return None;
     }
     let mut document = None;
-    let own = yaml_part(text);
     yaml::documents(&own, first_line.and_then(|line| line.try_into().ok()).unwrap_or(1), |node| document = Some(node))
         .ok()?;
     Some(from_yaml(meta, document?.cursor()))
+}
+
+fn is_text(text: &str) -> bool {
+    text.contains(TEXT_HEADING) || text.contains("Cluster-wide:")
+}
+
+/// The status at the start of a paste, each line in its place, without the text among and after them.
+pub fn own_part(text: &str) -> String {
+    if is_text(text) { text_part(text) } else { yaml_part(text) }
+}
+
+/// Up to the events of its ConfigMap, or the `describe` of something else.
+fn text_part(text: &str) -> String {
+    const KEYS: [&str; 8] =
+        ["Cluster-wide", "NodeGroups", "Name", "Health", "ScaleUp", "ScaleDown", "LastProbeTime", "LastTransitionTime"];
+    let lines = text.lines().collect_vec();
+    let keys = lines.iter().map(|line| line.trim().split_once(':').map(|(key, _)| key)).collect_vec();
+    let is_end = |place: &usize| match keys[*place] {
+        Some("Name") => keys.get(place + 1).copied().flatten().is_some_and(|next| !KEYS.contains(&next)),
+        key => key == Some("Events"),
+    };
+    let end = (0..lines.len()).find(is_end).unwrap_or(lines.len());
+    let own = lines[..end].iter().zip(&keys).map(|(line, key)| {
+        let is_own =
+            key.is_some_and(|key| KEYS.contains(&key)) || line.contains(TEXT_HEADING) || line.trim() == STARTING;
+        if is_own { line } else { "" }
+    });
+    own.format("\n").to_string().trim_end().to_owned()
 }
 
 /// Up to the first line at the margin that is no key of the status.
@@ -152,7 +182,7 @@ fn from_text(meta: Meta, text: &str, first_line: Option<u64>) -> Status {
         meta,
         time: text.split_once(TEXT_HEADING).and_then(|(_, rest)| timestamp(rest)),
         is_yaml: false,
-        is_initializing: text.lines().any(|line| line.trim() == "Initializing"),
+        is_initializing: text.lines().any(|line| line.trim() == STARTING),
         is_unhealthy: false,
         registered: None,
         ready: None,
@@ -164,7 +194,6 @@ fn from_text(meta: Meta, text: &str, first_line: Option<u64>) -> Status {
         let state = value.split_whitespace().next();
         let number = |name| value.split([' ', '(', ')', ',']).find_map(|pair| pair.strip_prefix(name)?.parse().ok());
         match (key, status.groups.last_mut()) {
-            ("Events", _) => break,
             ("NodeGroups", _) => lists_groups = true,
             ("Name", _) if lists_groups => {
                 let origin = Origin::new(&status.meta.origin.source, first_line.map(|first| first + offset), "");

@@ -11,23 +11,29 @@ use crate::read::decode::meta::text;
 use crate::read::decode::pod::{arguments, given_to, variable};
 
 pub fn decode(meta: &Meta, document: Cursor<'_>) -> Option<Program> {
-    let (role, origin) = if meta.id.kind == Kind::CronJob {
-        script(meta, document)?
+    let ((role, origin), container) = if meta.id.kind == Kind::CronJob {
+        (script(meta, document)?, None)
     } else {
-        document.path("spec.template.spec.containers").items().find_map(|container| controller(meta, container))?
+        let containers = || document.path("spec.template.spec.containers").items();
+        let by_image = |it: Cursor<'_>| {
+            controller(meta, it, |name| it.at("image").text().is_some_and(|image| image.contains(name)))
+        };
+        let by_name = |it| controller(meta, it, |name| meta.id.name.ends_with(name));
+        let (found, container) = (containers().find_map(|it| Some((by_image(it)?, it))))
+            .or_else(|| containers().find_map(|it| Some((by_name(it)?, it))))?;
+        (found, text(container.at("name")))
     };
     // With the workload's own origin, it would be dropped as a copy.
     let own = meta.origin.saying(&format!("{} writes replicas", meta.origin.excerpt));
     Some(Program {
         meta: Meta { api_version: Text::default(), outline: None, origin: own, ..meta.clone() },
         role,
+        container: container.unwrap_or_default(),
         origin,
     })
 }
 
-fn controller(meta: &Meta, container: Cursor<'_>) -> Option<(Role, Origin)> {
-    let image = container.at("image").text().unwrap_or_default();
-    let is = |name: &str| image.contains(name) || meta.id.name.ends_with(name);
+fn controller(meta: &Meta, container: Cursor<'_>, is: impl Fn(&str) -> bool) -> Option<(Role, Origin)> {
     if is("cronhpa-controller") || is("cron-hpa-controller") {
         Some(cron_controller(meta, container))
     } else if is("kube-downscaler") || is("gokubedownscaler") {

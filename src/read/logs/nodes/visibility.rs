@@ -102,14 +102,18 @@ fn hold(reason: &Reason<'_>) -> Option<Hold> {
 fn no_scale_up(status: Cursor<'_>, entry: Entry<'_>, out: &mut Collector) {
     let of_group = |group: Cursor<'_>, is_skipped: bool| {
         let reason = Reason::at(group.at("reason"));
-        let words = reason.parameters.last().copied().unwrap_or(reason.id);
+        let words = match reason.parameters.as_slice() {
+            [] => reason.id.to_owned(),
+            [only] => (*only).to_owned(),
+            [_predicate, reasons @ ..] => reasons.join(", "),
+        };
         let name = group.path("mig.nodepool").or(group.path("mig.name")).text().map(Into::into);
         let cause = if is_skipped {
-            Cause::Closed(closure(words).unwrap_or(Closure::UnhealthyOrBackoff))
+            Cause::Closed(closure(&words).unwrap_or(Closure::UnhealthyOrBackoff))
         } else {
-            Cause::Refused(refusal(words))
+            Cause::Refused(refusal(&words))
         };
-        (Rejection { groups: 1, name, cause }, words.to_owned())
+        (Rejection { groups: 1, name, cause }, words)
     };
     let mut skipped = status.at("skippedMigs").items().map(|group| of_group(group, true)).collect_vec();
     let overall = Reason::at(status.at("reason"));

@@ -16,7 +16,7 @@ pub fn reading(text: &str) -> Failure {
         Failure::KindNotServed { kind: kind_in(error).map(Into::into), group: group_in(error).map(Into::into) }
     } else if error.contains(NO_PATH) {
         Failure::NoScale
-    } else if error.ends_with(NO_OBJECT) {
+    } else if is_not_found(error) {
         Failure::TargetNotFound(object_in(error))
     } else {
         Failure::ScaleUnreadable(refusal(error))
@@ -30,6 +30,11 @@ pub fn writing(text: &str) -> Failure {
 
 pub fn is_conflict(error: &str) -> bool {
     error.contains(CONFLICT) || error.contains("the object has been modified")
+}
+
+/// A refusal may end with a role, a webhook's service or a Secret that was not found.
+fn is_not_found(error: &str) -> bool {
+    error.ends_with(NO_OBJECT) && error.splitn(3, '"').nth(2).is_none_or(|after_name| after_name.trim() == NO_OBJECT)
 }
 
 fn refusal(error: &str) -> Option<Refusal> {
@@ -124,6 +129,7 @@ mod tests {
         for (error, target) in [
             ("Unauthorized", None),
             ("deployments.apps \"web\" is forbidden: User", Some(web())),
+            ("deployments.apps \"web\" is forbidden: RBAC: clusterrole \"hpa\" not found", Some(web())),
             ("etcdserver: request timed out", None),
             ("admission webhook \"gate.example.com\" denied the request", None),
             ("Get \"https://example.com/apis\": timeout", None),

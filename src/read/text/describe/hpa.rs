@@ -85,6 +85,7 @@ fn behavior(section: &Section<'_>, draft: &mut Draft) {
             Some(line) => rules
                 .on(line.number)
                 .set("stabilizationWindowSeconds", line.field().map(|(_, value)| first_word(value).0)),
+            None if lines.iter().any(Line::is_ellipsis) => continue,
             None => rules.set("stabilizationWindowSeconds", Absent),
         };
         draft.set(path, rules.with("policies", lines.iter().filter_map(policy).collect_vec()));

@@ -50,7 +50,9 @@ pub fn read(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
 
 fn add(kind: Option<&Kind>, rows: &[Row<'_>], paste: &mut Paste<'_>) {
     // `top pods --containers` has a row for each container.
-    let same_pod = |a: &Row<'_>, b: &Row<'_>| a.get("POD").is_some() && a.get("POD") == b.get("POD");
+    let same_pod = |a: &Row<'_>, b: &Row<'_>| {
+        a.get("POD").is_some() && ["NAMESPACE", "POD"].iter().all(|it| a.get(it) == b.get(it))
+    };
     for rows in rows.chunk_by(same_pod) {
         let row = &rows[0];
         let Some(cell) = row.get("POD").or(row.get("NAME")) else { continue };

@@ -52,7 +52,8 @@ pub fn fixes(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>
             let fix = if together.iter().all(|lack| is_unset(autoscaler, lack)) {
                 set_resources(target, name, &requests)
             } else {
-                let proviso = "If the template has one by now, leave it, and only replace the older pods.";
+                let proviso =
+                    "If the template has one by now, leave it: only older pods lack it, and new ones will not.";
                 Fix::new(format!("{advice} {proviso}")).edit(target, "edit", &[]).changing_pods_of(target)
             };
             if used(autoscaler, lack.resource, name).is_none() {

@@ -7,7 +7,7 @@ use super::prospects::{Fit, Outlook, Prospect};
 use super::templates::Templates;
 use super::wording::{citing, names, noun, program, table};
 use super::{EXPECTED, NO_GROUP_FITS, closed, hearsay, rejections};
-use crate::base::{Confidence, ObjectRef, Origin, shell, time};
+use crate::base::{Confidence, ObjectRef, Origin, Quantity, shell, time};
 use crate::controllers::nodes::expander;
 use crate::controllers::nodes::fit::Misfit;
 use crate::objects::Pod;
@@ -142,7 +142,7 @@ fn no_group_fits(id: &ObjectRef, outlook: &Outlook<'_>, are_some_untried: bool) 
     let cause = cause.map(|cause| format!(" The nearest miss: {cause}.")).unwrap_or_default();
     let summary = format!("{id} gets no node: it would not fit on a new node of any {noun}{scope}.{cause}");
     let mut finding = NO_GROUP_FITS.finding(id, summary).at_most(confidence).fix(fix);
-    if matches!(nearest, Some(Misfit::Resource { name, .. }) if !misfits::is_device(name)) {
+    if matches!(nearest, Some(Misfit::Resource { name, .. }) if !Quantity::counts_devices(name)) {
         finding = finding.say("A new node has its allocatable resources free, less what its DaemonSet pods request.");
     }
     let mut finding = citing(finding, &tried);

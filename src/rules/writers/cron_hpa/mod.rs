@@ -114,9 +114,10 @@ fn hold_at(size: i32, hpa: &Hpa) -> Fix {
     } else {
         (json!({"minReplicas": size}), "That lasts")
     };
+    let or_apply = if hpa.applied_bounds.is_some() { ", or the HPA's manifest is applied again" } else { "" };
     super::patch(format!("Hold it at {size} or more."), &hpa.meta, &json!({"spec": bounds}))
         .labelled("To hold it")
-        .caution(format!("{lasts} until a job with a smaller size runs."))
+        .caution(format!("{lasts} until a job with a smaller size runs{or_apply}."))
 }
 
 /// A scheduled scaler, as far as it was seen: the object, its runs, or both.

@@ -3,6 +3,8 @@
 //! An archive keeps names that come from here, so nothing that may be a flag's value, such as a token, may pass for an
 //! operand.
 
+use std::slice;
+
 use itertools::Itertools;
 
 use super::{Text, script};
@@ -45,11 +47,11 @@ impl Arguments {
     pub fn of_container<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let words = words.into_iter().collect_vec();
         let Some(place) = words.iter().position(|word| script::opens_script(word)) else { return Self::parse(words) };
-        let lines = &words[place + 1..];
-        // A script that passes its arguments on is followed by its own name, and then by them.
-        let (lines, passed) = match lines.iter().position(|line| line.contains("$@")) {
-            Some(last) => (&lines[..=last], &lines[last + 1..]),
-            None => (lines, &[][..]),
+        let is_name = |word: &str| matches!(word, "--" | "-" | "_") || word.chars().all(char::is_alphabetic);
+        let (lines, passed) = match &words[place + 1..] {
+            // A script that passes its arguments on is followed by its own name, and then by them.
+            [script, name, passed @ ..] if script.contains("$@") && is_name(name) => (slice::from_ref(script), passed),
+            lines => (lines, &[][..]),
         };
         let mut all = Self::default();
         for command in script::commands(lines).into_iter().chain([passed.iter().map(ToString::to_string).collect()]) {
@@ -101,6 +103,7 @@ mod tests {
             &["sh", "-ce", "/run --up='Mon-Fri 08:00-20:00'; sleep 5"],
             &["/run", "-config", "a;b", "--up", "Mon-Fri 08:00-20:00"],
             &["sh", "-aec", "exec /run \"$@\"", "--", "--up", "Mon-Fri 08:00-20:00"],
+            &["sh", "-c", "exec /run \"$@\" \\", "--up='Mon-Fri 08:00-20:00' --token=a"],
             &["/bin/sh", "-ec", "/run \\", "--up \"Mon-Fri 08:00-20:00\""],
         ] {
             let given = Arguments::of_container(words.iter().copied());

@@ -1,8 +1,10 @@
 //! A workload with everything that belongs to it: ReplicaSets, pods and autoscalers.
 
+use itertools::Itertools;
+
 use super::Evidence;
-use crate::base::{Kind, ObjectRef};
-use crate::objects::{Event, Object, Workload};
+use crate::base::{Kind, ObjectRef, Selector};
+use crate::objects::{Event, Object, Pod, Workload};
 
 #[derive(Clone, Debug)]
 pub struct Family<'a> {
@@ -20,6 +22,14 @@ impl<'a> Family<'a> {
     /// The best snapshot of the workload.
     pub fn workload(&self) -> Option<&'a Workload> {
         self.evidence.get(&self.root)
+    }
+
+    /// The pods that an HPA would measure: its own, and any other that the selector matches.
+    pub fn measured_pods(&self, selector: Option<&'a Selector>) -> Vec<&'a Pod> {
+        let matching = |selector| self.evidence.pods_matching(self.root.namespace(), selector);
+        let matched = selector.filter(|selector| !selector.is_empty()).into_iter().flat_map(matching);
+        let pods = self.all::<Pod>().chain(matched);
+        pods.filter(|pod| !pod.meta.is_manifest()).unique_by(|pod| &pod.meta.id).collect()
     }
 
     /// Every snapshot of the workload, best first.

@@ -8,7 +8,7 @@ use super::writers::{self, Writer};
 use super::{Actor, Cause, Change};
 use crate::base::{Confidence, Moment, Origin, Text};
 use crate::evidence::Family;
-use crate::objects::{Outcome, Part, Requested, Verb, Write};
+use crate::objects::{Outcome, Part, Requested, Verb, Write, agent};
 
 /// How far the clocks of two API servers, or a write and its effect, may lie apart.
 const SKEW: SignedDuration = SignedDuration::from_secs(5);
@@ -206,7 +206,7 @@ fn credit(change: &mut Change, write: &Write) {
 
 fn actor(write: &Write, writer: Option<&Writer>) -> Actor {
     let caller = &write.caller;
-    let named_itself = || caller.user_agent.as_deref().map(writers::program_of).map(Text::from);
+    let named_itself = || caller.user_agent.as_deref().map(agent::program_of).map(Text::from);
     Actor {
         user: Some(caller.user.clone()).filter(|user| !user.is_empty()),
         tool: writer.map(|writer| writer.tool.into()).or_else(named_itself).or_else(|| caller.field_manager.clone()),

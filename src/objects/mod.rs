@@ -3,6 +3,7 @@
 //!
 //! These are not k8s-openapi's types, which cannot tell a field that is absent from one that was not seen.
 
+pub mod agent;
 mod event;
 pub mod hpa;
 mod meta;

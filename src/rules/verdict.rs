@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::{Context, Diagnosis, manifest, workload};
+use super::{Context, Diagnosis, hpa, workload};
 use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, words};
 use crate::history::{Cause, Change};
 use crate::report::{Block, Finding, Lead, Mode, Severity, Statement, Tone, changes};
@@ -59,9 +59,6 @@ pub fn choose(
     let (verdict, reassurance) = match &mut lead {
         Lead::Finding(place) => {
             let finding = &mut all.findings[*place];
-            // A wrong unit would otherwise pass for the reason of a count that is right.
-            let count = all.all_clear.as_ref().filter(|it| it.is_harmless && *finding.rule == manifest::WRONG_UNIT);
-            finding.detail.extend(count.map(|count| Block::Text(format!("Its count is right: {}", count.summary))));
             finding.detail.append(&mut all.settings);
             (&mut finding.summary, finding.is_harmless.then_some("Nothing is broken. "))
         }
@@ -116,7 +113,12 @@ fn undone_drop(context: &Context<'_>, drop: &Change, last: &Change) -> Option<St
 
 fn of_many(context: &Context<'_>, subjects: &[ObjectRef], findings: &[Finding]) -> Statement {
     let nodes = subjects.iter().filter(|id| id.kind == Kind::Node).count();
-    let scope = [(subjects.len() - nodes, "workload"), (nodes, "node")].into_iter().filter(|(number, _)| *number > 0);
+    let unfound = findings.iter().filter(|finding| *finding.rule == hpa::TARGET_NOT_FOUND && finding.stands());
+    let unfound: HashSet<_> = unfound.map(|finding| context.evidence.root_of(&finding.subject)).collect();
+    let is_missing = |id: &&ObjectRef| unfound.contains(id) && context.evidence.objects_named(id).next().is_none();
+    let missing = subjects.iter().filter(|id| id.kind != Kind::Node).filter(is_missing).count();
+    let scope =
+        [(subjects.len() - nodes - missing, "workload"), (nodes, "node")].into_iter().filter(|(number, _)| *number > 0);
     let scope = words::list(scope.map(|(number, noun)| words::count(number, noun)));
     let problems = Tone::tally(findings, &[Tone::Error, Tone::Warning, Tone::Possible]);
     let limit = if context.evidence.skipped().iter().any(|part| part.line.is_some()) {

@@ -41,7 +41,7 @@ impl Keda {
     }
 
     pub fn min(&self) -> i32 {
-        self.object.min.value().unwrap_or(0)
+        self.object.min_count().unwrap_or_default()
     }
 
     pub fn has_fallback(&self) -> bool {

@@ -257,11 +257,16 @@ fn an_undo_that_was_taken_back_before_says_so() {
 #[test]
 fn a_wrong_unit_does_not_pass_for_the_reason_of_a_count() {
     let text = in_case("recorded/quantity-units", "deploy/milli -f objects.yaml");
-    assert!(text.contains("0.2") && text.contains("has the 2 pods that it needs"), "{text}");
+    assert!(text.starts_with("monitoring/milli has the 2 pods that it needs") && text.contains("0.2"), "{text}");
 }
 
 #[test]
 fn a_timeline_says_which_writers_are_unknown() {
     let text = in_case("recorded/hpa-at-zero", "timeline -n notify -f controller-manager.log");
     assert!(text.contains("1 by HPA mailer and 1 by an unknown writer"), "{text}");
+}
+
+#[test]
+fn a_missing_target_is_no_workload() {
+    assert!(in_case("recorded/hpa-wiring", "scan -f objects.yaml -f events.json").contains("in 4 workloads."));
 }

@@ -174,6 +174,12 @@ fn a_ci_log_is_not_taken_for_a_programs_log() {
 }
 
 #[test]
+fn a_word_shortens_no_yaml_file() {
+    use kubectl_whyscale::read::text::shortens_yaml;
+    assert!(["    omitted.", "  - truncated", "  # ...", "..."].iter().all(|line| !shortens_yaml(line)));
+}
+
+#[test]
 fn any_mark_shortens_a_yaml_file() {
     for mark in ["...", "[...]", "<snip>", "…"] {
         let yaml =

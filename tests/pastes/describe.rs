@@ -218,4 +218,5 @@ fn a_window_that_was_left_out_is_unknown() {
         object::<Hpa>(&read(&paste).seen, "web").behavior().unwrap().is_partial
     };
     assert!(is_partial("...") && !is_partial("Select Policy: Max"));
+    assert!(!is_partial("Select Policy: Disabled\n    ..."));
 }

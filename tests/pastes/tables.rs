@@ -194,3 +194,12 @@ staging     redis-0   redis   5m           20Mi
 ";
     assert_eq!(names(&read(top).seen).len(), 2);
 }
+
+#[test]
+fn rows_of_chained_commands_are_not_given_one_namespace() {
+    let table = "NAME   READY   UP-TO-DATE   AVAILABLE   AGE\nweb    2/2     2            2           9d\n";
+    let seen =
+        |second| read(&format!("$ kubectl get deploy -n a; kubectl get deploy -n {second}\n{table}{table}")).seen;
+    assert!(names(&seen("b")).is_empty() && seen("b").skipped[0].reason.contains("several namespaces"));
+    assert_eq!(names(&seen("a"))[0], "deploy a/web");
+}

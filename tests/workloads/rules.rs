@@ -251,6 +251,14 @@ fn a_server_side_apply_may_keep_the_count_once_unpinned() {
 }
 
 #[test]
+fn a_manifest_without_a_count_outweighs_the_last_one_applied() {
+    let live = deployment(2).with(last_applied(&json!({"replicas": 2})));
+    let manifest =
+        json!({"metadata": {"uid": null, "creationTimestamp": null}, "spec": {"replicas": null}, "status": null});
+    assert_eq!(found("replicas-pinned-with-autoscaler", &[live, deployment(2).with(manifest), hpa()]), None);
+}
+
+#[test]
 fn a_pin_at_zero_has_no_drop_to_warn_of() {
     let caution = |count| {
         let pinned = deployment(count).with(last_applied(&json!({"replicas": count})));

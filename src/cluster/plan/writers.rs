@@ -15,7 +15,12 @@ impl Round<'_> {
         // A CronHPA's jobs run in the time zone of its controller.
         let controllers = self.objects().filter_map(|object| Vendor::of_group(object.meta().api_group()).controller());
         for controller in controllers.unique() {
-            self.want_served("apps/deployments", Some("kube-system"), Part::Named(controller.into()), Need::Optional);
+            self.want_served(
+                "apps/deployments",
+                Some(Vendor::CONTROLLER_NAMESPACE),
+                Part::Named(controller.into()),
+                Need::Optional,
+            );
         }
         if namespace.is_none() {
             return;

@@ -62,7 +62,13 @@ pub fn pod_request<'a>(
     }
 }
 
-/// The same, once admission has filled in the requests that the spec leaves out.
+/// The specs of the running pods, which have what admission added; or the template's, where none was seen.
+pub fn specs_in_force<'a>(pods: &[&'a Pod], template: Option<&'a PodSpec>) -> Vec<&'a PodSpec> {
+    let specs: Vec<_> = pods.iter().filter(|pod| pod.is_active()).filter_map(|pod| pod.spec.as_ref()).collect();
+    if specs.is_empty() { Vec::from_iter(template) } else { specs }
+}
+
+/// Like [`pod_request`], once admission has filled in the requests that the spec leaves out.
 pub fn admitted_request(spec: &PodSpec, metric: &Metric, ranges: &[&LimitRange]) -> Option<i64> {
     let resource = metric.utilization_of()?;
     pod_request(spec, metric, |container| admission::request(container, resource, ranges))

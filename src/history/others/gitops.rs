@@ -40,11 +40,19 @@ pub fn application_of<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Option<Mana
     }
 }
 
-/// The count that a deploy restores, from a manifest or from the last one applied.
+/// The count that a deploy restores.
 pub fn manifest_count(family: &Family<'_>) -> Known<i32> {
-    let manifests = family.workloads().filter(|workload| workload.meta.is_manifest()).map(|manifest| manifest.replicas);
+    declared_count(family).map(|(count, _)| count)
+}
+
+/// The same, with its place: in any manifest that has one or, where none was seen, in the last one applied.
+pub fn declared_count(family: &Family<'_>) -> Known<(i32, Origin)> {
+    let manifests = family.workloads().filter(|workload| workload.meta.is_manifest());
+    let manifests = manifests.sorted_by_key(|manifest| manifest.replicas.is_absent());
+    let manifests =
+        manifests.map(|manifest| manifest.replicas.map(|count| (count, manifest.meta.cite("spec.replicas"))));
     let applied = family.workloads().filter_map(|workload| workload.last_applied.as_ref());
-    let applied = applied.map(|applied| applied.replicas.map_or(Known::Absent, Known::Is));
+    let applied = applied.map(|it| it.replicas.map_or(Known::Absent, |count| Known::Is((count, it.origin.clone()))));
     manifests.chain(applied).find(|count| !count.is_unknown()).unwrap_or_default()
 }
 

@@ -12,7 +12,7 @@ mod timed;
 mod zone;
 
 pub use downscaler::{Downscaling, EXCLUDE};
-pub use gitops::{Managed, application_of, manifest_count};
+pub use gitops::{Managed, application_of, declared_count, manifest_count};
 pub use keda::why as why_keda;
 pub use keepers::{Keeper, Keeping, is_reversal, keepers};
 pub use scripts::{Rerun, rerun};

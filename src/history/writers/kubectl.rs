@@ -2,19 +2,14 @@
 
 use super::{
     KUBECTL, KUBECTL_APPLY, KUBECTL_CREATE, KUBECTL_EDIT, KUBECTL_PATCH, KUBECTL_REPLACE, KUBECTL_SCALE,
-    KUBECTL_SERVER_SIDE, OC, OC_APPLY, OC_SCALE, Writer, program_of,
+    KUBECTL_SERVER_SIDE, OC, OC_APPLY, OC_SCALE, Writer,
 };
 use crate::history::Cause;
+use crate::objects::agent::{is_kubectl, program_of};
 use crate::objects::{Part, Verb, Write};
 
-/// Version managers and distributions rename the binary: `kubectl.1.29`, `kubectl-v1.30.2`.
-pub fn is_program(name: &str) -> bool {
-    let is_version = |rest: &str| rest.trim_start_matches(['.', '-', '_', 'v']).starts_with(char::is_numeric);
-    name == "oc" || name.strip_prefix("kubectl").is_some_and(|rest| rest.is_empty() || is_version(rest))
-}
-
 pub fn is_manager(name: &str) -> bool {
-    is_program(program_of(name)) || name.starts_with("kubectl-")
+    is_kubectl(name) || name.starts_with("kubectl-")
 }
 
 pub fn of_write(write: &Write) -> &'static Writer {

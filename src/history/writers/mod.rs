@@ -7,6 +7,7 @@ pub use table::*;
 
 use super::Cause;
 use crate::base::{Kind, Origin};
+use crate::objects::agent::{holds_controller_manager, is_controller_manager, is_kubectl, program_of};
 use crate::objects::{Caller, FieldOwner, Meta, Part, Write, service_account};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -73,7 +74,7 @@ pub fn of_write(write: &Write) -> Option<&'static Writer> {
     let caller = &write.caller;
     let agent = caller.user_agent.as_deref().map(program_of);
     let by_account = || of_account(caller);
-    if agent.is_some_and(kubectl::is_program) {
+    if agent.is_some_and(is_kubectl) {
         let wrapper = by_account().filter(|writer| writer.runs_kubectl);
         return wrapper.or(Some(kubectl::of_write(write)));
     }
@@ -111,26 +112,16 @@ pub fn is_follower(write: &Write) -> bool {
     const FOLLOWERS: [&str; 4] =
         ["deployment-controller", "deploymentconfig-controller", "generic-garbage-collector", "namespace-controller"];
     let is_generated = matches!(write.subject.kind, Kind::ReplicaSet | Kind::ReplicationController);
-    let agent = write.caller.user_agent.as_deref().map(program_of);
+    let agent = write.caller.user_agent.as_deref().unwrap_or_default();
     match service_account(&write.caller.user) {
         // OpenShift's deployer pods resize ReplicationControllers; elsewhere it is a common name for a pipeline.
         Some((_, "deployer")) => write.subject.kind == Kind::ReplicationController,
         Some(("kube-system" | "openshift-infra", name)) if FOLLOWERS.contains(&name) => true,
-        _ if agent.is_some_and(holds_controller_manager) || write.caller.user == "system:kube-controller-manager" => {
+        _ if is_controller_manager(&write.caller.user, agent) => {
             write.part != Part::Scale && write.subject.kind != Kind::Hpa
         }
         _ => is_generated && of_write(write) == Some(&ROLLOUTS),
     }
-}
-
-/// k3s and MicroK8s run it inside their one binary, and its clients take that binary's name.
-fn holds_controller_manager(program: &str) -> bool {
-    matches!(program, "kube-controller-manager" | "k3s" | "kubelite")
-}
-
-pub(super) fn program_of(user_agent: &str) -> &str {
-    let program = user_agent.split(['/', ' ']).next().unwrap_or_default();
-    program.strip_suffix(".exe").unwrap_or(program)
 }
 
 fn of_program(name: &str) -> Option<&'static Writer> {

@@ -58,19 +58,23 @@ impl ScaledObject {
 
     /// The count while no trigger is active.
     pub fn resting_count(&self) -> Option<i32> {
-        let count = self.idle.value().or(self.min.or_default_to(0))?;
+        let count = self.idle.value().or(self.min_count())?;
         Some(if self.has_only_resource_triggers() { count.max(1) } else { count })
     }
 
     /// That count, where it is below its HPA's minimum, so that KEDA itself takes the workload there.
     pub fn idle_count(&self) -> Option<i32> {
-        let is_below = self.idle.get().is_some() || self.min.or_default_to(0) == Some(0);
+        let is_below = self.idle.get().is_some() || self.min_count() == Some(0);
         self.resting_count().filter(|_| is_below && !self.has_only_resource_triggers())
     }
 
     /// Then nothing could start a pod again, so KEDA never goes to 0.
     pub fn has_only_resource_triggers(&self) -> bool {
         !self.triggers.is_empty() && self.triggers.iter().all(Trigger::is_resource)
+    }
+
+    pub fn min_count(&self) -> Option<i32> {
+        self.min.or_default_to(0)
     }
 
     pub fn max_count(&self) -> Option<i32> {

@@ -9,6 +9,7 @@ use super::shapes;
 use crate::base::Text;
 use crate::base::tree::Cursor;
 use crate::objects::Caller;
+use crate::objects::agent::{is_controller_manager, is_kubectl};
 use crate::objects::service_account;
 use crate::read::decode::meta::text;
 use crate::read::lock;
@@ -39,7 +40,7 @@ fn decode(record: Cursor<'_>, request: &Request<'_>) -> Caller {
     let user_agent = text(record.at("userAgent"));
     // Without a URI, and before 1.19, only its body tells `kubectl apply` from `kubectl patch`.
     let is_apply = request.verb == "patch"
-        && user_agent.as_ref().is_some_and(|agent| agent.starts_with("kubectl"))
+        && user_agent.as_deref().is_some_and(is_kubectl)
         && shapes::records_last_applied(record.at("requestObject"));
     Caller {
         impersonated: text(record.path("impersonatedUser.username")),
@@ -80,7 +81,7 @@ pub fn tends_pods(user: &str, agent: &str) -> bool {
 
 /// Which part of kube-controller-manager this is. Where all share one user, the end of the user agent tells them apart.
 pub fn controller<'a>(user: &'a str, agent: &'a str) -> Option<&'a str> {
-    let is_shared = matches!(user, "system:kube-controller-manager" | "aksService");
+    let is_shared = is_controller_manager(user, agent);
     let own = service_account(user).filter(|(namespace, _)| *namespace == "kube-system").map(|(_, name)| name);
     own.or_else(|| agent.rsplit(['/', ':']).next().filter(|_| is_shared))
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::base::tree::{Cursor, Node, Value};
+use crate::objects::agent::is_kubectl;
 use crate::objects::{Part, Requested, Verb};
 use crate::read::decode::{self, body};
 use crate::read::json;
@@ -126,7 +127,7 @@ fn kubectl_manager(payload: Cursor<'_>) -> Option<&str> {
     let sets_count = matches!(body::requested(payload.at("request"), Verb::Patch, Part::Main), Requested::Set(_));
     let owners = payload.path("response.metadata.managedFields").items().filter(|entry| body::owns_replicas(*entry));
     let manager = owners.exactly_one().ok()?.at("manager").text()?;
-    (is_patch && sets_count && agent.starts_with("kubectl") && manager.starts_with("kubectl-")).then_some(manager)
+    (is_patch && sets_count && is_kubectl(agent) && manager.starts_with("kubectl-")).then_some(manager)
 }
 
 pub fn google_path(resource_name: &str) -> String {

@@ -15,6 +15,8 @@ pub struct Command {
     is_filtered: bool,
     /// Through a program such as `grep`, which may have dropped any line.
     pub is_piped: bool,
+    /// What a later command on its line asks for too, in another namespace.
+    mixed: Vec<Kind>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,11 +73,21 @@ impl Command {
 
     /// Nothing shows where the next command's output begins, so of a kind that both ask for, only what they share holds.
     fn followed_by(self, next: Self) -> Self {
-        if !next.kinds.iter().any(|kind| self.kinds.contains(kind)) {
+        let shared = next.kinds.iter().filter(|kind| self.kinds.contains(kind));
+        if shared.clone().next().is_none() {
             return self;
         }
+        let is_elsewhere = |kind: &&Kind| next.namespace != self.namespace && !kind.is_cluster_scoped();
+        let mixed = self.mixed.iter().chain(shared.filter(is_elsewhere)).cloned().collect();
         let namespace = next.namespace.filter(|namespace| self.namespace.as_ref() == Some(namespace));
-        Self { namespace, names: Vec::new(), is_filtered: true, is_piped: self.is_piped || next.is_piped, ..self }
+        Self {
+            namespace,
+            mixed,
+            names: Vec::new(),
+            is_filtered: true,
+            is_piped: self.is_piped || next.is_piped,
+            ..self
+        }
     }
 
     fn of_words<'a>(words: impl Iterator<Item = &'a str>) -> Option<Self> {
@@ -124,6 +136,11 @@ impl Command {
     pub fn namespace_of(&self, kind: &Kind) -> Option<&str> {
         let is_own = self.kinds.iter().any(|asked| asked == kind || kind.answers_to(&asked.short()));
         self.namespace.as_deref().filter(|_| is_own && !self.spans_namespaces)
+    }
+
+    /// Why rows of this kind that show no namespace cannot be used, if they are of several.
+    pub fn mixture_of(&self, kind: &Kind) -> Option<&'static str> {
+        self.mixed.contains(kind).then_some("rows of several namespaces; paste each command above its own output")
     }
 
     pub fn only_kind(&self) -> Option<&Kind> {

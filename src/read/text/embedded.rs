@@ -1,12 +1,15 @@
 //! Finds where YAML and JSON start and end among other text.
 
+use std::iter;
+
 use itertools::Itertools;
 
 use super::command::Command;
 use super::draft::Draft;
 use super::lines::{self, Line};
 use super::paste::{Fragment, Paste};
-use super::{Format, Item, describe, events};
+use super::values::first_word;
+use super::{Format, Item, describe};
 use crate::base::tree::{Node, Value};
 use crate::base::{Kind, ObjectRef};
 use crate::read::decode::nodes::status;
@@ -201,8 +204,10 @@ pub fn read_autoscaler_status(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Opti
     if !status::starts(&lines::join(lines.iter().take(2))) {
         return None;
     }
-    let is_status = |line: &&Line<'_>| !events::is_heading(line) && Command::parse(line.text).is_none();
-    let text = status::own_part(&lines::join(lines.iter().take_while(is_status)));
+    // A loop prints one status after another.
+    let opening = first_word(first.text).0;
+    let may_be_own = |line: &&Line<'_>| first_word(line.text).0 != opening && Command::parse(line.text).is_none();
+    let text = status::own_part(&lines::join(iter::once(first).chain(lines[1..].iter().take_while(may_be_own))));
     let end = first.number as usize + text.lines().count();
     let length = lines.partition_point(|line| (line.number as usize) < end);
     (paste.tap)(first.number, Item::Status(&text));

@@ -12,10 +12,14 @@ pub struct Line<'a> {
     pub follows_blank: bool,
 }
 
-/// Whether a line of a YAML file stands for others. A comment, and the `...` that ends a document, are YAML's own.
+/// Whether a line of a YAML file stands for others. A comment, a bare word, and the `...` that ends a document,
+/// are YAML's own.
 pub fn shortens_yaml(line: &str) -> bool {
     let line = Line::of(line);
-    line.indent() > 0 && !line.text.starts_with('#') && line.is_ellipsis()
+    line.indent() > 0
+        && !line.text.starts_with(|c: char| c.is_alphabetic() || c == '#')
+        && !line.text.starts_with("- ")
+        && line.is_ellipsis()
 }
 
 impl<'a> Line<'a> {

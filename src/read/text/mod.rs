@@ -56,7 +56,7 @@ pub enum Item<'a> {
     /// Shortened YAML has no form of its own.
     Object(&'a Node<'a>, Option<Form>),
     Event(&'a Said<'a>),
-    /// The status of cluster-autoscaler, and whatever follows it.
+    /// The status of cluster-autoscaler.
     Status(&'a str),
 }
 

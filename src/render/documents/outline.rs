@@ -161,7 +161,7 @@ fn changes(report: &Report) -> Vec<Part> {
     let table = |rows| Part::Table { header: header.clone(), rows };
     let earlier =
         unless_empty(rows, |rows| Part::Folded(words::count(rows.len(), "earlier change"), vec![table(rows)]));
-    let caveats = caveats.into_iter().map(|caveat| Part::Paragraph(caveat.to_owned()));
+    let caveats = caveats.into_iter().map(Part::Paragraph);
     earlier.into_iter().chain(unless_empty(latest, table)).chain(caveats).collect()
 }
 

@@ -80,7 +80,7 @@ pub struct ChangeTable {
     /// How many earlier changes were left out.
     pub hidden: usize,
     /// What to say under it.
-    pub caveats: Vec<&'static str>,
+    pub caveats: Vec<String>,
 }
 
 impl ChangeTable {
@@ -139,7 +139,7 @@ impl ChangeTable {
     }
 }
 
-fn caveats(report: &Report, times: &TimeColumn<'_>) -> Vec<&'static str> {
+fn caveats(report: &Report, times: &TimeColumn<'_>) -> Vec<String> {
     const MIXED: &str =
         "Each source keeps its own time (\"ago\" is from when it was saved), so their order is a guess.";
     const BROKEN: &str = "The counts do not join up: the evidence lacks some changes in between.";
@@ -148,7 +148,12 @@ fn caveats(report: &Report, times: &TimeColumn<'_>) -> Vec<&'static str> {
         && changes.iter().map(|change| &change.subject).all_equal()
         && changes.iter().all(|change| change.count == 1)
         && changes.iter().tuple_windows().any(|(a, b)| !a.leads_to(b));
-    [times.is_mixed.then_some(MIXED), is_broken.then_some(BROKEN)].into_iter().flatten().collect()
+    let rough = changes.iter().filter_map(shown_moment).filter(|time| time.is_rough() && time.basis != Basis::Age);
+    let rough = rough.map(|time| time.slack).max();
+    let rough =
+        rough.map(|slack| format!("A time with ~ comes from a rounded age, and may be off by {}.", time::span(slack)));
+    let fixed = [times.is_mixed.then_some(MIXED), is_broken.then_some(BROKEN)];
+    fixed.into_iter().flatten().map(str::to_owned).chain(rough).collect()
 }
 
 /// Who may have made one subject's changes that have no writer, and why.

@@ -15,9 +15,14 @@ impl Screen<'_> {
         let gaps = self.first_rows(&report.gaps_by_command(), gap_row, |more| {
             prose("Not seen", format!("-v lists {}.", words::count(more, "more gap")))
         });
+        let is_terse = !self.style.is_verbose;
+        let runs = report.skipped.chunk_by(|a, b| is_terse && a.reason == b.reason && a.line.or(b.line).is_none());
         let skipped = self.first_rows(
-            &report.skipped,
-            |skipped| prose("Skipped", skipped.to_string()),
+            &runs.collect_vec(),
+            |run| match run {
+                [only] => prose("Skipped", only.to_string()),
+                _ => prose("Skipped", format!("{} files, which -v lists: {}", run.len(), run[0].reason)),
+            },
             |more| prose("Skipped", format!("-v lists {more} more.")),
         );
         self.page.rows(&[gaps, skipped].concat());

@@ -1,7 +1,5 @@
 //! The pods that an HPA measures, and the template that they come from.
 
-use itertools::Itertools;
-
 use super::Autoscaler;
 use crate::base::{Kind, ObjectRef, Selector, shell};
 use crate::evidence::Naming;
@@ -25,10 +23,7 @@ impl<'a> Autoscaler<'a> {
     }
 
     pub fn measured_pods(&self) -> Vec<&'a Pod> {
-        let matching = |selector| self.case.evidence.pods_matching(self.id.namespace(), selector);
-        let matched = self.selector().into_iter().flat_map(matching);
-        let pods = self.case.family.all::<Pod>().chain(matched);
-        pods.filter(|pod| !pod.meta.is_manifest()).unique_by(|pod| &pod.meta.id).collect()
+        self.case.family.measured_pods(self.selector())
     }
 
     /// Whether its pods were seen, and none has started.

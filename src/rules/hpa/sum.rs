@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Autoscaler;
 use crate::base::{Confidence, Origin, words};
-use crate::controllers::hpa::{Aim, Gauge, Proposal, Tolerance, admitted_request, leader};
+use crate::controllers::hpa::{Aim, Gauge, Proposal, Tolerance, admitted_request, leader, specs_in_force};
 use crate::objects::PodSpec;
 use crate::objects::hpa::{Activity, Hpa, Limited};
 use crate::report::{Finding, Rule};
@@ -108,12 +108,8 @@ impl<'a> Sum<'a> {
 
     /// A figure that all running pods share, injected containers included; or the template's, where none was seen.
     pub fn of_one_pod<T: PartialEq>(&self, figure: impl Fn(&PodSpec) -> Option<T>) -> Option<T> {
-        let mut specs =
-            self.autoscaler.pods.iter().filter(|pod| pod.is_active()).filter_map(|pod| pod.spec.as_ref()).peekable();
-        match specs.peek() {
-            Some(_) => specs.map(figure).all_equal_value().ok()?,
-            None => figure(self.autoscaler.template()?.1),
-        }
+        let specs = specs_in_force(&self.autoscaler.pods, self.autoscaler.template().map(|(_, spec)| spec));
+        specs.into_iter().map(figure).all_equal_value().ok()?
     }
 
     pub fn name_of(&self, term: &Term<'_>) -> String {

@@ -1,4 +1,7 @@
+use itertools::Itertools;
+
 use super::amount::{Amount, CORE, MEBIBYTE, Place, Unit};
+use super::as_risk;
 use super::{limits, templates};
 use crate::base::{Confidence, Quantity};
 use crate::controllers::admission::{self, Side};
@@ -76,7 +79,16 @@ pub fn check(case: &Case<'_>, amount: &Amount<'_>) -> Option<Finding> {
         .at_most(slip.confidence)
         .say(format!("{} has {}.", amount.quantity, meaning_of(amount)))
         .fix(meant_percentage(amount).unwrap_or_else(|| slip.fix(amount)));
-    Some(symptoms.into_iter().fold(finding, Finding::explains))
+    let finding = symptoms.into_iter().fold(finding, Finding::explains);
+    Some(if !slip.is_too_large && is_unmeasured_request(case, amount) { as_risk(case, finding) } else { finding })
+}
+
+/// A request of a resource that the workload's HPA does not scale on.
+fn is_unmeasured_request(case: &Case<'_>, amount: &Amount<'_>) -> bool {
+    let ignores =
+        |hpa: &Hpa| hpa.has_all_metrics && hpa.metrics.iter().all(|it| it.id.resource() != Some(amount.resource));
+    matches!(amount.place, Place::Pod { side: Side::Request, .. })
+        && case.family.all::<Hpa>().exactly_one().is_ok_and(ignores)
 }
 
 /// Pods that run with a large request prove that the cluster has such machines.

@@ -243,7 +243,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
                 self.point(&POD_UNREPLICATED, "has no controller", IRREPLACEABLE, [fix])
             }
             _ => {
-                let reason = "It is a bare pod, or an operator's. The autoscaler evicts neither.";
+                let reason = "It is a bare pod or, unless a flag trusts every controller, an operator's.";
                 let fix = fix(Some("Once evicted, a bare pod is gone for good."));
                 self.point(&POD_UNREPLICATED, "has no controller that the autoscaler trusts", reason, [fix])
             }

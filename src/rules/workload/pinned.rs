@@ -1,6 +1,6 @@
 use super::autoscalers;
-use crate::base::{Confidence, Origin, shell, words};
-use crate::history::others::application_of;
+use crate::base::{Confidence, Known, Origin, shell, words};
+use crate::history::others::{application_of, declared_count};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};
 use crate::objects::hpa::Hpa;
@@ -41,18 +41,11 @@ pub struct Pin {
 }
 
 pub fn pin(case: &Case<'_>) -> Option<Pin> {
-    let (manifests, observed): (Vec<_>, Vec<_>) =
-        case.family.workloads().partition(|workload| workload.meta.is_manifest());
-    let in_manifest = |workload: &Workload| {
-        let count = workload.replicas.value()?;
-        Some(Pin {
-            count,
-            origin: workload.meta.cite("spec.replicas"),
-            writer: None,
-            confidence: Confidence::Confirmed,
-        })
-    };
-    manifests.into_iter().find_map(in_manifest).or_else(|| observed.into_iter().find_map(pin_in_cluster))
+    match declared_count(&case.family) {
+        Known::Is((count, origin)) => Some(Pin { count, origin, writer: None, confidence: Confidence::Confirmed }),
+        Known::Absent => None,
+        Known::Unknown => case.family.workloads().find_map(pin_by_owner),
+    }
 }
 
 /// Whether a change ends at the number that a deploy restores.
@@ -60,15 +53,7 @@ pub fn is_restored_by(case: &Case<'_>, change: &Change) -> bool {
     pin(case).is_some_and(|pin| Some(pin.count) == change.to)
 }
 
-fn pin_in_cluster(workload: &Workload) -> Option<Pin> {
-    if let Some(applied) = &workload.last_applied {
-        return Some(Pin {
-            count: applied.replicas?,
-            origin: applied.origin.clone(),
-            writer: None,
-            confidence: Confidence::Confirmed,
-        });
-    }
+fn pin_by_owner(workload: &Workload) -> Option<Pin> {
     workload.replica_owners().find_map(|owner| {
         let writer = writers::of_field_owner(owner).filter(|writer| writer.cause.is_deploy())?;
         // `kubectl create` is run once, and leaves no manifest to apply again.

@@ -1,5 +1,6 @@
 use super::{ROLLOUT_NOT_SCALE_DOWN, autoscalers, that_was};
 use crate::base::{Confidence, Kind, Source, words};
+use crate::history::others::rerun;
 use crate::history::{Cause, Change, Current};
 use crate::objects::Workload;
 use crate::objects::hpa::Hpa;
@@ -100,19 +101,21 @@ fn still_there(case: &Case<'_>, change: &Change) -> Finding {
     })
 }
 
-/// Who made this change, if they have also made an earlier one to 0.
+/// Who made this change, if they have also made an earlier one to 0. A CronJob that will is named in their place.
 fn repeater(case: &Case<'_>, change: &Change) -> Option<String> {
-    let who = changes::user(&change.actor)?;
-    let own = case.history.rescales().filter(|other| other.to == Some(0) && other.actor.user == change.actor.user);
+    let who = changes::user(&change.actor).filter(|_| rerun(case.evidence, &case.family.root, 0).is_none())?;
+    let is_own = |other: &&Change| other.to == Some(0) && changes::user(&other.actor).as_ref() == Some(&who);
+    let own = case.history.rescales().filter(is_own);
     (Change::occurrences(own) > 1).then_some(who)
 }
 
 fn undone(case: &Case<'_>, change: &Change, now: &Current) -> Finding {
     let advice = change.writer.and_then(|writer| writer.advice).unwrap_or("There is nothing to undo.");
+    let back = if now.is_observed { "is back" } else { "was last seen back" };
     told(case, change)
         .at_most(change.confidence)
         .active(false)
-        .say(format!("{}It is back at {}.", that_was(case, change), now.count))
+        .say(format!("{}It {back} at {}.", that_was(case, change), now.count))
         .fix(Fix::new(advice))
 }
 

@@ -68,7 +68,8 @@ fn repository_and_tag(image: &str) -> (&str, &str) {
 fn flags(container: Cursor<'_>) -> Vec<(Text, Text)> {
     let kept = |(name, value): (Text, Text)| {
         let name = name.strip_prefix("--").filter(|name| KEPT_FLAGS.iter().any(|start| name.starts_with(start)))?;
-        Some((name.into(), value))
+        // None of them takes several words, and the next may be another flag.
+        Some((name.into(), value.split_whitespace().next().unwrap_or_default().into()))
     };
     given_to(container).flags.into_iter().filter_map(kept).collect()
 }

@@ -74,6 +74,7 @@ fn metrics(sheet: &Sheet<'_>) -> Option<Vec<Metric>> {
 
 fn behavior(section: &Section<'_>, draft: &mut Draft) {
     let starts_direction = |line: &Line<'_>| line.text.starts_with("Scale ");
+    let is_disabled = |line: &Line<'_>| line.field() == Some(("Select Policy", "Disabled"));
     for lines in section.body.chunk_by(|_, next| !starts_direction(next)) {
         let path = match lines[0].text {
             "Scale Up:" => "spec.behavior.scaleUp",
@@ -85,7 +86,8 @@ fn behavior(section: &Section<'_>, draft: &mut Draft) {
             Some(line) => rules
                 .on(line.number)
                 .set("stabilizationWindowSeconds", line.field().map(|(_, value)| first_word(value).0)),
-            None if lines.iter().any(Line::is_ellipsis) => continue,
+            // Its window may be what was left out, and matters unless nothing moves at all.
+            None if lines.iter().any(Line::is_ellipsis) && !lines.iter().any(is_disabled) => continue,
             None => rules.set("stabilizationWindowSeconds", Absent),
         };
         draft.set(path, rules.with("policies", lines.iter().filter_map(policy).collect_vec()));

@@ -102,6 +102,10 @@ fn attribute(rows: Vec<Row>, described: Option<&ObjectRef>, paste: &mut Paste<'_
     let of_block = told.unique().exactly_one().ok().filter(|_| paste.command.verb != Verb::Get);
     let of_keda = subject::kind_of_keda(&rows);
     for row in rows {
+        if let Some(mixture) = paste.command.mixture_of(&Kind::Event).filter(|_| row.namespace.is_none()) {
+            paste.skip(row.line, mixture);
+            continue;
+        }
         let by_emitter =
             subject::kind_by_emitter(&row).map(|kind| if kind == Kind::ScaledObject { of_keda.clone() } else { kind });
         let kind = row.kind.clone().or(by_emitter);

@@ -59,6 +59,10 @@ fn add(kind: Option<&Kind>, rows: &[Row<'_>], paste: &mut Paste<'_>) {
         let named = typed_name(cell).or_else(|| Some((kind?.clone(), cell)));
         // Nothing is known of other kinds' columns.
         let Some((kind, name)) = named.filter(|(kind, _)| kind.plural().is_some()) else { continue };
+        if let Some(mixture) = paste.command.mixture_of(&kind).filter(|_| row.get("NAMESPACE").is_none()) {
+            paste.skip(row.line, mixture);
+            continue;
+        }
         let namespace = row.get("NAMESPACE").or(paste.command.namespace_of(&kind));
         let id = ObjectRef::new(kind, namespace, name);
         let mut draft = Draft::new(row.line).with("metadata.creationTimestamp", row.get("AGE").and_then(time));

@@ -213,6 +213,19 @@ fn a_budgets_leave_for_unready_pods_counts_only_where_planning_skips_the_budget(
 }
 
 #[test]
+fn an_unready_pod_may_be_evicted_while_enough_others_are_healthy() {
+    let verdict = |ready, current, desired| {
+        let cluster = Cluster::new().with_eviction_policy("IfHealthyBudget", ready);
+        let counts = json!({"status": {"currentHealthy": current, "desiredHealthy": desired}});
+        cluster.patch("a", counts).annotate("web", SAFE_TO_EVICT, "true").verdict()
+    };
+    assert_eq!(verdict("False", 2, 2), ["node-removable"]);
+    for held in [verdict("False", 1, 2), verdict("False", 0, 0), verdict("True", 2, 2)] {
+        assert_eq!(held, ["node-pod-pdb"]);
+    }
+}
+
+#[test]
 fn an_empty_selector_covers_every_pod_only_since_policy_v1() {
     let under = |version: &str| {
         let mut all = budget("all", "", 0);

@@ -41,9 +41,15 @@ pub fn is_exhausted(budget: &Budget) -> bool {
     budget.disruptions_allowed.is_some_and(|allowed| allowed < 1)
 }
 
-/// Whether the eviction API lets the pod go, however little the budget allows.
+/// Whether the budget's own policy lets the pod go, however little it allows.
 pub fn is_waived(budget: &Budget, pod: &Pod) -> bool {
     budget.frees_unready_pods && pod.is_ready() == Some(false)
+}
+
+/// Whether the eviction API lets the pod go at no cost to the budget: by its policy, or as the others are enough.
+pub fn is_free_to_evict(budget: &Budget, pod: &Pod) -> bool {
+    let has_enough = budget.desired_healthy > Some(0) && budget.current_healthy >= budget.desired_healthy;
+    is_waived(budget, pod) || has_enough && pod.is_ready() == Some(false)
 }
 
 /// Whether the API server takes it as a budget's amount.

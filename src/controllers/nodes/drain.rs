@@ -3,7 +3,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::budgets::{is_exhausted, is_waived};
+use super::budgets::{is_exhausted, is_free_to_evict};
 use super::settings::Settings;
 use crate::base::{Kind, Known};
 use crate::objects::Pod;
@@ -49,7 +49,8 @@ pub fn holds(evictee: &Evictee<'_>) -> Vec<PodHold> {
 }
 
 fn budget_hold(Evictee { pod, budgets, settings, .. }: &Evictee<'_>) -> Option<PodHold> {
-    stops_planning(pod, budgets, *settings).then_some(PodHold::Budget).or_else(|| eviction_refusal(pod, budgets))
+    let refusal = || eviction_refusal(budgets, |budget| is_free_to_evict(budget, pod));
+    stops_planning(pod, budgets, *settings).then_some(PodHold::Budget).or_else(refusal)
 }
 
 /// Planning knows no exception for unready pods. From 1.29 it skips the budgets of a pod that is safe to evict, which
@@ -59,9 +60,9 @@ pub fn stops_planning(pod: &Pod, budgets: &[&Budget], settings: Settings<'_>) ->
     is_planned && budgets.iter().any(|budget| is_exhausted(budget))
 }
 
-/// What the eviction API would refuse the pod for.
-pub fn eviction_refusal(pod: &Pod, budgets: &[&Budget]) -> Option<PodHold> {
-    if budgets.iter().any(|budget| is_exhausted(budget) && !is_waived(budget, pod)) {
+/// What a pod's eviction would be refused for.
+pub fn eviction_refusal(budgets: &[&Budget], is_exempt: impl Fn(&Budget) -> bool) -> Option<PodHold> {
+    if budgets.iter().any(|budget| is_exhausted(budget) && !is_exempt(budget)) {
         Some(PodHold::Budget)
     } else {
         (budgets.len() > 1).then_some(PodHold::SeveralBudgets)

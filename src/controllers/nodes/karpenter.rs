@@ -4,6 +4,7 @@
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
+use super::budgets::is_waived;
 use super::drain::{eviction_refusal, must_move};
 use super::fit::Misfit;
 use super::requests::Amounts;
@@ -21,8 +22,9 @@ pub fn holds(pod: &Pod, budgets: &[&Budget], now: Timestamp) -> Vec<PodHold> {
     let is_protected =
         pod.meta.annotations.get(DO_NOT_DISRUPT) == Some("true") || protected_period(pod).is_some_and(is_young);
     let by_annotation = (is_protected && pod.is_active()).then_some(PodHold::DoNotDisrupt);
-    let by_budget = eviction_refusal(pod, budgets).filter(|_| must_move(pod) && is_evicted(pod));
-    by_annotation.into_iter().chain(by_budget).collect()
+    // It judges budgets itself before it asks for an eviction, and knows only their policy.
+    let by_budget = eviction_refusal(budgets, |budget| is_waived(budget, pod));
+    by_annotation.into_iter().chain(by_budget.filter(|_| must_move(pod) && is_evicted(pod))).collect()
 }
 
 /// For how long after its start, where its annotation gives a duration.

@@ -52,6 +52,8 @@ pub struct Budget {
     /// `unhealthyPodEvictionPolicy: AlwaysAllow`: a pod that is not ready may go even when no disruption is allowed.
     pub frees_unready_pods: bool,
     pub disruptions_allowed: Option<i32>,
+    pub current_healthy: Option<i32>,
+    pub desired_healthy: Option<i32>,
     /// The counts of all the workloads that it covers.
     pub expected_pods: Option<i32>,
 }

@@ -40,6 +40,8 @@ fn budget(meta: Meta, spec: Cursor<'_>, status: Cursor<'_>) -> Budget {
         has_no_amount: spec.is_whole() && !min.or(max).exists(),
         frees_unready_pods: spec.at("unhealthyPodEvictionPolicy").text() == Some("AlwaysAllow"),
         disruptions_allowed: status.at("disruptionsAllowed").parse(),
+        current_healthy: status.at("currentHealthy").parse(),
+        desired_healthy: status.at("desiredHealthy").parse(),
         expected_pods: status.at("expectedPods").parse(),
     }
 }

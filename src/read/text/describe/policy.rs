@@ -15,6 +15,8 @@ pub fn budget(sheet: &Sheet<'_>, draft: &mut Draft) {
     sheet.copy(draft, &FIELDS);
     let Some(status) = sheet.section("Status") else { return };
     draft.on(status.line).set("status.disruptionsAllowed", field(sheet.lines, "Allowed disruptions"));
+    draft.set("status.currentHealthy", field(sheet.lines, "Current"));
+    draft.set("status.desiredHealthy", field(sheet.lines, "Desired"));
     draft.set("status.expectedPods", field(sheet.lines, "Total"));
 }
 

@@ -24,7 +24,7 @@ pub fn choose(
     let statement = |statement: &Option<Statement>| statement.clone().map(Lead::Statement);
     let is_one_note = matches!(all.findings.as_slice(), [only] if only.severity == Severity::Info && !only.is_aside);
     let mut lead = match context.mode {
-        Mode::Timeline => finding(|finding| finding.stands() && *finding.rule == workload::REPLICA_FIGHT)
+        Mode::Timeline => finding(sums_up_timeline)
             .filter(|_| subjects.len() == 1)
             .unwrap_or_else(|| Lead::Statement(of_timeline(context, subjects, changes))),
         Mode::Explain if all.overview.is_some() => Lead::Statement(all.overview.take().unwrap_or_default()),
@@ -33,7 +33,7 @@ pub fn choose(
             .or_else(|| finding(Finding::is_problem))
             .or_else(|| statement(&all.all_clear))
             .or_else(|| finding(|finding| finding.active != Some(false)))
-            .unwrap_or_else(|| Lead::Statement(workload::last_word(context, &subjects[0], changes.last().copied()))),
+            .unwrap_or_else(|| Lead::Statement(workload::last_word(context, &subjects[0], changes))),
         Mode::Explain if is_split(context.asked) && !all.findings.iter().any(Finding::is_problem) => {
             Lead::Statement(of_timeline(context, subjects, changes))
         }
@@ -68,6 +68,11 @@ pub fn choose(
     };
     verdict.insert_str(0, reassurance.filter(|_| is_rest_fine).unwrap_or_default());
     (verdict.clone(), lead)
+}
+
+/// Whether it says what the rows alone do not.
+fn sums_up_timeline(finding: &Finding) -> bool {
+    finding.stands() && [&workload::REPLICA_FIGHT, &workload::WORKLOAD_RECREATED].contains(&finding.rule)
 }
 
 /// Whether one name was found both with and without a namespace.
@@ -164,15 +169,10 @@ fn of_timeline(context: &Context<'_>, subjects: &[ObjectRef], changes: &[&Change
 }
 
 fn of_changes(context: &Context<'_>, subjects: &[ObjectRef], changes: &[&Change]) -> Statement {
-    let mut seen = HashSet::default();
-    let is_rescale = |change: &&Change| {
-        let is_first_filling = change.is_opening() && seen.insert(change.subject.clone());
-        change.cause != Cause::Created && !is_first_filling
-    };
-    let rescales = changes.iter().copied().filter(is_rescale).collect_vec();
+    let rescales = workload::moves(changes);
     let number = Change::occurrences(rescales.iter().copied());
     match (rescales.as_slice(), subjects) {
-        ([] | [_], [only]) => workload::last_word(context, only, changes.last().copied()),
+        ([] | [_], [only]) => workload::last_word(context, only, changes),
         ([], []) => Statement::new("The evidence shows no workload here.".to_owned()),
         ([], _) => Statement::new(format!(
             "The evidence shows no change to the count of {}.",

@@ -103,3 +103,16 @@ fn a_rollout_cites_its_last_step_first() {
     let report = explain(&[resize(0, NEW, 0, 1), resize(20, OLD, 1, 0)]);
     assert_eq!(finding(&report, "rollout-not-scale-down").unwrap()["evidence"][0]["line"], 2);
 }
+
+#[test]
+fn a_recreation_is_never_called_no_change() {
+    let verdict = |args: &str, count| {
+        let records = [create(0, "ci", 3), scale(5, "ana", 5), request(8, "bo", "delete", ""), create(9, "bo", count)];
+        ask(args, &records)["verdict"].as_str().unwrap().to_owned()
+    };
+    assert!(verdict("timeline deploy/web", 2).starts_with("bo deleted shop/web and created it again, with 2"));
+    let unaided = "timeline deploy/web --ignore workload-recreated";
+    assert_eq!(verdict(unaided, 2), "2 changes to shop/web: 1 by ana and 1 by bo.");
+    assert!(verdict(unaided, 5).starts_with("ana scaled shop/web from 3 to 5"));
+    assert!(verdict("explain deploy/web --ignore workload-recreated", 2).starts_with("bo created shop/web at 2"));
+}

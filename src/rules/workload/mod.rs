@@ -23,7 +23,7 @@ pub use recreated::WORKLOAD_RECREATED;
 pub use reset::REPLICAS_RESET;
 pub use rollout::ROLLOUT_NOT_SCALE_DOWN;
 pub use stuck::ROLLOUT_STUCK;
-pub use summary::{last_word, remade_pods};
+pub use summary::{last_word, moves, remade_pods};
 pub use zero::SCALED_TO_ZERO;
 
 use super::{Case, Diagnosis};

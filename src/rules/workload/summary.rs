@@ -14,13 +14,29 @@ use crate::rules::Context;
 /// Twice the default grace period.
 const ONE_SHUTDOWN: SignedDuration = SignedDuration::from_mins(1);
 
-pub fn last_word(context: &Context<'_>, subject: &ObjectRef, last: Option<&Change>) -> Statement {
+pub fn last_word(context: &Context<'_>, subject: &ObjectRef, changes: &[&Change]) -> Statement {
+    let last = changes.last().copied();
+    let last_move = || last.filter(|last| last.cause != Cause::Created).or_else(|| moves(changes).pop());
     (without_count(context, subject).map(|statement| gone(context, subject).unwrap_or(statement)))
         .or_else(|| deleted(context, subject))
         .or_else(|| deleted_in_log(context, subject, last))
         .or_else(|| gone(context, subject))
-        .or_else(|| last.filter(|last| last.cause != Cause::Created).map(|last| changed(context, last)))
+        .or_else(|| last_move().map(|last| changed(context, last)))
         .unwrap_or_else(|| unchanged(context, subject, last))
+}
+
+/// The changes that moved a count. A creation did only where a namesake had another, and a first filling did not.
+pub fn moves<'a>(changes: &[&'a Change]) -> Vec<&'a Change> {
+    let (mut counts, mut opened) = (HashMap::default(), HashSet::default());
+    let is_move = |change: &&'a Change| {
+        let before = counts.insert(&change.subject, change.to);
+        let is_first_opening = change.is_opening() && opened.insert(&change.subject);
+        match change.cause {
+            Cause::Created => before.is_some_and(|before| before != change.to),
+            _ => !is_first_opening,
+        }
+    };
+    changes.iter().copied().filter(is_move).collect()
 }
 
 fn without_count(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement> {

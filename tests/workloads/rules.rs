@@ -252,10 +252,20 @@ fn a_server_side_apply_may_keep_the_count_once_unpinned() {
 
 #[test]
 fn a_manifest_without_a_count_outweighs_the_last_one_applied() {
-    let live = deployment(2).with(last_applied(&json!({"replicas": 2})));
     let manifest =
         json!({"metadata": {"uid": null, "creationTimestamp": null}, "spec": {"replicas": null}, "status": null});
-    assert_eq!(found("replicas-pinned-with-autoscaler", &[live, deployment(2).with(manifest), hpa()]), None);
+    let records = |count, applied: Value| {
+        vec![deployment(count).with(last_applied(&applied)), deployment(2).with(manifest.clone()), hpa()]
+    };
+    let risk = |records: Vec<Value>| found("replicas-pinned-with-autoscaler", &records);
+    assert_eq!(
+        risk(records(6, json!({"replicas": 2}))).unwrap()["summary"],
+        "A kubectl apply of this manifest will drop shop/web from 6 pods to 1, once."
+    );
+    assert_eq!([risk(records(6, json!({}))), risk(records(1, json!({"replicas": 2})))], [None, None]);
+
+    let changes = vec![autoscale(0, 6), resize(0, OLD, 2, 6), resize(600, OLD, 6, 2)];
+    assert!(found("replicas-reset-by-deploy", &[records(2, json!({"replicas": 2})), changes].concat()).is_some());
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use super::autoscalers;
-use crate::base::{Confidence, Known, Origin, shell, words};
+use crate::base::{Confidence, Known, ObjectRef, Origin, shell, words};
 use crate::history::others::{application_of, declared_count};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};
@@ -48,9 +48,17 @@ pub fn pin(case: &Case<'_>) -> Option<Pin> {
     }
 }
 
-/// Whether a change ends at the number that a deploy restores.
+/// Whether a change ends at the number that a deploy restores, or that the last one did.
 pub fn is_restored_by(case: &Case<'_>, change: &Change) -> bool {
-    pin(case).is_some_and(|pin| Some(pin.count) == change.to)
+    let counts = [pin(case).map(|pin| pin.count), last_applied(case).map(|(count, _)| count)];
+    change.to.is_some() && counts.contains(&change.to)
+}
+
+/// The count in the cluster's record of the last `kubectl apply`.
+fn last_applied<'a>(case: &Case<'a>) -> Option<(i32, &'a Origin)> {
+    let mut observed = case.family.workloads().filter(|workload| !workload.meta.is_manifest());
+    let applied = observed.find_map(|workload| workload.last_applied.as_ref())?;
+    Some((applied.replicas?, &applied.origin))
 }
 
 fn pin_by_owner(workload: &Workload) -> Option<Pin> {
@@ -69,7 +77,15 @@ fn pin_by_owner(workload: &Workload) -> Option<Pin> {
 pub fn check(case: &Case<'_>) -> Option<Finding> {
     let autoscalers = autoscalers(&case.family);
     let autoscaler = autoscalers.iter().find(|id| case.evidence.objects_named(id).next().is_some())?;
-    let pin = pin(case)?;
+    let finding = pin(case).map_or_else(|| half_removed(case), |pin| pinned(case, autoscaler, pin))?;
+    let finding = finding
+        .related([*autoscaler])
+        .cite_all(case.evidence.objects_named(autoscaler).take(1).map(|object| &object.meta().origin));
+    // A risk for the next deploy does not say why the count is what it is.
+    Some(if case.mode == Mode::Explain { finding.aside() } else { finding })
+}
+
+fn pinned(case: &Case<'_>, autoscaler: &ObjectRef, pin: Pin) -> Option<Finding> {
     let bounds = case.evidence.get::<Hpa>(autoscaler).and_then(Hpa::bounds);
     if bounds == Some((pin.count, pin.count)) {
         return None;
@@ -82,14 +98,30 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
             format!("Every apply will reset {root} to {}, whatever {owner} has set.", words::pods(pin.count)),
         )
         .at_most(pin.confidence)
-        .related([*autoscaler])
         .fact("replicas", pin.count)
         .label(format!("{owner} owns this count{range}"))
         .cite(pin.origin)
-        .cite_all(case.evidence.objects_named(autoscaler).take(1).map(|object| &object.meta().origin))
         .fix(unpin(case, pin.writer));
-    // A risk for the next deploy does not say why the count is what it is.
-    Some(if case.mode == Mode::Explain { finding.aside() } else { finding })
+    Some(finding)
+}
+
+/// The line is gone from the manifest but not from the last one applied, so `kubectl apply` will delete the field.
+fn half_removed(case: &Case<'_>) -> Option<Finding> {
+    let (root, (applied, origin)) = (&case.family.root, last_applied(case)?);
+    let (_, count) = case.family.observed_count().filter(|(_, count)| *count > 1)?;
+    let summary = format!("A kubectl apply of this manifest will drop {root} from {count} pods to 1, once.");
+    let fix = Fix::new("First delete replicas from the last applied configuration, in the editor that this opens.");
+    let finding = REPLICAS_PINNED
+        .finding(root, summary)
+        .at_most(Confidence::Likely)
+        .say(format!("The manifest has no replicas, and the last one applied had {applied}."))
+        .fact("replicas", applied)
+        .cite(origin.clone());
+    Some(finding.fix(fix.run(edit_last_applied(case))))
+}
+
+fn edit_last_applied(case: &Case<'_>) -> String {
+    shell::kubectl_on(&case.family.root, "apply edit-last-applied", &[])
 }
 
 /// How to leave the count to the autoscaler.
@@ -110,7 +142,7 @@ pub fn unpin(case: &Case<'_>, writer: Option<&Writer>) -> Fix {
     } else if writer.is_some_and(|writer| applies_server_side(case, writer)) {
         fix.caution("Do it after the autoscaler has moved the count, or the next deploy drops it to 1, once.")
     } else if is_client_side {
-        fix.run(shell::kubectl_on(&case.family.root, "apply edit-last-applied", &[])).caution(if has_last_apply {
+        fix.run(edit_last_applied(case)).caution(if has_last_apply {
             "The next deploy then drops a running workload to 1 pod, once, unless you first delete replicas in the \
              editor that this command opens."
         } else {

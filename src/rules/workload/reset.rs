@@ -56,14 +56,16 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
         return Some(finding(summary).active(is_still_one).say(format!("{when}{why}")).fix(fix));
     }
     let is_its_apply = |write: &Write| write.verb == Verb::Apply && change.evidence.contains(&write.origin);
-    let why = if change.cause == Cause::Unknown {
+    let is_pinned = pinned::pin(case).is_some();
+    let why = if change.cause == Cause::Unknown && !is_pinned {
+        "It looks like a deploy: the last manifest applied had this number, and the autoscaler does not claim the change."
+    } else if change.cause == Cause::Unknown {
         "It looks like a deploy: the manifest has this number, and the autoscaler does not claim the change."
     } else if case.evidence.writes_to(&case.family.root).iter().any(is_its_apply) {
         "The manifest sets replicas, so each server-side apply that forces conflicts overwrites the autoscaler's count."
     } else {
         "The manifest sets replicas, so each deploy overwrites the autoscaler's count."
     };
-    let is_pinned = pinned::pin(case).is_some();
     let shows_manifest =
         change.cause == Cause::Apply && case.family.workloads().any(|workload| workload.last_applied.is_some());
     let finding = finding(sentence).active((is_pinned || shows_manifest).then_some(is_pinned));

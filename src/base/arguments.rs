@@ -47,7 +47,7 @@ impl Arguments {
     pub fn of_container<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let words = words.into_iter().collect_vec();
         let Some(place) = words.iter().position(|word| script::opens_script(word)) else { return Self::parse(words) };
-        let is_name = |word: &str| matches!(word, "--" | "-" | "_") || word.chars().all(char::is_alphabetic);
+        let is_name = |word: &str| matches!(word, "--" | "-") || !(word.starts_with('-') || word.contains(' '));
         let (lines, passed) = match &words[place + 1..] {
             // A script that passes its arguments on is followed by its own name, and then by them.
             [script, name, passed @ ..] if script.contains("$@") && is_name(name) => (slice::from_ref(script), passed),
@@ -103,6 +103,7 @@ mod tests {
             &["sh", "-ce", "/run --up='Mon-Fri 08:00-20:00'; sleep 5"],
             &["/run", "-config", "a;b", "--up", "Mon-Fri 08:00-20:00"],
             &["sh", "-aec", "exec /run \"$@\"", "--", "--up", "Mon-Fri 08:00-20:00"],
+            &["sh", "-c", "exec /run \"$@\"", "/bin/kube-downscaler", "--up=Mon-Fri 08:00-20:00"],
             &["sh", "-c", "exec /run \"$@\" \\", "--up='Mon-Fri 08:00-20:00' --token=a"],
             &["/bin/sh", "-ec", "/run \\", "--up \"Mon-Fri 08:00-20:00\""],
         ] {

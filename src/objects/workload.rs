@@ -13,6 +13,8 @@ pub struct Workload {
     pub strategy: Option<Strategy>,
     /// By `spec.paused`, or by the condition that is all that `describe` shows of it.
     pub is_paused: bool,
+    /// A CronJob's `spec.suspend`.
+    pub is_suspended: bool,
     /// A StatefulSet's `spec.ordinals.start`.
     pub first_ordinal: Option<i32>,
     pub status: WorkloadStatus,

@@ -177,7 +177,9 @@ Volumes:
   config:
     Name:      hunter2
 ";
-    assert_keeps(paste, &["app:17", "registered=3", "maxSize=9", "api:18"]);
+    for paste in [paste, &paste.replace("Name:         api\n", "Name:         api\n...\n")] {
+        assert_keeps(paste, &["app:17", "registered=3", "maxSize=9", "api:18"]);
+    }
 
     let log = "\
 I0509 10:49:10.000000       1 flags.go:64] FLAG: --token=\"hunter2\"

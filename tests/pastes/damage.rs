@@ -181,7 +181,7 @@ fn a_word_shortens_no_yaml_file() {
 
 #[test]
 fn any_mark_shortens_a_yaml_file() {
-    for mark in ["...", "[...]", "<snip>", "…"] {
+    for mark in ["...", "[...]", "<snip>", "snip...", "…"] {
         let yaml =
             format!("apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n  {mark}\nspec:\n  replicas: 0\n");
         let answer = crate::common::run("deploy/web -f -", yaml);

@@ -42,7 +42,10 @@ impl Pair {
                 hpa.metrics.iter().map(|metric| (&metric.id, &metric.container, &metric.described, metric.goal()));
             format!("{:?}", (hpa.min, hpa.max, hpa.current_replicas, &hpa.behavior, metrics.collect_vec()))
         });
-        self.agree("web", |pdb: &Budget| format!("{:?}", (&pdb.selector, &pdb.min_available, pdb.disruptions_allowed)));
+        self.agree("web", |pdb: &Budget| {
+            let counts = [pdb.disruptions_allowed, pdb.current_healthy, pdb.desired_healthy];
+            format!("{:?}", (&pdb.selector, &pdb.min_available, counts))
+        });
         self.agree("team", |quota: &Quota| format!("{:?}", (&quota.hard.amounts, &quota.used.amounts)));
         self.agree("bounds", |range: &LimitRange| format!("{:?}", range.limits));
         self.agree("node-1", |node: &Node| {
@@ -143,9 +146,8 @@ fn a_cron_job_shows_whether_and_when_it_runs() {
 Pod Template:\n  Containers:\n   main:\n    Image: kubectl\n    Args:\n      scale deploy/web --replicas=0
 Last Schedule Time: Sat, 09 May 2026 10:00:00 +0000";
     let seen = read(text).seen;
-    let Role::Script { is_suspended, last_run, .. } = object::<Program>(&seen, "night").role else {
-        panic!("{seen:?}")
-    };
+    let Role::Script { last_run, .. } = object::<Program>(&seen, "night").role else { panic!("{seen:?}") };
+    let is_suspended = object::<Workload>(&seen, "night").is_suspended;
     assert_eq!((is_suspended, last_run.unwrap().timestamp()), (true, "2026-05-09T10:00:00Z".parse().ok()));
 }
 
@@ -219,4 +221,5 @@ fn a_window_that_was_left_out_is_unknown() {
     };
     assert!(is_partial("...") && !is_partial("Select Policy: Max"));
     assert!(!is_partial("Select Policy: Disabled\n    ..."));
+    assert!(is_partial("...\n    Select Policy: Disabled"));
 }

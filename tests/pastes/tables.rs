@@ -202,4 +202,5 @@ fn rows_of_chained_commands_are_not_given_one_namespace() {
         |second| read(&format!("$ kubectl get deploy -n a; kubectl get deploy -n {second}\n{table}{table}")).seen;
     assert!(names(&seen("b")).is_empty() && seen("b").skipped[0].reason.contains("several namespaces"));
     assert_eq!(names(&seen("a"))[0], "deploy a/web");
+    assert_eq!(names(&read(&format!("$ kubectl get deploy -n a && kubectl get deploy -A\n{table}")).seen).len(), 1);
 }

@@ -15,7 +15,7 @@ pub use downscaler::{Downscaling, EXCLUDE};
 pub use gitops::{Managed, application_of, declared_count, manifest_count};
 pub use keda::why as why_keda;
 pub use keepers::{Keeper, Keeping, is_reversal, keepers};
-pub use scripts::{Rerun, rerun};
+pub use scripts::{Rerun, is_suspended, rerun};
 pub use suspects::{Suspect, suspects};
 pub use zone::{Zone, ZoneSource, controllers};
 

@@ -53,13 +53,17 @@ pub struct Rerun<'a> {
 }
 
 pub fn rerun<'a>(evidence: &'a Evidence, workload: &ObjectRef, count: i32) -> Option<Rerun<'a>> {
-    let reruns = evidence.all::<Program>().filter_map(|program| {
-        let Role::Script { commands, schedule, is_suspended: false, .. } = &program.role else { return None };
+    let reruns = evidence.all::<Program>().filter(|it| !is_suspended(evidence, &it.meta.id)).filter_map(|program| {
+        let Role::Script { commands, schedule, .. } = &program.role else { return None };
         let fitting = commands.iter().filter(|command| command.replicas == Some(count) && command.may_reach(workload));
         let names_workload = fitting.map(|command| command.names(workload)).max()?;
         Some(Rerun { cron_job: &program.meta.id, schedule, names_workload })
     });
     reruns.max_by_key(|rerun| rerun.names_workload)
+}
+
+pub fn is_suspended(evidence: &Evidence, cron_job: &ObjectRef) -> bool {
+    evidence.get::<Workload>(cron_job).is_some_and(|cron_job| cron_job.is_suspended)
 }
 
 fn ran_before(script: &Program, change: &Change) -> bool {

@@ -50,11 +50,13 @@ fn scheduled_to(family: &Family<'_>, change: &Change) -> Vec<Suspect> {
         let because = format!("its job {} sets this count", job.name);
         Some(Suspect::new(scheduled::writer_of(scaler.vendor), Some(&scaler.meta.id), because, origin))
     });
-    let scripts = scripts::scripts(family.evidence, change, ScaleCommand::may_reach).filter_map(|script| {
-        let Role::Script { schedule, is_suspended: false, .. } = &script.role else { return None };
-        let because = format!("its command scales workloads, on the schedule {schedule}");
-        Some(Suspect::new(&writers::KUBECTL_SCALE, Some(&script.meta.id), because, script.origin.clone()))
-    });
+    let scripts = scripts::scripts(family.evidence, change, ScaleCommand::may_reach);
+    let scripts =
+        scripts.filter(|script| !scripts::is_suspended(family.evidence, &script.meta.id)).filter_map(|script| {
+            let Role::Script { schedule, .. } = &script.role else { return None };
+            let because = format!("its command scales workloads, on the schedule {schedule}");
+            Some(Suspect::new(&writers::KUBECTL_SCALE, Some(&script.meta.id), because, script.origin.clone()))
+        });
     let idlers = family
         .all::<ScaledObject>()
         .filter(|scaled| scaled.idle_count().is_some_and(|idle| [change.from, change.to].contains(&Some(idle))));

@@ -73,6 +73,17 @@ impl ScaledObject {
         !self.triggers.is_empty() && self.triggers.iter().all(Trigger::is_resource)
     }
 
+    /// Whether its status shows the fallback in force: by its condition, or by failures past the threshold.
+    pub fn is_falling_back(&self) -> bool {
+        let threshold = self.fallback.as_ref().and_then(|fallback| fallback.threshold);
+        self.holds("Fallback") == Some(true) || self.failures.zip(threshold).is_some_and(|(seen, most)| seen > most)
+    }
+
+    /// Under any behavior but `static`, it depends on the count before.
+    pub fn fallback_count(&self) -> Option<i32> {
+        self.fallback.as_ref().filter(|fallback| fallback.behavior.is_none())?.replicas
+    }
+
     pub fn min_count(&self) -> Option<i32> {
         self.min.or_default_to(0)
     }

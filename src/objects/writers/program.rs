@@ -48,13 +48,7 @@ pub enum Role {
     /// cluster-proportional-autoscaler.
     Proportional { target: ObjectRef, config_map: Option<Text> },
     /// A CronJob that runs `kubectl scale` or patches `replicas`.
-    Script {
-        commands: Vec<ScaleCommand>,
-        schedule: Text,
-        zone: Option<Text>,
-        is_suspended: bool,
-        last_run: Option<Moment>,
-    },
+    Script { commands: Vec<ScaleCommand>, schedule: Text, zone: Option<Text>, last_run: Option<Moment> },
 }
 
 /// What can be told of a command and one of its targets without running it: `None` for a variable or a selector.

@@ -23,6 +23,7 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
         template: pod::template(document, template_path),
         strategy: strategy(spec.at("strategy")),
         is_paused: spec.at("paused").parse() == Some(true) || has_progress(&status.conditions, "DeploymentPaused"),
+        is_suspended: spec.at("suspend").parse() == Some(true),
         first_ordinal: spec.path("ordinals.start").parse(),
         status,
         field_owners: field_owners(document.path("metadata.managedFields"), &meta),

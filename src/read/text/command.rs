@@ -77,12 +77,15 @@ impl Command {
         if shared.clone().next().is_none() {
             return self;
         }
-        let is_elsewhere = |kind: &&Kind| next.namespace != self.namespace && !kind.is_cluster_scoped();
+        // Rows under -A show their own namespace.
+        let differ = next.namespace != self.namespace && !self.spans_namespaces && !next.spans_namespaces;
+        let is_elsewhere = |kind: &&Kind| differ && !kind.is_cluster_scoped();
         let mixed = self.mixed.iter().chain(shared.filter(is_elsewhere)).cloned().collect();
         let namespace = next.namespace.filter(|namespace| self.namespace.as_ref() == Some(namespace));
         Self {
             namespace,
             mixed,
+            spans_namespaces: self.spans_namespaces && next.spans_namespaces,
             names: Vec::new(),
             is_filtered: true,
             is_piped: self.is_piped || next.is_piped,

@@ -16,10 +16,8 @@ pub struct Line<'a> {
 /// are YAML's own.
 pub fn shortens_yaml(line: &str) -> bool {
     let line = Line::of(line);
-    line.indent() > 0
-        && !line.text.starts_with(|c: char| c.is_alphabetic() || c == '#')
-        && !line.text.starts_with("- ")
-        && line.is_ellipsis()
+    let is_word = line.text.starts_with(char::is_alphabetic) && !line.text.ends_with("...");
+    line.indent() > 0 && !is_word && !line.text.starts_with('#') && !line.text.starts_with("- ") && line.is_ellipsis()
 }
 
 impl<'a> Line<'a> {

@@ -1,6 +1,6 @@
 use super::{ROLLOUT_NOT_SCALE_DOWN, autoscalers, that_was};
 use crate::base::{Confidence, Kind, Source, words};
-use crate::history::others::rerun;
+use crate::history::others::{is_suspended, rerun};
 use crate::history::{Cause, Change, Current};
 use crate::objects::Workload;
 use crate::objects::hpa::Hpa;
@@ -91,6 +91,7 @@ fn still_there(case: &Case<'_>, change: &Change) -> Finding {
     let undo = scale_up(case, change.from);
     finding.fix(match (advice, &change.actor.via) {
         (Some(advice), _) => undo.caution(format!("It will not last by itself. {advice}")),
+        (None, Some(via)) if is_suspended(case.evidence, via) => undo,
         (None, Some(via)) if via.kind == Kind::CronJob => {
             undo.caution(format!("CronJob {} will scale it down again at its next run.", via.name))
         }

@@ -70,3 +70,14 @@ fn an_undo_names_the_cron_job_that_will_take_it_back() {
         assert!(!undo(harmless).contains("CronJob"));
     }
 }
+
+#[test]
+fn a_culprit_that_was_suspended_will_not_strike_again() {
+    let undo = |is_suspended: bool| {
+        let script = cron_job("/scripts/sleep.sh").with(json!({"spec": {"suspend": is_suspended}}));
+        let write = scale(60, "system:serviceaccount:shop:saver", 0);
+        fixes(&explain(&[script, deployment(0), create(0, "ci", 3), write]), "scaled-to-zero")
+    };
+    assert_has(undo(false), "CronJob night will scale it down again");
+    assert!(!undo(true).contains("again"));
+}

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{failed, running};
 use crate::evidence::{OLD, With, deployment, explain, resize};
-use crate::{assert_has, common, fixes, graded, screen, verdict};
+use crate::{assert_has, common, fixes, graded, last_change, screen, verdict};
 
 #[test]
 fn a_fallback_counts_only_past_its_threshold() {
@@ -18,6 +18,17 @@ fn a_fallback_counts_only_past_its_threshold() {
         (graded(&after(3), "keda-fallback"), graded(&after(3), "keda-trigger-failing")),
         (String::new(), "error confirmed true".into())
     );
+}
+
+#[test]
+fn a_change_is_put_down_to_a_fallback_only_if_that_gives_its_count() {
+    let cause = |behavior| {
+        let fallback = json!({"failureThreshold": 3, "replicas": 4, "behavior": behavior});
+        let state = json!({"spec": {"fallback": fallback}, "status": {"health": {"s0": {"numberOfFailures": 4}}}});
+        let report = explain(&[running(&["Ready"]).with(state), deployment(4), resize(0, OLD, 9, 4)]);
+        last_change(&report)["cause"].clone()
+    };
+    assert_eq!([cause("static"), cause("currentReplicas")], ["hpa", "unknown"]);
 }
 
 #[test]

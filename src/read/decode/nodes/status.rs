@@ -97,7 +97,7 @@ fn text_part(text: &str) -> String {
     let lines = text.lines().collect_vec();
     let keys = lines.iter().map(|line| line.trim().split_once(':').map(|(key, _)| key)).collect_vec();
     let is_end = |place: &usize| match keys[*place] {
-        Some("Name") => keys.get(place + 1).copied().flatten().is_some_and(|next| !KEYS.contains(&next)),
+        Some("Name") => keys[place + 1..].iter().flatten().next().is_some_and(|next| !KEYS.contains(next)),
         key => key == Some("Events"),
     };
     let end = (0..lines.len()).find(is_end).unwrap_or(lines.len());

@@ -90,7 +90,6 @@ fn script(meta: &Meta, document: Cursor<'_>) -> Option<(Role, Origin)> {
         commands,
         schedule: text(spec.at("schedule"))?,
         zone: text(spec.at("timeZone")),
-        is_suspended: spec.at("suspend").parse() == Some(true),
         last_run: document.path("status.lastScheduleTime").moment(),
     };
     Some((role, meta.cite("spec.schedule")))

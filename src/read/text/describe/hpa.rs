@@ -81,13 +81,16 @@ fn behavior(section: &Section<'_>, draft: &mut Draft) {
             "Scale Down:" => "spec.behavior.scaleDown",
             _ => continue,
         };
+        // A cut may hide the heading of the other direction, so what follows it is of neither.
+        let cut = lines.iter().position(Line::is_ellipsis);
+        let (is_cut, lines) = (cut.is_some(), &lines[..cut.unwrap_or(lines.len())]);
         let mut rules = Draft::new(lines[0].number).with("selectPolicy", field(lines, "Select Policy"));
         match lines.iter().find(|line| line.key() == Some("Stabilization Window")) {
             Some(line) => rules
                 .on(line.number)
                 .set("stabilizationWindowSeconds", line.field().map(|(_, value)| first_word(value).0)),
             // Its window may be what was left out, and matters unless nothing moves at all.
-            None if lines.iter().any(Line::is_ellipsis) && !lines.iter().any(is_disabled) => continue,
+            None if is_cut && !lines.iter().any(is_disabled) => continue,
             None => rules.set("stabilizationWindowSeconds", Absent),
         };
         draft.set(path, rules.with("policies", lines.iter().filter_map(policy).collect_vec()));

@@ -42,8 +42,7 @@ impl Fallback {
             Some(object) => (in_status(object)?, Some(true)),
             None => (in_events(keda)?, None),
         };
-        let settings = keda.object.and_then(|object| object.fallback.as_ref());
-        let count = settings.filter(|fallback| fallback.behavior.is_none()).and_then(|fallback| fallback.replicas);
+        let count = keda.object.and_then(ScaledObject::fallback_count);
         // KEDA leaves the condition set when it goes idle, and its HPA applies no fallback at 0.
         (keda.count() != Some(0) || count == Some(0)).then_some(Self { count, active, origin })
     }
@@ -88,10 +87,8 @@ impl Fallback {
 }
 
 fn in_status(object: &ScaledObject) -> Option<Origin> {
-    let threshold = object.fallback.as_ref().and_then(|fallback| fallback.threshold);
-    let is_over_threshold = object.failures.zip(threshold).is_some_and(|(failures, most)| failures > most);
     let stated = object.condition("Fallback").filter(|fallback| fallback.holds == Some(true));
-    stated.map(|stated| stated.cite(&object.meta)).or_else(|| is_over_threshold.then(|| cite_failures(object)))
+    object.is_falling_back().then(|| stated.map_or_else(|| cite_failures(object), |stated| stated.cite(&object.meta)))
 }
 
 fn in_events(keda: &Keda<'_>) -> Option<Origin> {

@@ -338,3 +338,23 @@ fn a_week_of_jobs_says_that_their_controller_has_stopped() {
     };
     assert!(says_so(0) && !says_so(1));
 }
+
+#[test]
+fn a_window_is_not_taken_for_the_maximum_that_it_holds() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = folder.path().join("load.csv");
+    std::fs::write(&load, "time,cpu\n0m,4\n10m,100m\n").unwrap();
+    let shown = simulate(&format!("--load {}", load.display()), HPA).stdout;
+    let row =
+        |time| shown.lines().find(|line| line.trim_start().starts_with(time)).unwrap_or_else(|| panic!("{shown}"));
+    assert!(row("15s ").ends_with("maxReplicas") && row("10m ").ends_with("scale-down window"), "{shown}");
+}
+
+#[test]
+fn an_activation_threshold_is_said_to_be_left_out() {
+    let assumed = |threshold| {
+        let queue = format!("triggers: [{{type: kafka, metadata: {{activationLagThreshold: '{threshold}'}}}}, ");
+        predict("--week", &KEDA.replace("triggers: [", &queue))["simulation"]["assumptions"].to_string()
+    };
+    assert!(assumed(50).contains("activationLagThreshold") && !assumed(0).contains("activation"));
+}

@@ -13,6 +13,7 @@ use crate::controllers::hpa::{Pace, Pacing, SYNC_PERIOD, Settings};
 use crate::evidence::Family;
 use crate::objects::Object;
 use crate::objects::hpa::{Direction, Hpa};
+use crate::objects::writers::Trigger;
 use crate::objects::writers::scaled_object_of;
 
 #[derive(Clone, Debug)]
@@ -52,6 +53,9 @@ impl<'a> Model<'a> {
         let jobs = if is_week { schedules::job_runs(family, start, end, &mut assumptions)? } else { Vec::new() };
         if !is_week && schedules::exist(family) {
             assumptions.push("no schedule runs (--week runs them)".to_owned());
+        }
+        if let Some(key) = keda.iter().flat_map(|keda| &keda.object.triggers).find_map(Trigger::activation_key) {
+            assumptions.push(format!("any load wakes it, whatever its {key}"));
         }
 
         let seen = family.observed_count().map(|(_, count)| count).or_else(|| hpa?.synced_count());

@@ -205,6 +205,17 @@ impl Sync {
         }
     }
 
+    /// Not where a window only holds an old proposal above the maximum.
+    pub fn is_at_maximum(&self) -> bool {
+        matches!(self.decision.step, Step::Computed { limited: Limited::ByMaximum, .. })
+            && self.wants() > Some(self.decision.replicas)
+    }
+
+    pub fn is_at_minimum(&self) -> bool {
+        matches!(self.decision.step, Step::Computed { limited: Limited::ByMinimum, .. })
+            && self.wants() < Some(self.decision.replicas)
+    }
+
     fn is_like(&self, other: &Self) -> bool {
         (self.pods, &self.readings, self.decision) == (other.pods, &other.readings, other.decision)
     }

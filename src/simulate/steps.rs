@@ -38,7 +38,7 @@ fn advise_on_maximum(
     run: &Run,
     baseline: Option<&Run>,
 ) {
-    let held = run.syncs.iter().filter(|sync| is_at_maximum(sync));
+    let held = run.syncs.iter().filter(|sync| sync.is_at_maximum());
     let Some(Step::Computed { leader, proposed: needed, .. }) =
         held.max_by_key(|sync| sync.wants()).map(|sync| sync.decision.step)
     else {
@@ -70,10 +70,6 @@ fn advise_on_maximum(
     statement.detail.extend((!capacities.is_empty()).then_some(Block::Note { label: "Room", text }));
 }
 
-fn is_at_maximum(sync: &Sync) -> bool {
-    matches!(sync.decision.step, Step::Computed { limited: Limited::ByMaximum, proposed, .. } if proposed > sync.decision.replicas)
-}
-
 /// The end of a sentence that starts `shop/web would`.
 fn settled(model: &Model<'_>, run: &Run) -> String {
     let (start, end) = (model.replicas, run.changes.last().and_then(|last| last.to).unwrap_or(model.replicas));
@@ -84,7 +80,7 @@ fn settled(model: &Model<'_>, run: &Run) -> String {
         Some(elapsed) => format!(" after {}", time::span(elapsed)),
     };
     let verb = if run.changes.is_empty() { "stay at" } else { "reach" };
-    match run.syncs.last().map(|last| (last.decision.step, is_at_maximum(last))) {
+    match run.syncs.last().map(|last| (last.decision.step, last.is_at_maximum())) {
         Some((Step::Disabled, _)) if run.changes.is_empty() && model.keda.is_none() => {
             "stay at 0: an HPA leaves a workload at 0 alone".to_owned()
         }

@@ -52,8 +52,8 @@ fn held_by(autoscaler: &Autoscaler<'_>, sync: &Sync) -> String {
     let pacing = &autoscaler.settings.pacing;
     match sync.decision.step {
         Step::Disabled => "the HPA is off at 0".to_owned(),
-        Step::AboveMaximum | Step::Computed { limited: Limited::ByMaximum, .. } => "maxReplicas".to_owned(),
-        Step::BelowMinimum | Step::Computed { limited: Limited::ByMinimum, .. } => "minReplicas".to_owned(),
+        step if step == Step::AboveMaximum || sync.is_at_maximum() => "maxReplicas".to_owned(),
+        step if step == Step::BelowMinimum || sync.is_at_minimum() => "minReplicas".to_owned(),
         Step::MetricsFailed => "a failing metric".to_owned(),
         Step::Computed { limited: Limited::ByRate(_), .. } if *pacing == Pacing::Classic => {
             "the default limit: twice the count, or 4".to_owned()
@@ -63,6 +63,6 @@ fn held_by(autoscaler: &Autoscaler<'_>, sync: &Sync) -> String {
             let direction = if stabilized > proposed { Direction::Down } else { Direction::Up };
             format!("the {} scale-{direction} window", time::span(pacing.window(direction)))
         }
-        Step::Computed { .. } => String::new(),
+        _ => String::new(),
     }
 }

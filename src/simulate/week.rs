@@ -118,5 +118,5 @@ fn outcome(model: &Model<'_>, run: &Run) -> String {
     let unfloored = (!total.is_zero()).then(|| format!("spend {hours} {state}"));
     let is_calm = undone.is_none() && unfloored.is_none();
     words::list([run.range(model.replicas)].into_iter().chain(undone).chain(unfloored))
-        + if is_calm { ", and nothing would undo its schedule" } else { "" }
+        + if is_calm { ", and no autoscaler would undo its schedule" } else { "" }
 }

@@ -39,7 +39,8 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
             last.why.get_or_insert_with(|| why(&step));
         }
     }
-    let is_at_fallback = scaled.is_falling_back() && scaled.fallback_count() == last.to;
+    let fallback = scaled.fallback.as_ref().filter(|_| scaled.is_falling_back());
+    let is_at_fallback = fallback.is_some_and(|fallback| fallback.replicas == last.to && fallback.may_go(last.is_up()));
     if is_at_fallback && matches!(last.cause, Cause::Hpa | Cause::Unknown) {
         if last.cause == Cause::Unknown {
             infer(last, &writers::HPA, Some(&scaled.hpa), &scaled.meta.cite("spec.fallback.replicas"));

@@ -111,6 +111,18 @@ pub struct Fallback {
     pub behavior: Option<Text>,
 }
 
+impl Fallback {
+    /// Whether its behavior lets it take a workload to `replicas` by a step up, or down, or of unknown direction.
+    pub fn may_go(&self, is_up: Option<bool>) -> bool {
+        match self.behavior.as_deref() {
+            None => true,
+            Some("currentReplicasIfHigher") => is_up != Some(false),
+            Some("currentReplicasIfLower") => is_up != Some(true),
+            Some(_) => false,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Trigger {
     /// `rabbitmq`, `cron`, `cpu`.
@@ -126,6 +138,11 @@ pub struct Trigger {
 }
 
 impl Trigger {
+    /// The key of its activation threshold, if that ignores some work.
+    pub fn activation_key(&self) -> Option<&Text> {
+        self.activation.as_ref().filter(|(_, value)| value != "0").map(|(key, _)| key)
+    }
+
     /// These are read by the HPA from running pods, and are never active or inactive.
     pub fn is_resource(&self) -> bool {
         matches!(self.scaler.as_str(), "cpu" | "memory")

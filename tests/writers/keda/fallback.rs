@@ -28,7 +28,8 @@ fn a_change_is_put_down_to_a_fallback_only_if_that_gives_its_count() {
         let report = explain(&[running(&["Ready"]).with(state), deployment(4), resize(0, OLD, 9, 4)]);
         last_change(&report)["cause"].clone()
     };
-    assert_eq!([cause("static"), cause("currentReplicas")], ["hpa", "unknown"]);
+    assert_eq!(["static", "currentReplicasIfLower"].map(cause), ["hpa"; 2]);
+    assert_eq!(["currentReplicas", "currentReplicasIfHigher"].map(cause), ["unknown"; 2]);
 }
 
 #[test]

@@ -27,6 +27,8 @@ fn it_idles_only_where_its_minimum_lets_it() {
     assert_eq!(graded(&explain(&[with_minimum.clone(), deployment(2)]), RULE), "");
     let with_idle = with_minimum.with(json!({"spec": {"idleReplicaCount": 0}}));
     assert_has(fixes(&explain(&[with_idle, deployment(0)]), RULE), r#"{"spec":{"idleReplicaCount":null}}"#);
+    let both_zero = running(&["Ready"]).with(json!({"spec": {"minReplicaCount": 0, "idleReplicaCount": 0}}));
+    assert_has(fixes(&explain(&[both_zero, deployment(0)]), RULE), r#""idleReplicaCount":null,"minReplicaCount":1"#);
     assert_eq!(graded(&explain(&[running(&["Ready", "Active"]), deployment(1)]), RULE), "");
 }
 

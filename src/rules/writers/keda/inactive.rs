@@ -98,16 +98,18 @@ fn resting_at(keda: &Keda<'_>, count: i32) -> Finding {
 
 fn fixes(keda: &Keda<'_>) -> Vec<Fix> {
     let has_idle = keda.object.is_some_and(|object| object.idle.get().is_some());
-    let keep =
-        if has_idle { json!({"spec": {"idleReplicaCount": null}}) } else { json!({"spec": {"minReplicaCount": 1}}) };
-    let summary = if has_idle { "Remove idleReplicaCount, to keep pods running." } else { "Keep one pod running." };
+    let (summary, spec) = match (has_idle, keda.object.and_then(ScaledObject::min_count)) {
+        (true, Some(0)) => ("Keep one pod running.", json!({"idleReplicaCount": null, "minReplicaCount": 1})),
+        (true, _) => ("Remove idleReplicaCount, to keep pods running.", json!({"idleReplicaCount": null})),
+        (false, _) => ("Keep one pod running.", json!({"minReplicaCount": 1})),
+    };
+    let keep = json!({"spec": spec});
     let keep = keda
         .object
         .map_or_else(|| Fix::new(summary).patch(keda.id, &keep), |object| patch(summary, &object.meta, &keep));
     let lower = keda.object.and_then(|object| {
-        let mut thresholds =
-            object.triggers.iter().filter_map(|trigger| Some((&trigger.path, trigger.activation.as_ref()?)));
-        let (path, (key, _)) = thresholds.find(|(_, (_, value))| value != "0")?;
+        let (path, key) =
+            object.triggers.iter().find_map(|trigger| Some((&trigger.path, trigger.activation_key()?)))?;
         let fix = Fix::new(format!("Wake it for any work, with {key} at 0.")).labelled("To wake sooner");
         Some(set(fix, &object.meta, &[(format!("{path}.metadata.{key}"), "0".to_owned())]))
     });

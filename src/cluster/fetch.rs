@@ -12,6 +12,7 @@ use super::request::{Part, Request};
 use super::scale::{self, Count};
 use crate::base::{ObjectRef, Origin, Source};
 use crate::evidence::{Collector, Listing, Query};
+use crate::platform::AUTOSCALER_LOG_MINUTES;
 use crate::read;
 
 const PAGE_SIZE: u32 = 500;
@@ -19,8 +20,6 @@ const PAGE_SIZE: u32 = 500;
 const LIST_ATTEMPTS: usize = 3;
 /// The end of a log is what matters, and the whole may be hundreds of megabytes.
 const LOG_LINES: i64 = 20_000;
-/// An autoscaler repeats all of its reasons every few seconds, and older ones no longer hold.
-const AUTOSCALER_LOG_SECONDS: i64 = 900;
 
 /// An answer as it came, compressed with zstd: an object, one page of a list, or a log.
 #[derive(Clone, Debug)]
@@ -71,7 +70,7 @@ impl Fetcher<'_> {
             Part::Log { pod, container, source } => {
                 let params = LogParams {
                     container: Some(container.to_string()),
-                    since_seconds: (*source == Source::AutoscalerLog).then_some(AUTOSCALER_LOG_SECONDS),
+                    since_seconds: (*source == Source::AutoscalerLog).then_some(AUTOSCALER_LOG_MINUTES * 60),
                     tail_lines: Some(LOG_LINES),
                     timestamps: true,
                     ..LogParams::default()

@@ -59,10 +59,8 @@ impl Cluster {
             refusals::ensure_answerable(&query, &outcomes, &all.seen)?;
         }
         all.merge(controller_logs);
-        let unknown = refusals::undescribed(&self.catalog, &self.facts);
-        let proven = plan.listings_by_discovery(&outcomes);
-        all.seen.listings.extend(proven.filter(|listing| unknown.is_none() || listing.kind == Kind::ApiService));
-        all.seen.gaps.extend(unknown);
+        all.seen.listings.extend(plan.listings_by_discovery(&outcomes));
+        all.seen.gaps.extend(refusals::undescribed(&self.catalog, &self.facts));
         refusals::record(&plan, &outcomes, &mut all.seen);
         if query.name.is_none() {
             all.seen.gaps.extend(refusals::uncounted(&all.uncounted, &self.facts));

@@ -9,8 +9,12 @@ use crate::base::{Kind, Source};
 use crate::evidence::cluster::Platform;
 use crate::objects::nodes::{Installation, Program, status_id};
 
-/// An autoscaler repeats all of its reasons every few seconds.
-const RECENT_LOG: &str = "--since=15m --timestamps";
+/// An autoscaler repeats all of its reasons every few seconds, and older ones no longer hold.
+pub const AUTOSCALER_LOG_MINUTES: i64 = 15;
+
+fn recent(logs: Command) -> Recipe {
+    Recipe::print(logs.arg(format!("--since={AUTOSCALER_LOG_MINUTES}m")).words("--timestamps"))
+}
 
 pub fn objects(target: &Target<'_>) -> Recipe {
     const OF_WORKLOADS: [&str; 8] = ["deploy", "sts", "rs", "hpa", "pods", "pdb", "quota", "limitrange"];
@@ -61,7 +65,7 @@ pub fn own_autoscaler_log(target: &Target<'_>) -> Option<Recipe> {
     let installation = target.evidence.all::<Installation>().min_by_key(|found| found.meta.id.kind == Kind::Pod)?;
     let id = &installation.meta.id;
     let logs = target.kubectl("logs").arg(id.typed_name()).options("-n", id.namespace());
-    Some(Recipe::print(logs.option("-c", installation.container.as_str()).words(RECENT_LOG)))
+    Some(recent(logs.option("-c", installation.container.as_str())))
 }
 
 pub fn usual_autoscaler_log(target: &Target<'_>) -> Recipe {
@@ -70,7 +74,7 @@ pub fn usual_autoscaler_log(target: &Target<'_>) -> Recipe {
         _ if shows_karpenter(target) => "deploy/karpenter -n kube-system",
         _ => "deploy/cluster-autoscaler -n kube-system",
     };
-    Recipe::print(target.kubectl("logs").words(place).words(RECENT_LOG))
+    recent(target.kubectl("logs").words(place))
         .saying("Its name may differ, and a cloud that runs it for you may hide its log.")
 }
 

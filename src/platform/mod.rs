@@ -12,6 +12,7 @@ mod run;
 mod target;
 
 pub use autoscalers::shows_autoscaler;
+pub use kubectl::AUTOSCALER_LOG_MINUTES;
 pub use recipe::Recipe;
 
 use crate::base::{ObjectRef, Source, Window};

@@ -51,6 +51,7 @@ pub async fn run(
 ) -> Result<()> {
     let mut background =
         Collector { cluster: cluster.facts.clone(), listings: list.absent.clone(), ..Collector::default() };
+    background.gaps.extend(list.undescribed.clone());
     background.cluster.invocation.namespace.clone_from(&list.query.namespace);
     let explainer = explain::Explainer { query: list.query.clone(), background, ignored };
     let mut session = session::Session::start(explainer, feeds::Feeds::new(list), recorder, audience)?;

@@ -87,9 +87,12 @@ impl Plan<'_> {
         round.wanted
     }
 
-    /// What discovery proves by itself: there are no objects of a kind that is not served.
+    /// What discovery proves by itself: there are no objects of a kind that is not served. A group that did not
+    /// answer may serve any.
     pub fn listings_by_discovery(&self, outcomes: &Outcomes) -> impl Iterator<Item = Listing> {
-        let absent = ADD_ON_KINDS.into_iter().filter(|kind| self.catalog.of_kind(kind, None).is_none());
+        let is_whole = self.catalog.undescribed().next().is_none();
+        let absent =
+            ADD_ON_KINDS.into_iter().filter(move |kind| is_whole && self.catalog.of_kind(kind, None).is_none());
         let metrics_apis = workloads::knows_metrics_apis(self.catalog, outcomes).then_some(Kind::ApiService);
         let origin = Origin::new(&"API discovery (live)".into(), None, "the APIs that the cluster serves");
         absent.chain(metrics_apis).map(move |kind| Listing { kind, namespace: None, origin: origin.clone() })

@@ -14,8 +14,8 @@ pub use super::scale::definition_name;
 
 use self::feed::Feed;
 use super::plan::{self, Outcomes, Plan};
-use super::{Cluster, Failure, Resource, check_namespace};
-use crate::base::Kind;
+use super::{Cluster, Failure, Resource, check_namespace, refusals};
+use crate::base::{Gap, Kind};
 use crate::evidence::{Collector, Listing, Query};
 use crate::read::saved::Seen;
 
@@ -49,6 +49,8 @@ pub struct Watchlist {
     pub resources: Vec<Resource>,
     /// Of the kinds that the cluster does not serve.
     pub absent: Vec<Listing>,
+    /// The API groups that did not say what they serve, and so cannot be followed.
+    pub undescribed: Option<Gap>,
     /// With the type under the name that evidence knows it by.
     pub query: Query,
 }
@@ -75,7 +77,7 @@ impl Cluster {
         }
         let plan = Plan { catalog: &self.catalog, query: &query, subject: None, given: &Collector::default() };
         let absent = plan.listings_by_discovery(&Outcomes::new()).collect();
-        Ok(Watchlist { resources, absent, query })
+        Ok(Watchlist { resources, absent, undescribed: refusals::undescribed(&self.catalog, &self.facts), query })
     }
 
     /// Sends each update with its resource's place in the list.

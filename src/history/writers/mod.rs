@@ -45,10 +45,12 @@ impl Writer {
     /// The label or annotation that shows this program's hand in an object. It tells who deployed the object or keeps
     /// watch over it, not who scaled it.
     pub fn mark_on(&self, object: &Meta) -> Option<Origin> {
-        let is_mark = |(key, value): &(&str, &str)| self.leaves(key, value).is_some();
         [("annotations", &object.annotations), ("labels", &object.labels)].into_iter().find_map(|(place, entries)| {
-            let (key, value) = entries.iter().find(is_mark)?;
-            Some(object.cite(&format!("metadata.{place}.{key}")).saying(&format!("{key}: {value}")))
+            entries.iter().find_map(|(key, value)| {
+                // Any other value may be a copy of the manifest, with its secrets.
+                let mark = if self.leaves(key, value)? { format!("{key}: {value}") } else { key.to_owned() };
+                Some(object.cite(&format!("metadata.{place}.{key}")).saying(&mark))
+            })
         })
     }
 

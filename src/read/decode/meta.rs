@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Provenance;
 use crate::base::tree::{Cursor, Node};
-use crate::base::{Kind, Known, Labels, ObjectRef, Operator, Origin, Quantity, Requirement, Selector, Text};
+use crate::base::{Kind, Known, Labels, ObjectRef, Operator, Origin, Quantity, Requirement, Selector, Text, url};
 use crate::objects::{Condition, Form, Meta, Outline, Owner, ResourceList, Target};
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -176,7 +176,7 @@ pub fn condition(entry: Cursor<'_>) -> Option<Condition> {
         name: text(entry.at("type"))?,
         holds: entry.at("status").text().and_then(|status| status.to_ascii_lowercase().parse().ok()),
         reason: text(entry.at("reason")).unwrap_or_default(),
-        message: text(entry.at("message")).unwrap_or_default(),
+        message: url::masked(entry.at("message").text().unwrap_or_default()).into(),
         since: entry.at("lastTransitionTime").moment(),
         updated: entry.at("lastUpdateTime").or(entry.at("lastProbeTime")).moment(),
         line: entry.at("reason").or(entry.at("type")).line(),

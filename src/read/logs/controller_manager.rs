@@ -6,6 +6,7 @@ use super::{Emitter, LogLine, pairs};
 use crate::base::{Kind, ObjectRef, Source};
 use crate::evidence::Collector;
 use crate::objects::{Carrier, Message, Refusal, WorkloadMessage};
+use crate::read::messages::nodes::is_cluster_autoscalers;
 use crate::read::messages::{Said, workload};
 
 const OLD_EVENT: &str = "Event(v1.ObjectReference{";
@@ -25,9 +26,7 @@ pub const POD_DELETIONS: Emitter = Emitter { needles: &["Deleting pod", " deleti
 fn event(line: &LogLine<'_>, out: &mut Collector) -> bool {
     let Some(mut said) = structured_event(line).or_else(|| old_event(line)) else { return false };
     // The cluster autoscaler logs its events in the same way.
-    let is_autoscalers = matches!(said.subject.kind, Kind::Pod | Kind::Node | Kind::ConfigMap)
-        && ["ScaleUp", "ScaleDown", "ScaledUp"].iter().any(|word| said.reason.contains(word));
-    if is_autoscalers {
+    if is_cluster_autoscalers(&said) {
         said.carrier = Carrier::AutoscalerLog;
     }
     out.cover(said.carrier.source(), None);

@@ -24,7 +24,7 @@ use super::envelope::{self, Context};
 use super::harvest::Harvest;
 use crate::base::time::Basis;
 use crate::base::tree::{Cursor, Node, Value};
-use crate::base::{Moment, SourceName, instant};
+use crate::base::{Moment, SourceName, instant, url};
 use crate::evidence::Collector;
 
 /// A line of klog, zap or logrus, in text or JSON.
@@ -44,6 +44,15 @@ impl LogLine<'_> {
     pub fn field(&self, key: &str) -> Option<&str> {
         debug_assert!(fields::is_read(key), "{key} is missing from the fields that archives keep");
         self.fields.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_ref())
+    }
+
+    /// Reports quote a scaler's errors, and are shared.
+    fn mask_urls(&mut self) {
+        for text in self.fields.iter_mut().map(|(_, value)| value).chain([&mut self.message]) {
+            if let Cow::Owned(masked) = url::masked(text) {
+                *text = masked.into();
+            }
+        }
     }
 }
 
@@ -87,7 +96,7 @@ pub(super) fn text(line: &str, context: Context<'_>, harvest: &mut Harvest) {
         (body.into(), Vec::new())
     };
     let (source, number, time) = (context.stream.source, Some(context.line), header::best_time(time, context.time));
-    if emit(&LogLine { source, number, time, message, fields }, found, context, harvest) {
+    if emit(LogLine { source, number, time, message, fields }, found, context, harvest) {
         context.tap(Native::LogLine(line));
     }
 }
@@ -104,7 +113,7 @@ pub(super) fn json(line: Cursor<'_>, context: Context<'_>, harvest: &mut Harvest
     }
     let (source, number) = (context.stream.source, Some(context.line));
     let parsed = LogLine { source, number, time, message: message.into(), fields: fields_of(line) };
-    if emit(&parsed, found, context, harvest) && context.is_tapped() {
+    if emit(parsed, found, context, harvest) && context.is_tapped() {
         context.tap(Native::LogLine(&serde_json::to_string(&line.node()).unwrap_or_default()));
     }
 }
@@ -134,15 +143,16 @@ fn pass(time: Option<Moment>, harvest: &mut Harvest) {
 
 /// Returns whether some emitter took the line.
 fn emit(
-    line: &LogLine<'_>,
+    mut line: LogLine<'_>,
     mut found: impl Iterator<Item = Candidate>,
     context: Context<'_>,
     harvest: &mut Harvest,
 ) -> bool {
     pass(line.time, harvest);
+    line.mask_urls();
     let out = harvest.of(context.cluster);
     let known = out.events.len();
-    let Some(taker) = found.find(|candidate| (candidate.emitter.parse)(line, out)) else { return false };
+    let Some(taker) = found.find(|candidate| (candidate.emitter.parse)(&line, out)) else { return false };
     if let Some(carrier) = out.events.get(known).map(|event| event.carrier) {
         out.cover(carrier.source(), None);
     }

@@ -6,7 +6,7 @@ pub mod nodes;
 pub mod workload;
 pub mod writers;
 
-use crate::base::{Kind, Moment, ObjectRef, Origin, SourceName};
+use crate::base::{Kind, Moment, ObjectRef, Origin, SourceName, url};
 use crate::evidence::Collector;
 use crate::objects::{Carrier, Event, Message};
 
@@ -39,10 +39,12 @@ impl<'a> Said<'a> {
 
     /// Keeps the event if it bears on scaling; otherwise only that its subject exists.
     pub fn record(self, source: &SourceName, line: Option<u64>, out: &mut Collector) {
-        let text = self.uncombined_text();
-        match PARSERS.iter().find_map(|parse| parse(&self, text)) {
-            Some(message) => self.record_as(message, source, line, out),
-            None if self.subject.kind != Kind::Pod => out.mention(self.subject),
+        // Reports quote the text, and are shared.
+        let text = url::masked(self.text);
+        let said = Said { text: &text, ..self };
+        match PARSERS.iter().find_map(|parse| parse(&said, said.uncombined_text())) {
+            Some(message) => said.record_as(message, source, line, out),
+            None if said.subject.kind != Kind::Pod => out.mention(said.subject),
             None => {}
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::evidence::{With, story, time};
+use crate::evidence::{With, event, story, time};
 use crate::{common, graded};
 
 #[test]
@@ -38,4 +38,18 @@ fn a_failed_reconcile_counts_until_one_succeeds() {
     let mended = logged(9, "Initializing Scaling logic according to ScaledObject Specification", json!({}));
     assert_eq!(grade(error("no queue name given") + &mended), "error confirmed false");
     assert_eq!(grade(error("Operation cannot be fulfilled on the HPA") + &mended), "");
+}
+
+#[test]
+fn no_report_quotes_a_login() {
+    let error = "error getting metric: dial amqp://bob:hunter2@rabbit:5672 failed";
+    let ready = json!({"type": "Ready", "status": "False", "reason": "ScaledObjectCheckFailed", "message": error});
+    for evidence in [
+        event(0, "ScaledObject", "queue", "KEDAScalerFailed", error).to_string(),
+        super::scaled_object().with(json!({"status": {"conditions": [ready]}})).to_string(),
+        logged(0, "error getting scale decision", json!({"scaledObject.Name": "queue", "error": error})),
+    ] {
+        let shown = common::run("scaledobject/queue -v -f -", &evidence).stdout;
+        assert!(shown.contains("redacted@rabbit") && !shown.contains("hunter2"), "{evidence}\n{shown}");
+    }
 }

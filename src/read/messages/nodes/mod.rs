@@ -19,6 +19,12 @@ pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
         .or_else(|| from(None, is_scheduled.then_some(Saying::Scheduled)))
 }
 
+pub fn is_cluster_autoscalers(said: &Said<'_>) -> bool {
+    // The eviction of a pod is parsed with what else befalls a workload's pods.
+    let is_eviction = said.subject.kind == Kind::Pod && said.reason.starts_with("ScaleDown");
+    is_eviction || cluster_autoscaler(said, said.text).is_some()
+}
+
 fn cluster_autoscaler(said: &Said<'_>, text: &str) -> Option<Saying> {
     Some(match (&said.subject.kind, said.reason) {
         (Kind::Pod, "TriggeredScaleUp") => Saying::Triggered { group: word_after(text, "[{")?.into() },

@@ -47,10 +47,15 @@ impl Arguments {
     pub fn of_container<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let words = words.into_iter().collect_vec();
         let Some(place) = words.iter().position(|word| script::opens_script(word)) else { return Self::parse(words) };
-        let is_name = |word: &str| matches!(word, "--" | "-") || !(word.starts_with('-') || word.contains(' '));
+        let is_path = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+        let is_name = |word: &str| matches!(word, "--" | "-") || is_path(word) && !word.starts_with('-');
+        // `describe` prints the lines of a script as it prints arguments, and a line may hold several flags.
+        let are_words = |passed: &[&str]| !passed.iter().any(|word| word.contains(" -"));
         let (lines, passed) = match &words[place + 1..] {
             // A script that passes its arguments on is followed by its own name, and then by them.
-            [script, name, passed @ ..] if script.contains("$@") && is_name(name) => (slice::from_ref(script), passed),
+            [script, name, passed @ ..] if script.contains("$@") && is_name(name) && are_words(passed) => {
+                (slice::from_ref(script), passed)
+            }
             lines => (lines, &[][..]),
         };
         let mut all = Self::default();
@@ -104,6 +109,7 @@ mod tests {
             &["/run", "-config", "a;b", "--up", "Mon-Fri 08:00-20:00"],
             &["sh", "-aec", "exec /run \"$@\"", "--", "--up", "Mon-Fri 08:00-20:00"],
             &["sh", "-c", "exec /run \"$@\"", "/bin/kube-downscaler", "--up=Mon-Fri 08:00-20:00"],
+            &["sh", "-c", "echo \"$@\"", "/run", "--up='Mon-Fri 08:00-20:00' --token=a"],
             &["sh", "-c", "exec /run \"$@\" \\", "--up='Mon-Fri 08:00-20:00' --token=a"],
             &["/bin/sh", "-ec", "/run \\", "--up \"Mon-Fri 08:00-20:00\""],
         ] {

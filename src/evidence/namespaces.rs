@@ -4,9 +4,8 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::kinship::maker_of_set;
+use super::kinship::makers;
 use super::{Collector, Naming};
-use crate::base::words::stem;
 use crate::base::{Kind, ObjectRef, Source, Text};
 use crate::objects::{Carrier, Event, Message};
 
@@ -47,18 +46,9 @@ fn lacks_namespace(id: &ObjectRef) -> bool {
     id.namespace.is_none() && !id.kind.is_cluster_scoped()
 }
 
-/// The workload that a name implies. Newer controllers' logs name only ReplicaSets, and metrics only pods.
-fn workload_of(id: &ObjectRef) -> Option<ObjectRef> {
-    match id.kind {
-        Kind::ReplicaSet => Some(id.sibling(Kind::Deployment, maker_of_set(&id.name)?)),
-        Kind::Pod | Kind::PodMetrics => {
-            let parent = stem(&id.name)?;
-            let makers = [(Kind::StatefulSet, Some(parent)), (Kind::Deployment, maker_of_set(parent))];
-            let mut makers = makers.into_iter().filter_map(|(kind, name)| Some(id.sibling(kind, name?)));
-            makers.find(|maker| Naming::of(&id.name, maker) == Naming::Fits)
-        }
-        _ => None,
-    }
+/// The workloads that a name implies. Newer controllers' logs name only ReplicaSets, and metrics only pods.
+fn workloads_of(id: &ObjectRef) -> impl Iterator<Item = ObjectRef> {
+    makers(id).into_iter().filter(|maker| id.kind == Kind::ReplicaSet || Naming::of(&id.name, maker) == Naming::Fits)
 }
 
 /// A scaler's name need not be its workload's, so it goes where all the workloads of its table of events are.
@@ -82,7 +72,7 @@ impl Homes {
         let owners = seen.objects.iter().filter_map(|object| object.meta().controller_id());
         let told = seen.events.iter().filter_map(Event::target);
         let mut homes = Self::of_each(seen.ids().cloned().chain(targets).chain(owners).chain(told));
-        let implied = Self::of_each(seen.ids().filter(|id| id.namespace.is_some()).filter_map(workload_of));
+        let implied = Self::of_each(seen.ids().filter(|id| id.namespace.is_some()).flat_map(workloads_of));
         for (name, home) in implied.0.into_iter().chain(Self::of_each(scalers_in_tables(seen)).0) {
             homes.0.entry(name).or_insert(home);
         }
@@ -106,20 +96,13 @@ impl Homes {
 
     /// By the object's own name, or else by the name of what would have made it.
     fn of_object(&self, id: &ObjectRef) -> Option<Text> {
-        let parent = stem(&id.name);
-        let makers = match id.kind {
-            Kind::ReplicaSet => vec![(Kind::Deployment, maker_of_set(&id.name))],
-            Kind::Hpa => vec![(Kind::Deployment, Some(&*id.name)), (Kind::StatefulSet, Some(&*id.name))],
-            Kind::Pod | Kind::PodMetrics => vec![
-                (Kind::Pod, Some(&*id.name)),
-                (Kind::ReplicaSet, parent),
-                (Kind::StatefulSet, parent),
-                (Kind::ReplicationController, parent),
-                (Kind::Deployment, parent.and_then(maker_of_set)),
-            ],
-            _ => Vec::new(),
+        let namesakes: &[Kind] = match id.kind {
+            Kind::Hpa => &[Kind::Deployment, Kind::StatefulSet],
+            Kind::PodMetrics => &[Kind::Pod],
+            _ => &[],
         };
-        let mut names = [(id.kind.clone(), Some(&*id.name))].into_iter().chain(makers);
-        names.find_map(|(kind, name)| self.0.get(&(kind, name?.into())))?.clone()
+        let own = [&id.kind].into_iter().chain(namesakes).map(|kind| (kind.clone(), id.name.clone()));
+        let mut names = own.chain(makers(id).into_iter().map(|maker| (maker.kind, maker.name)));
+        names.find_map(|name| self.0.get(&name))?.clone()
     }
 }

@@ -13,9 +13,9 @@ pub fn is_kubectl(user_agent: &str) -> bool {
     name == "oc" || name.strip_prefix("kubectl").is_some_and(|rest| rest.is_empty() || is_version(rest))
 }
 
-/// k3s, MicroK8s and hyperkube run it inside their one binary, and its clients take that binary's name.
+/// k3s and MicroK8s run it inside their one binary, and its clients take that binary's name.
 pub fn holds_controller_manager(user_agent: &str) -> bool {
-    matches!(program_of(user_agent), "kube-controller-manager" | "k3s" | "kubelite" | "hyperkube")
+    matches!(program_of(user_agent), "kube-controller-manager" | "k3s" | "kubelite")
 }
 
 /// By its program or, where the agent was not kept, by the user that its controllers share.

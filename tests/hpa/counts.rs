@@ -55,6 +55,16 @@ fn a_policy_is_named_when_it_limits() {
 }
 
 #[test]
+fn no_move_is_foretold_that_the_behavior_forbids() {
+    let forbidding = |cpu| Shop::at(6, cpu).set("/spec/behavior", json!({"scaleDown": {"selectPolicy": "Disabled"}}));
+    let in_window = forbidding(10).saying("AbleToScale", "True", "ScaleDownStabilized", "");
+    assert!(in_window.verdict().ends_with("behavior.scaleDown forbids scaling down."));
+    let outlook = |shop: Shop| run("hpa/web -f -", shop.hpa.to_string()).stdout;
+    assert!(outlook(Shop::at(6, 50)).contains("It shrinks"));
+    assert!(outlook(forbidding(50)).contains("It grows") && !outlook(forbidding(50)).contains("It shrinks"));
+}
+
+#[test]
 fn tolerance_and_rounding_hold_a_count() {
     assert!(Shop::at(4, 55).verdict().contains("within 10%"));
     assert!(Shop::at(3, 34).verdict().contains("with one fewer"));

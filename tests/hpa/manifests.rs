@@ -34,3 +34,25 @@ fn a_missed_target_is_told_by_what_differs() {
     assert!(summary("/spec/scaleTargetRef/kind", "StatefulSet").contains("but the input has Deployment shop/web"));
     assert!(summary("/spec/scaleTargetRef/name", "webb").contains("which is not in the input"));
 }
+
+#[test]
+fn budgets_in_two_folders_may_be_for_two_clusters() {
+    let confidence = |other_file| {
+        let folder = tempfile::tempdir().unwrap();
+        let budget = |name| {
+            let spec = json!({"maxUnavailable": 1, "selector": {"matchLabels": {"app": "web"}}});
+            json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name, "namespace": "shop"}, "spec": spec})
+        };
+        let workload = json!({
+            "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "namespace": "shop"},
+            "spec": {"replicas": 3, "template": {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app"}]}}},
+        });
+        for (file, object) in [("prod/web.json", workload), ("prod/a.json", budget("a")), (other_file, budget("b"))] {
+            let path = folder.path().join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, object.to_string()).unwrap();
+        }
+        run(&format!("scan -o json -f {}", folder.path().display()), "").json()["findings"][0]["confidence"].clone()
+    };
+    assert_eq!(["prod/b.json", "staging/b.json"].map(confidence), ["likely", "possible"]);
+}

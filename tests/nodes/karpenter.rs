@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::finding;
-use crate::fixture::{Cluster, assert_says, budget, event, node, object, pod, requesting, rules};
+use crate::fixture::{Cluster, assert_says, budget, event, node, object, owner, pod, requesting, rules};
 
 const REMOVABLE: [&str; 1] = ["node-removable"];
 const DISABLED: [&str; 1] = ["node-scale-down-disabled"];
@@ -127,4 +127,22 @@ fn the_cluster_autoscaler_that_it_replaced_is_no_error() {
     assert_eq!(finding(&report(0), "autoscaler-unhealthy").unwrap()["severity"], "info");
     assert_eq!(finding(&report(1), "autoscaler-unhealthy").unwrap()["severity"], "error");
     assert_says(&report(1), "is due to be consolidated");
+}
+
+#[test]
+fn a_deadline_is_given_only_if_every_wait_is_known() {
+    let claim = |node: &str| {
+        let status = json!({"nodeName": node, "lastPodEventTime": "2026-05-09T09:59:00Z"});
+        object("NodeClaim", &format!("of-{node}"), json!({"apiVersion": "karpenter.sh/v1", "status": status}))
+    };
+    let daemon = || json!({"metadata": {"ownerReferences": owner("DaemonSet", "agent")}});
+    let empty = || {
+        pooled(json!({"disruption": {"consolidateAfter": "1h", "budgets": [{"nodes": "9"}]}}))
+            .patch("web", daemon())
+            .patch("dns", daemon())
+    };
+    let verdict = |cluster: Cluster| cluster.report("nodes")["verdict"].to_string();
+    let one_known = || empty().with(claim("idle"));
+    assert!(verdict(one_known()).contains("2 of 2 nodes will go."), "{}", verdict(one_known()));
+    assert!(verdict(one_known().with(claim("busy"))).contains("will go, within"));
 }

@@ -221,5 +221,16 @@ fn a_window_that_was_left_out_is_unknown() {
     };
     assert!(is_partial("...") && !is_partial("Select Policy: Max"));
     assert!(!is_partial("Select Policy: Disabled\n    ..."));
-    assert!(is_partial("...\n    Select Policy: Disabled"));
+}
+
+#[test]
+fn what_follows_a_cut_is_of_no_direction_unless_both_headings_show() {
+    let behavior = |body: &str| {
+        let paste =
+            format!("Name: web\nReference: Deployment/web\nMin replicas: 2\nMax replicas: 9\nBehavior:\n{body}");
+        object::<Hpa>(&read(&paste).seen, "web").behavior().cloned().unwrap()
+    };
+    let cut = "    Stabilization Window: 0 seconds\n    ...\n      - Type: Pods  Value: 1  Period: 600 seconds\n";
+    assert!(behavior(&format!("  Scale Up:\n{cut}")).up.unwrap().policies.is_none());
+    assert_eq!(behavior(&format!("  Scale Down:\n{cut}")).down.unwrap().policies.unwrap().len(), 1);
 }

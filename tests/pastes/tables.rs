@@ -204,3 +204,38 @@ fn rows_of_chained_commands_are_not_given_one_namespace() {
     assert_eq!(names(&seen("a"))[0], "deploy a/web");
     assert_eq!(names(&read(&format!("$ kubectl get deploy -n a && kubectl get deploy -A\n{table}")).seen).len(), 1);
 }
+
+#[test]
+fn a_second_context_is_skipped() {
+    let table =
+        |name| format!("NAME   READY   UP-TO-DATE   AVAILABLE   AGE\n{name}    2/2     2            2           9d\n");
+    let seen = |first, second| read(&format!("$ {first}\n{}$ {second}\n{}", table("web"), table("api"))).seen;
+    let flagged = |second| seen("kubectl --context prod get deploy", second);
+    assert_eq!(names(&flagged("kubectl get deploy --context=prod")).len(), 2);
+    for second in ["kubectl get deploy --context staging", "kubectl config use-context staging\n$ kubectl get deploy"] {
+        assert_eq!(names(&flagged(second)), ["deploy web"]);
+        assert!(flagged(second).skipped[0].reason.contains("second context"));
+    }
+}
+
+#[test]
+fn titles_do_not_outweigh_the_kind_that_was_asked_for() {
+    let sets = |kind| {
+        read(&format!(
+            "$ oc get {kind}\nNAME   DESIRED   CURRENT   READY   AGE\nweb    3         3         1       9d\n"
+        ))
+    };
+    assert_eq!((names(&sets("rs").seen).len(), names(&sets("machinesets").seen).len()), (1, 0));
+    let claims = "NAME   NODE   READY   AGE   NODEPOOL   NODECLASS\nabcd   n1     True    9d    general    default\n";
+    assert_eq!(names(&read(claims).seen), ["nodeclaim abcd"]);
+}
+
+#[test]
+fn a_cron_jobs_row_shows_that_it_is_suspended() {
+    let row =
+        |cell| format!("NAME    SCHEDULE     SUSPEND   ACTIVE   AGE\nnight   0 22 * * *   {cell:7}   0        9d\n");
+    assert_eq!(
+        ["True", "False"].map(|cell| object::<Workload>(&read(&row(cell)).seen, "night").is_suspended),
+        [true, false]
+    );
+}

@@ -179,3 +179,24 @@ fn to_the_second_an_hpa_is_matched_though_the_replica_set_lags() {
         ["hpa", "hpa", "unknown"]
     );
 }
+
+#[test]
+fn a_pods_row_joins_any_workload_that_could_have_made_it() {
+    let pods = "NAME                   READY   STATUS             RESTARTS   AGE\n\
+                web-5d9c7b6f4d-b7k2p   0/1     CrashLoopBackOff   9          1h\n";
+    for kind in ["Deployment", "Rollout"] {
+        let workload = json!({"kind": kind, "metadata": {"name": "web", "namespace": "shop", "uid": "w"}, "spec": {"replicas": 1}});
+        let report = common::report("scan", format!("{workload}\n{pods}"));
+        let finding = common::finding(&report, "pods-not-ready").unwrap();
+        assert_eq!((&finding["subject"]["kind"], &finding["subject"]["namespace"]), (&json!(kind), &json!("shop")));
+    }
+}
+
+#[test]
+fn only_argos_rollout_has_a_count() {
+    let has_count = |version| {
+        let rollout = json!({"apiVersion": version, "kind": "Rollout", "metadata": {"name": "web"}, "spec": {}});
+        crate::read(rollout.to_string()).objects.iter().any(|object| object.downcast::<Workload>().is_some())
+    };
+    assert_eq!(["argoproj.io/v1alpha1", "rollouts.kruise.io/v1beta1"].map(has_count), [true, false]);
+}

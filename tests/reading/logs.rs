@@ -130,3 +130,18 @@ fn a_long_log_of_another_program_is_not_sifted_by_namespace() {
     let log = [routine.repeat(15_000), change, routine.repeat(50)].concat();
     assert_eq!(crate::common::report("deploy/coredns -n kube-system", log)["changes"][0]["to"], 5);
 }
+
+#[test]
+fn an_autoscalers_event_is_not_the_controller_managers() {
+    let fields =
+        r#"object="kube-system/cluster-autoscaler-status" kind="ConfigMap" reason="ClusterUnhealthy" message="a""#;
+    let events = read(format!(r#"{HEADER} "Event occurred" {fields}"#)).events;
+    assert_eq!(events[0].carrier.source(), Source::AutoscalerLog);
+}
+
+#[test]
+fn a_yaml_key_is_no_column_of_log_records() {
+    let manifests = "apiVersion: v1\ndata:\n  log.level: info\nkind: ConfigMap\nmetadata:\n  name: web\n---\n\
+                     apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n";
+    assert!(read(manifests).objects.iter().any(|object| object.meta().id.kind.is_scalable()));
+}

@@ -263,6 +263,9 @@ fn a_manifest_without_a_count_outweighs_the_last_one_applied() {
         "A kubectl apply of this manifest will drop shop/web from 6 pods to 1, once."
     );
     assert_eq!([risk(records(6, json!({}))), risk(records(1, json!({"replicas": 2})))], [None, None]);
+    let mut with_patch = records(6, json!({"replicas": 2}));
+    with_patch[1]["spec"]["selector"].take();
+    assert_eq!(risk(with_patch), None);
 
     let changes = vec![autoscale(0, 6), resize(0, OLD, 2, 6), resize(600, OLD, 6, 2)];
     assert!(found("replicas-reset-by-deploy", &[records(2, json!({"replicas": 2})), changes].concat()).is_some());

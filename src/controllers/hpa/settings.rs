@@ -74,6 +74,10 @@ impl Pacing {
         }
     }
 
+    pub fn forbids(&self, direction: Direction) -> bool {
+        self.pace(direction).is_some_and(|pace| pace.selection == Selection::Disabled)
+    }
+
     /// The stabilization window.
     pub fn window(&self, direction: Direction) -> SignedDuration {
         let classic = if direction == Direction::Down { DOWN_WINDOW } else { SignedDuration::ZERO };

@@ -5,11 +5,11 @@
 mod names;
 mod targets;
 
-pub use names::{Naming, maker_of_pod, maker_of_set};
+pub use names::{Naming, maker_of_pod, maker_of_set, makers};
 
 use foldhash::HashMap;
 
-use self::names::{RANDOM_LENGTH, is_generated};
+use self::names::{POD_MAKERS, RANDOM_LENGTH, SET_MAKERS, is_generated};
 use super::Evidence;
 use crate::base::{Kind, Known, ObjectRef};
 use crate::objects::writers::ScaledObject;
@@ -126,11 +126,10 @@ fn parent_by_name(evidence: &Evidence, id: &ObjectRef) -> Option<ObjectRef> {
     };
     match id.kind {
         Kind::ReplicaSet if maker_of_set(&id.name).is_some() => {
-            known(&[Kind::Deployment, Kind::Rollout]).or_else(|| Some(id.sibling(Kind::Deployment, stem)))
+            known(&SET_MAKERS).or_else(|| Some(id.sibling(Kind::Deployment, stem)))
         }
         Kind::Pod if suffix.len() == RANDOM_LENGTH && is_generated(suffix) => {
-            known(&[Kind::ReplicaSet, Kind::ReplicationController, Kind::DaemonSet, Kind::Job])
-                .or_else(|| maker_of_set(stem).map(|_| id.sibling(Kind::ReplicaSet, stem)))
+            known(&POD_MAKERS).or_else(|| maker_of_set(stem).map(|_| id.sibling(Kind::ReplicaSet, stem)))
         }
         Kind::Hpa => ScaledObject::by_name_of(id).filter(|scaled| evidence.records.contains_key(scaled)),
         Kind::Pod if suffix.parse::<u32>().is_ok() => known(&[Kind::StatefulSet]),

@@ -7,6 +7,11 @@ pub const RANDOM_LENGTH: usize = 5;
 /// The API server shortens what comes before that ending, to fit this.
 const LONGEST_NAME: usize = 63;
 
+/// The kinds that add a template's hash to their name, for a ReplicaSet.
+pub const SET_MAKERS: [Kind; 2] = [Kind::Deployment, Kind::Rollout];
+/// The kinds that add a random ending to their name, for a pod.
+pub const POD_MAKERS: [Kind; 4] = [Kind::ReplicaSet, Kind::ReplicationController, Kind::DaemonSet, Kind::Job];
+
 /// Whether a workload could have given a pod its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Naming {
@@ -54,6 +59,18 @@ pub fn maker_of_set(name: &str) -> Option<&str> {
 /// The name of the controller that gave a pod this name, or this `generateName`. A name that was shortened has lost it.
 pub fn maker_of_pod(name: &str) -> Option<&str> {
     words::stem(name).filter(|_| name.ends_with('-') || name.len() < LONGEST_NAME)
+}
+
+/// All that may have generated this name, the nearest first.
+pub fn makers(id: &ObjectRef) -> Vec<ObjectRef> {
+    let (parent, set) = match id.kind {
+        Kind::ReplicaSet => (None, Some(id.name.as_str())),
+        Kind::Pod | Kind::PodMetrics => (words::stem(&id.name), words::stem(&id.name)),
+        _ => (None, None),
+    };
+    let of_pod = [Kind::StatefulSet].into_iter().chain(POD_MAKERS).map(|kind| (kind, parent));
+    let of_set = SET_MAKERS.map(|kind| (kind, set.and_then(maker_of_set)));
+    of_pod.chain(of_set).filter_map(|(kind, name)| Some(id.sibling(kind, name?))).collect()
 }
 
 fn is_number(text: &str) -> bool {

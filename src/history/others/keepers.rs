@@ -132,10 +132,17 @@ fn owner<'a>(evidence: &Evidence, workload: &Meta) -> Option<Keeper<'a>> {
     let known = writers::PROMETHEUS_OPERATOR.mark_on(workload).map(|_| &writers::PROMETHEUS_OPERATOR);
     let origin =
         workload.cite("metadata.ownerReferences").saying(&format!("controlled by {} {}", direct.kind, direct.name));
+    // An owner of several workloads has one count, which may be meant for another of them.
+    let is_sibling =
+        |other: &Workload| other.meta.id != workload.id && other.meta.controller_id().as_ref() == Some(direct);
+    let is_meant = |count: &i32| {
+        count_of(&workload.id) == Some(*count)
+            || !evidence.in_namespace::<Workload>(workload.id.namespace()).any(is_sibling)
+    };
     Some(Keeper {
         writer: known.unwrap_or(&writers::OPERATOR),
         via: Some(top.clone()),
-        keeping: Keeping::Owner { count: count_of(top) },
+        keeping: Keeping::Owner { count: count_of(top).filter(is_meant) },
         origin,
     })
 }

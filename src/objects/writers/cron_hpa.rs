@@ -32,6 +32,8 @@ impl Vendor {
     /// Where every vendor installs its controller.
     pub const CONTROLLER_NAMESPACE: &str = "kube-system";
 
+    pub const KNOWN: [Self; 5] = [Self::Alibaba, Self::Baidu, Self::Huawei, Self::Tencent, Self::TkeStack];
+
     pub fn of_group(group: &str) -> Self {
         match group {
             "autoscaling.alibabacloud.com" => Self::Alibaba,

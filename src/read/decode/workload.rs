@@ -10,7 +10,10 @@ use crate::read::messages::workload::{refusal, replica_set_in};
 
 pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<Meta> {
     let spec = document.at("spec");
-    if !(meta.id.kind.is_scalable() || meta.id.kind.is_uncounted() || spec.at("replicas").parse::<i32>().is_some()) {
+    // OpenKruise's Rollout only steers another workload.
+    let is_known =
+        (meta.id.kind.is_scalable() || meta.id.kind.is_uncounted()) && meta.api_group() != "rollouts.kruise.io";
+    if !is_known && spec.at("replicas").parse::<i32>().is_none() {
         return Some(meta);
     }
     let template_path =

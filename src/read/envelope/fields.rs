@@ -52,7 +52,8 @@ const CARRIERS: [&str; 19] = [
 pub fn is_telling_column(column: &str) -> bool {
     let first_key = column.split('.').next().unwrap_or(column);
     let is_carrier = CARRIERS.contains(&first_key) && !matches!(column, "MESSAGE" | "event" | "object" | "data");
-    is_carrier || audit::is_telling_field(first_key)
+    let is_yaml = column.contains(": ") || column.ends_with(':');
+    !is_yaml && (is_carrier || audit::is_telling_field(first_key))
 }
 
 /// Calls `read` with what the fields of a list, or of any other envelope, tell of the records in it.

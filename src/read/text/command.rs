@@ -9,6 +9,8 @@ pub struct Command {
     pub verb: Verb,
     pub kinds: Vec<Kind>,
     names: Vec<Text>,
+    /// Of `--context`, or of `config use-context`.
+    context: Option<Text>,
     namespace: Option<Text>,
     pub spans_namespaces: bool,
     /// By a selector, or by words that were not understood.
@@ -23,8 +25,28 @@ pub struct Command {
 pub enum Verb {
     Get,
     Describe,
+    UseContext,
     #[default]
     Other,
+}
+
+/// The kubeconfig contexts that the commands of one paste have named so far.
+#[derive(Default)]
+pub struct Contexts {
+    in_use: Option<Text>,
+    first_read: Option<Text>,
+}
+
+impl Contexts {
+    /// Whether the next command reads another cluster than an earlier one did.
+    pub fn is_other(&mut self, command: &Command) -> bool {
+        if command.verb == Verb::UseContext {
+            self.in_use.clone_from(&command.context);
+            return false;
+        }
+        let read = command.context.as_ref().or(self.in_use.as_ref());
+        read.is_some_and(|read| self.first_read.get_or_insert_with(|| read.clone()) != read)
+    }
 }
 
 const PROGRAMS: [&str; 7] = ["kubectl", "kubectl.exe", "k", "kc", "oc", "kubecolor", "microk8s.kubectl"];
@@ -67,25 +89,26 @@ impl Command {
             if !has_prompt && !own.contains(['-', '/']) && !command.names.is_empty() {
                 (command.names, command.is_filtered) = (Vec::new(), true);
             }
-            Some(chain.filter_map(Self::parse).fold(command, Self::followed_by))
+            Some(chain.filter_map(Self::parse).fold(command, |chain, next| chain.followed_by(&next)))
         })
     }
 
     /// Nothing shows where the next command's output begins, so of a kind that both ask for, only what they share holds.
-    fn followed_by(self, next: Self) -> Self {
+    fn followed_by(self, next: &Self) -> Self {
         let shared = next.kinds.iter().filter(|kind| self.kinds.contains(kind));
         if shared.clone().next().is_none() {
             return self;
         }
-        // Rows under -A show their own namespace.
-        let differ = next.namespace != self.namespace && !self.spans_namespaces && !next.spans_namespaces;
+        // Rows under -A show their own namespace, so all others are of the other command's.
+        let placed = [&self, next].into_iter().filter(|it| it.namespace.is_some() || !it.spans_namespaces);
+        let namespaces: Vec<_> = placed.map(|it| it.namespace.clone()).collect();
+        let differ = namespaces.first() != namespaces.last();
         let is_elsewhere = |kind: &&Kind| differ && !kind.is_cluster_scoped();
         let mixed = self.mixed.iter().chain(shared.filter(is_elsewhere)).cloned().collect();
-        let namespace = next.namespace.filter(|namespace| self.namespace.as_ref() == Some(namespace));
+        let namespace = namespaces.into_iter().flatten().next().filter(|_| !differ);
         Self {
             namespace,
             mixed,
-            spans_namespaces: self.spans_namespaces && next.spans_namespaces,
             names: Vec::new(),
             is_filtered: true,
             is_piped: self.is_piped || next.is_piped,
@@ -95,12 +118,12 @@ impl Command {
 
     fn of_words<'a>(words: impl Iterator<Item = &'a str>) -> Option<Self> {
         let given = Arguments::parse(words.map(|word| word.trim_matches(['"', '\''])));
+        let value_of = |flags: &[&str]| given.flag(flags).filter(|value| *value != Arguments::BARE);
+        let spans_namespaces = given.flag(&["-A", "--all-namespaces"]).is_some_and(|value| value != "false");
         let mut command = Self {
-            namespace: given
-                .flag(&["-n", "--namespace"])
-                .filter(|name| is_name(name) && *name != Arguments::BARE)
-                .map(Text::from),
-            spans_namespaces: given.flag(&["-A", "--all-namespaces"]).is_some_and(|value| value != "false"),
+            context: value_of(&["--context"]).map(Text::from),
+            namespace: value_of(&["-n", "--namespace"]).filter(|it| is_name(it) && !spans_namespaces).map(Text::from),
+            spans_namespaces,
             is_filtered: given.flag(&FILTERS).is_some(),
             ..Self::default()
         };
@@ -110,6 +133,10 @@ impl Command {
             "describe" => command.verb = Verb::Describe,
             "events" => (command.verb, command.kinds) = (Verb::Get, vec![Kind::Event]),
             "top" => command.kinds = vec![Kind::PodMetrics],
+            "config" => {
+                let context = subjects.get(1).filter(|_| subjects[0] == "use-context")?;
+                return Some(Self { verb: Verb::UseContext, context: Some(context.clone()), ..Self::default() });
+            }
             _ if OTHER_VERBS.contains(&verb.as_str()) => {}
             _ => return None,
         }
@@ -138,7 +165,7 @@ impl Command {
     /// The namespace of output of this kind, unless that is some other command's.
     pub fn namespace_of(&self, kind: &Kind) -> Option<&str> {
         let is_own = self.kinds.iter().any(|asked| asked == kind || kind.answers_to(&asked.short()));
-        self.namespace.as_deref().filter(|_| is_own && !self.spans_namespaces)
+        self.namespace.as_deref().filter(|_| is_own)
     }
 
     /// Why rows of this kind that show no namespace cannot be used, if they are of several.
@@ -244,6 +271,8 @@ mod tests {
             ("; k get hpa", None),
             ("; k get hpa -n a", Some("a")),
             ("; k get no", Some("a")),
+            ("; k get hpa -A", Some("a")),
+            ("; k get hpa -A; k get hpa -n prod", None),
         ] {
             let command = Command::parse(&format!("$ kubectl get deploy,hpa -n a {next}")).unwrap();
             assert_eq!(command.namespace_of(&Kind::Hpa), namespace, "{next}");

@@ -18,7 +18,7 @@ mod table;
 mod values;
 mod wrapping;
 
-use command::Command;
+use command::{Command, Contexts};
 pub use embedded::CONDITION_START;
 use lines::Line;
 pub use lines::shortens_yaml;
@@ -93,11 +93,16 @@ pub fn read(
     let cleaned = wrapping::unwrap(cleaned);
     let lines = lines::split(&cleaned);
     let mut paste = Paste::new(source, tap, out, foreign);
-    let (mut place, mut unread_from) = (0, 0);
+    let (mut place, mut unread_from, mut contexts) = (0, 0, Contexts::default());
     while let Some(line) = lines.get(place) {
         let taken = if let Some(command) = Command::parse(line.text) {
-            paste.command = command;
-            Some(1)
+            if contexts.is_other(&command) {
+                paste.skip(line.number, "output of a second context; give each cluster a file and a run of its own");
+                Some(1 + lines[place + 1..].iter().take_while(|line| Command::parse(line.text).is_none()).count())
+            } else {
+                paste.command = command;
+                Some(1)
+            }
         } else {
             READERS.iter().find_map(|read| read(&lines[place..], &mut paste))
         };

@@ -69,7 +69,9 @@ pub fn stated(sum: &Sum<'_>) -> Option<Finding> {
         (Some(Ability::Pausing), _) if !is_moot => Some(cited(pausing(sum)?, &ability?.condition)),
         (_, Some(Limited::ByRate(direction))) => Some(cited(rate_limited(sum, direction), &limited?.condition)),
         (Some(&Ability::Stabilized(direction)), _) if !is_moot => {
-            Some(cited(stabilizing(sum, direction), &ability?.condition))
+            // The window comes first, but its end then changes nothing.
+            let holder = if sum.autoscaler.pacing().forbids(direction) { rate_limited } else { stabilizing };
+            Some(cited(holder(sum, direction), &ability?.condition))
         }
         _ => None,
     }
@@ -82,8 +84,7 @@ pub fn suspected(sum: &Sum<'_>) -> Option<Finding> {
         return None;
     }
     let direction = Direction::of(sum.count(), wanted);
-    let is_disabled = sum.autoscaler.pacing().pace(direction).is_some_and(|pace| pace.selection == Selection::Disabled);
-    if is_disabled {
+    if sum.autoscaler.pacing().forbids(direction) {
         return Some(rate_limited(sum, direction).at_most(Confidence::Likely));
     }
     let (rule, why) = match direction {
@@ -156,19 +157,22 @@ fn stabilizing(sum: &Sum<'_>, direction: Direction) -> Finding {
 fn rate_limited(sum: &Sum<'_>, direction: Direction) -> Finding {
     let (pacing, count) = (sum.autoscaler.pacing(), sum.count());
     let field = format!("behavior.{}", direction.field());
-    let is_written = sum.hpa.behavior().and_then(|behavior| behavior.rules(direction)).is_some();
+    let written = sum.hpa.behavior().and_then(|behavior| behavior.rules(direction));
+    // The API server fills in the policies, so where there are none they were cut from a paste.
+    let has_policies = written.is_some_and(|rules| rules.policies.is_some());
+    let is_forbidden = pacing.forbids(direction);
     let (pace, is_up) = (pacing.pace(direction), direction == Direction::Up);
     let limit = match (pace, &sum.hpa.behavior) {
-        (Some(pace), _) if pace.selection == Selection::Disabled => format!("{field} forbids scaling {direction}"),
-        (Some(pace), _) => format!("its policy allows {}", allowance(pace)),
+        _ if is_forbidden => format!("{field} forbids scaling {direction}"),
+        (Some(pace), _) if has_policies => format!("its policy allows {}", allowance(pace)),
         (None, Known::Absent) if is_up && sum.current == 1 => "one sync takes 1 pod to 4 at most".to_owned(),
         (None, Known::Absent) if is_up => "one sync may at most double it".to_owned(),
-        (None, _) => "a scaling policy slows it".to_owned(),
+        _ => "a scaling policy slows it".to_owned(),
     };
     let summary = format!("{} and has {count}, because {limit}.", need(sum, direction));
-    let is_slow = pace.is_some_and(|pace| pace.selection == Selection::Disabled || pace.longest_period() > SYNC_PERIOD);
+    let is_slow = is_forbidden || pace.is_some_and(|pace| pace.longest_period() > SYNC_PERIOD);
     let defaults = json!({"behavior": {direction.field(): {"policies": null, "selectPolicy": null}}});
-    let fix = (is_written && is_slow).then(|| {
+    let fix = is_slow.then(|| {
         let fix = sum.autoscaler.patch(format!("Restore the default policies of {field}."), &defaults);
         fix.labelled("To lift it").caution("Someone chose this limit, perhaps to protect what the pods call.")
     });

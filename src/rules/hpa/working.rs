@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::sum::{Sum, Term};
 use crate::base::Quantity;
 use crate::controllers::hpa::{Aim, Gauge};
-use crate::objects::hpa::Metric;
+use crate::objects::hpa::{Direction, Metric};
 use crate::report::Block;
 
 impl Sum<'_> {
@@ -86,10 +86,11 @@ impl Sum<'_> {
             };
             self.terms.iter().map(edge).collect()
         };
+        let pacing = self.autoscaler.pacing();
         let grows = edges(count.saturating_add(1), ["passes", "reaches"])
-            .filter(|_| self.hpa.maximum().is_none_or(|max| count < max));
-        let shrinks =
-            edges(count, ["is down to", "falls below"]).filter(|_| self.hpa.minimum().is_none_or(|min| count > min));
+            .filter(|_| self.hpa.maximum().is_none_or(|max| count < max) && !pacing.forbids(Direction::Up));
+        let shrinks = edges(count, ["is down to", "falls below"])
+            .filter(|_| self.hpa.minimum().is_none_or(|min| count > min) && !pacing.forbids(Direction::Down));
         let grows = grows.map(|edges| format!("It grows when {}.", edges.join(" or ")));
         let shrinks = shrinks.map(|edges| format!("It shrinks when {}.", edges.join(" and ")));
         let text = [grows, shrinks].into_iter().flatten().join(" ");

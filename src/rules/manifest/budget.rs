@@ -10,6 +10,7 @@ use crate::evidence::Evidence;
 use crate::objects::Workload;
 use crate::objects::policy::Budget;
 use crate::report::{Finding, Fix, rule};
+use crate::rules::hpa::applied_together;
 use crate::rules::{Case, Diagnosis, node};
 
 rule! {
@@ -61,7 +62,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     let Some(lowest) = lowest_count(case.evidence, workload).filter(|count| *count > 0) else { return };
     let budgets = case.evidence.budgets_of(&workload.meta.id).collect_vec();
     let blocking = budgets.iter().filter_map(|budget| blocking(case, budget, workload, lowest));
-    out.findings.extend(blocking.chain(overlapping(workload, &budgets)).map(|finding| as_risk(case, finding)));
+    out.findings.extend(blocking.chain(overlapping(case, workload, &budgets)).map(|finding| as_risk(case, finding)));
 }
 
 fn amounts(budget: &Budget) -> impl Iterator<Item = (&'static str, &Portion)> {
@@ -147,7 +148,7 @@ fn loosen(budget: &Budget, pods: i32) -> Fix {
     if pods == 1 { fix.caution("With one pod, each eviction is a short outage. To avoid that, run two.") } else { fix }
 }
 
-fn overlapping(workload: &Workload, budgets: &[&Budget]) -> Option<Finding> {
+fn overlapping(case: &Case<'_>, workload: &Workload, budgets: &[&Budget]) -> Option<Finding> {
     let [first, second, ..] = budgets else { return None };
     let (id, names) = (&workload.meta.id, words::list_some(budgets.iter().map(|budget| &budget.meta.id.name), 3));
     let summary =
@@ -155,6 +156,7 @@ fn overlapping(workload: &Workload, budgets: &[&Budget]) -> Option<Finding> {
     let finding = PDB_BLOCKS_EVICTION
         .finding(id, summary)
         .at_most(together(&first.meta, &workload.meta).min(together(&second.meta, &workload.meta)))
+        .at_most(applied_together(case.mode, &[&first.meta, &second.meta]))
         .related(budgets.iter().map(|budget| &budget.meta.id))
         .cite(second.meta.cite("spec.selector"))
         .cite(first.meta.cite("spec.selector"))

@@ -298,7 +298,7 @@ impl<'s, 'a> Assessment<'s, 'a> {
         self.points.retain(|point| *point.finding.rule == catalogue::POD_PDB);
         if self.points.is_empty() {
             self.points.push(point);
-            self.departure = Some(Departure { wait: None, has_begun: true });
+            self.departure = Some(Departure { wait: Some(SignedDuration::ZERO), has_begun: true });
         }
     }
 }

@@ -112,7 +112,7 @@ pub fn timed(one: &Assessment<'_, '_>, cooldown: Option<&Pause<'_>>) -> (Point, 
         }
         (None, Some(_)) => {
             let summary = format!("Nothing blocks {id}: it has been unneeded{for_long}, and is due to go.");
-            (&REMOVABLE, format!("due to go: unneeded{for_long}"), summary, None)
+            (&REMOVABLE, format!("due to go: unneeded{for_long}"), summary, Some(SignedDuration::ZERO))
         }
         (None, None) => {
             let summary = format!("Nothing blocks {id}: it goes once it has been unneeded for {length}.");
@@ -150,5 +150,6 @@ pub fn consolidation(node: &Examined<'_, '_>) -> (Point, Option<SignedDuration>)
         _ => (&REMOVABLE, "is due to be consolidated".to_owned()),
     };
     let finding = rule.finding(id, format!("Nothing blocks {id}: it {brief}.")).cite_all(node.origin());
-    (Point::new(Standing::Going, brief, finding), left.filter(SignedDuration::is_positive))
+    let wait = if after.is_positive() { left } else { Some(SignedDuration::ZERO) };
+    (Point::new(Standing::Going, brief, finding), wait.map(|wait| wait.max(SignedDuration::ZERO)))
 }

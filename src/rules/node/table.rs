@@ -1,6 +1,7 @@
 //! The answer about many nodes: a count, and a table that starts with the smallest change that frees one.
 
 use itertools::Itertools;
+use jiff::SignedDuration;
 
 use super::assess::Assessment;
 use super::checklist::assumed;
@@ -73,7 +74,8 @@ fn headline(all: &[Assessment<'_, '_>]) -> String {
     let may_go =
         |one: &Assessment<'_, '_>| one.standing() <= Standing::Unknown || one.points.iter().all(Point::is_doubtful);
     let (total, is_open) = (all.len(), all.iter().any(may_go));
-    let longest = going.iter().filter_map(|one| one.departure?.wait).max();
+    let waits: Option<Vec<_>> = going.iter().map(|one| one.departure?.wait).collect();
+    let longest = waits.into_iter().flatten().max().filter(SignedDuration::is_positive);
     match (going.len(), longest) {
         (0, _) if is_open => format!("None of {total} nodes is known to be going."),
         (0, _) => format!("None of {total} nodes will go."),

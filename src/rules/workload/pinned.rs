@@ -48,10 +48,10 @@ pub fn pin(case: &Case<'_>) -> Option<Pin> {
     }
 }
 
-/// Whether a change ends at the number that a deploy restores, or that the last one did.
+/// Whether a change ends at the number that a deploy restores or, where that has none, that the last one did.
 pub fn is_restored_by(case: &Case<'_>, change: &Change) -> bool {
-    let counts = [pin(case).map(|pin| pin.count), last_applied(case).map(|(count, _)| count)];
-    change.to.is_some() && counts.contains(&change.to)
+    let count = pin(case).map(|pin| pin.count).or_else(|| Some(last_applied(case)?.0));
+    count.is_some() && count == change.to
 }
 
 /// The count in the cluster's record of the last `kubectl apply`.
@@ -108,6 +108,8 @@ fn pinned(case: &Case<'_>, autoscaler: &ObjectRef, pin: Pin) -> Option<Finding> 
 /// The line is gone from the manifest but not from the last one applied, so `kubectl apply` will delete the field.
 fn half_removed(case: &Case<'_>) -> Option<Finding> {
     let (root, (applied, origin)) = (&case.family.root, last_applied(case)?);
+    // A patch has no selector, and leaves out whatever its base sets.
+    case.family.workloads().find(|workload| workload.meta.is_manifest() && workload.selector.is_some())?;
     let (_, count) = case.family.observed_count().filter(|(_, count)| *count > 1)?;
     let summary = format!("A kubectl apply of this manifest will drop {root} from {count} pods to 1, once.");
     let fix = Fix::new("First delete replicas from the last applied configuration, in the editor that this opens.");

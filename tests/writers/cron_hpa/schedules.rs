@@ -179,3 +179,18 @@ fn a_repaired_schedule_comes_with_its_time_zone() {
         assert!(seen.contains("time zone, Europe/Berlin.") && !seen.contains("set env"), "{seen}");
     }
 }
+
+#[test]
+fn each_vendors_controller_gives_its_zone() {
+    let spec = json!({
+        "scaleTarget": {"kind": "Deployment", "name": "web"},
+        "crons": [{"name": "up", "schedule": "0 0 8 * * *", "targetSize": 5}],
+    });
+    let scaler = json!({
+        "apiVersion": "autoscaling.cloud.tencent.com/v1", "kind": "HorizontalPodCronscaler",
+        "metadata": {"name": "hours", "namespace": "shop"}, "spec": spec,
+    });
+    let zoned = controller(&json!([{"name": "TZ", "value": "Asia/Singapore"}]));
+    let tencents = zoned.with(json!({"metadata": {"name": "tke-hpc-controller"}}));
+    assert_has(screen("deploy/web", &[scaler, tencents, deployment(2)]), "Asia/Singapore");
+}

@@ -138,3 +138,24 @@ fn an_unseen_owners_operator_is_known_by_its_prompt_answer() {
     assert_eq!(undone_at(61), "warning confirmed true");
     assert_eq!(undone_at(3600), "info possible true");
 }
+
+#[test]
+fn an_owners_count_is_not_that_of_each_workload_that_it_owns() {
+    let owner = object("example.com/v1", "Shop", "main", &json!({"replicas": 3}));
+    let reference = json!({"metadata": {"ownerReferences": [{"kind": "Shop", "name": "main", "controller": true}]}});
+    let sibling = deployment(3).with(reference.clone()).with(json!({"metadata": {"name": "main", "uid": "m"}}));
+    let summary = |more: &[Value]| {
+        let report = explain(&[&[owner.clone(), deployment(1).with(reference.clone())], more].concat());
+        common::finding(&report, OWNED).unwrap()["summary"].to_string()
+    };
+    assert_has(summary(&[]), "keeps the count at 3");
+    assert_has(summary(&[sibling]), "may undo any change");
+}
+
+#[test]
+fn a_mark_that_holds_a_manifest_is_not_quoted() {
+    let workload =
+        deployment(0).with(json!({"metadata": {"annotations": {"objectset.rio.cattle.io/applied": "hunter2"}}}));
+    let report = explain(&[workload, resize(0, OLD, 3, 0)]).to_string();
+    assert!(report.contains("objectset.rio.cattle.io/applied") && !report.contains("hunter2"), "{report}");
+}

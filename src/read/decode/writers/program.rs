@@ -6,7 +6,7 @@ use super::script::scale_commands;
 use crate::base::tree::Cursor;
 use crate::base::{Arguments, Kind, Known, ObjectRef, Origin, Text};
 use crate::objects::Meta;
-use crate::objects::writers::{DownscalerSchedule, Program, Role};
+use crate::objects::writers::{DownscalerSchedule, Program, Role, Vendor};
 use crate::read::decode::meta::text;
 use crate::read::decode::pod::{arguments, given_to, variable};
 
@@ -34,7 +34,8 @@ pub fn decode(meta: &Meta, document: Cursor<'_>) -> Option<Program> {
 }
 
 fn controller(meta: &Meta, container: Cursor<'_>, is: impl Fn(&str) -> bool) -> Option<(Role, Origin)> {
-    if is("cronhpa-controller") || is("cron-hpa-controller") {
+    // Forks and charts keep only the end of the name.
+    if is("cronhpa-controller") || Vendor::KNOWN.into_iter().filter_map(Vendor::controller).any(&is) {
         Some(cron_controller(meta, container))
     } else if is("kube-downscaler") || is("gokubedownscaler") {
         Some((downscaler(container), meta.origin.clone()))

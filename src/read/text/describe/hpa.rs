@@ -75,15 +75,16 @@ fn metrics(sheet: &Sheet<'_>) -> Option<Vec<Metric>> {
 fn behavior(section: &Section<'_>, draft: &mut Draft) {
     let starts_direction = |line: &Line<'_>| line.text.starts_with("Scale ");
     let is_disabled = |line: &Line<'_>| line.field() == Some(("Select Policy", "Disabled"));
+    let shows_down = section.body.iter().any(|line| line.text == "Scale Down:");
     for lines in section.body.chunk_by(|_, next| !starts_direction(next)) {
         let path = match lines[0].text {
             "Scale Up:" => "spec.behavior.scaleUp",
             "Scale Down:" => "spec.behavior.scaleDown",
             _ => continue,
         };
-        // A cut may hide the heading of the other direction, so what follows it is of neither.
         let cut = lines.iter().position(Line::is_ellipsis);
-        let (is_cut, lines) = (cut.is_some(), &lines[..cut.unwrap_or(lines.len())]);
+        // Where the cut may have taken the second heading, what follows it is of either direction.
+        let (is_cut, lines) = (cut.is_some(), &lines[..cut.filter(|_| !shows_down).unwrap_or(lines.len())]);
         let mut rules = Draft::new(lines[0].number).with("selectPolicy", field(lines, "Select Policy"));
         match lines.iter().find(|line| line.key() == Some("Stabilization Window")) {
             Some(line) => rules
@@ -93,7 +94,8 @@ fn behavior(section: &Section<'_>, draft: &mut Draft) {
             None if is_cut && !lines.iter().any(is_disabled) => continue,
             None => rules.set("stabilizationWindowSeconds", Absent),
         };
-        draft.set(path, rules.with("policies", lines.iter().filter_map(policy).collect_vec()));
+        let policies = Some(lines.iter().filter_map(policy).collect_vec()).filter(|shown| !shown.is_empty());
+        draft.set(path, rules.with("policies", policies));
     }
 }
 

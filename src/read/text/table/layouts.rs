@@ -9,7 +9,7 @@ use crate::read::text::lines::Line;
 use crate::read::text::values::{first_word, is_count, is_name, typed_name};
 
 /// Titles that only one kind has together. The first match counts.
-const MARKS: [(Kind, &[&str]); 18] = [
+const MARKS: [(Kind, &[&str]); 19] = [
     (Kind::Hpa, &["REFERENCE", "MAXPODS"]),
     (Kind::Hpa, &["REFERENCE", "TARGETS"]),
     (Kind::Pod, &["READY", "STATUS", "RESTARTS"]),
@@ -26,6 +26,7 @@ const MARKS: [(Kind, &[&str]); 18] = [
     (Kind::Job, &["COMPLETIONS", "DURATION"]),
     (Kind::ScaledObject, &["SCALETARGETNAME"]),
     (Kind::Application, &["SYNC STATUS", "HEALTH STATUS"]),
+    (Kind::NodeClaim, &["NODEPOOL", "NODECLASS"]),
     (Kind::NodePool, &["NODECLASS"]),
     (Kind::Vpa, &["MODE", "PROVIDED"]),
 ];
@@ -48,7 +49,9 @@ pub fn kind_of(header: &Header<'_>, command: &Command) -> Option<Kind> {
     }
     let asked = command.only_kind().filter(|kind| command.verb == Verb::Get && kind.plural().is_some());
     if let Some((_, kinds)) = SHARED.iter().find(|(titles, _)| has_all(titles)) {
-        return asked.filter(|kind| kinds.contains(kind)).or(kinds.first()).cloned();
+        // Custom resources, such as a MachineSet, borrow these titles too.
+        let is_custom = command.verb == Verb::Get && command.only_kind().is_some() && asked.is_none();
+        return asked.filter(|kind| kinds.contains(kind)).or(kinds.first().filter(|_| !is_custom)).cloned();
     }
     let is_stateful_set = header.titles.ends_with(&["NAME", "READY", "AGE"]) && command.kinds.is_empty();
     asked.filter(|kind| **kind != Kind::Event).cloned().or(is_stateful_set.then_some(Kind::StatefulSet))

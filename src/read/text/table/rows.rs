@@ -21,7 +21,7 @@ pub fn fill(id: &ObjectRef, rows: &[Row<'_>], draft: &mut Draft) {
         Kind::ResourceQuota => quota(row, draft),
         Kind::ApiService => api_service(row, draft),
         Kind::ScaledObject => scaled_object(row, draft),
-        Kind::CronJob => copy(row, draft, &[("SCHEDULE", "spec.schedule")]),
+        Kind::CronJob => cron_job(row, draft),
         Kind::Vpa => copy(row, draft, &[("MODE", "spec.updatePolicy.updateMode")]),
         Kind::NodeClaim => copy(row, draft, &[("NODE", "status.nodeName")]),
         Kind::Application => copy(row, draft, &[("HEALTH STATUS", "status.health.status")]),
@@ -34,6 +34,11 @@ fn copy(row: &Row<'_>, draft: &mut Draft, columns: &[(&str, &str)]) {
     for (title, path) in columns {
         draft.set(path, row.get(title));
     }
+}
+
+fn cron_job(row: &Row<'_>, draft: &mut Draft) {
+    draft.set("spec.schedule", row.get("SCHEDULE"));
+    draft.set("spec.suspend", row.get("SUSPEND").map(str::to_ascii_lowercase).as_deref());
 }
 
 fn workload(row: &Row<'_>, draft: &mut Draft) {

@@ -358,3 +358,12 @@ fn an_activation_threshold_is_said_to_be_left_out() {
     };
     assert!(assumed(50).contains("activationLagThreshold") && !assumed(0).contains("activation"));
 }
+
+#[test]
+fn keda_undoes_a_job_that_goes_below_its_minimum() {
+    let rested =
+        KEDA.replace("  triggers:", "  minReplicaCount: 2\n  triggers:").replace("0 8 * * 1-5", "0 17 * * 1-5");
+    let shown =
+        simulate("--week", &(rested + &cron_hpa("Deployment").replace("targetSize: 6", "targetSize: 0"))).stdout;
+    assert!(shown.contains("KEDA takes"), "{shown}");
+}

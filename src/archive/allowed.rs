@@ -16,6 +16,7 @@ use crate::objects::writers::{Application, Canary, CronHpa, FluxResource, Scaled
 use crate::objects::{Object, Pod, Workload};
 use crate::read::decode::meta::AppliedCounts;
 use crate::read::decode::meta::LAST_APPLIED;
+use crate::read::decode::writers::is_unchanged;
 use crate::read::saved::Stamp;
 
 /// What is kept of an object beside [`IDENTITY`].
@@ -256,7 +257,7 @@ fn repository(place: Cursor<'_>) -> Option<Json> {
 
 /// A failed apply quotes its patch.
 fn sync_result(message: Cursor<'_>) -> Option<Json> {
-    message.text()?.ends_with("unchanged").then(|| json!("unchanged"))
+    is_unchanged(message.text()?).then(|| json!("unchanged"))
 }
 
 const FLUX: Shape =

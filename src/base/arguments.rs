@@ -37,7 +37,9 @@ impl Arguments {
             }
             let (name, joined) = split_flag(word);
             let is_switch = SWITCHES.split_whitespace().contains(&name);
-            let value = joined.or_else(|| words.next_if(|next| !is_switch && !is_flag(next)));
+            // Go gives a boolean flag only the value after its `=`.
+            let is_value = |next: &&str| !is_switch && !is_flag(next) && !matches!(*next, "true" | "false");
+            let value = joined.or_else(|| words.next_if(is_value));
             all.flags.push((name.replace('_', "-").into(), value.unwrap_or(Self::BARE).into()));
         }
         all
@@ -47,13 +49,9 @@ impl Arguments {
     pub fn of_container<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let words = words.into_iter().collect_vec();
         let Some(place) = words.iter().position(|word| script::opens_script(word)) else { return Self::parse(words) };
-        let is_path = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-        let is_name = |word: &str| matches!(word, "--" | "-") || is_path(word) && !word.starts_with('-');
-        // `describe` prints the lines of a script as it prints arguments, and a line may hold several flags.
-        let are_words = |passed: &[&str]| !passed.iter().any(|word| word.contains(" -"));
         let (lines, passed) = match &words[place + 1..] {
             // A script that passes its arguments on is followed by its own name, and then by them.
-            [script, name, passed @ ..] if script.contains("$@") && is_name(name) && are_words(passed) => {
+            [script, name, passed @ ..] if script.contains("$@") && is_script_name(name, passed) => {
                 (slice::from_ref(script), passed)
             }
             lines => (lines, &[][..]),
@@ -76,6 +74,12 @@ impl Arguments {
     pub fn flag(&self, names: &[&str]) -> Option<&str> {
         self.flags.iter().rfind(|(name, _)| names.contains(&name.as_str())).map(|(_, value)| value.as_str())
     }
+}
+
+/// `describe` prints the lines of a script as it prints arguments, and a line may hold several flags.
+fn is_script_name(word: &str, following: &[&str]) -> bool {
+    let is_path = !word.starts_with('-') && word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    matches!(word, "--" | "-" | "_" | "$0") || is_path && !following.iter().any(|word| word.contains(" -"))
 }
 
 /// A flag, and the value that is joined to it: `--selector=a=b`, `-l=a=b` or `-la=b`.
@@ -109,6 +113,7 @@ mod tests {
             &["/run", "-config", "a;b", "--up", "Mon-Fri 08:00-20:00"],
             &["sh", "-aec", "exec /run \"$@\"", "--", "--up", "Mon-Fri 08:00-20:00"],
             &["sh", "-c", "exec /run \"$@\"", "/bin/kube-downscaler", "--up=Mon-Fri 08:00-20:00"],
+            &["sh", "-c", "/run \"$@\"", "--", "--format=a - b", "--up", "Mon-Fri 08:00-20:00"],
             &["sh", "-c", "echo \"$@\"", "/run", "--up='Mon-Fri 08:00-20:00' --token=a"],
             &["sh", "-c", "exec /run \"$@\" \\", "--up='Mon-Fri 08:00-20:00' --token=a"],
             &["/bin/sh", "-ec", "/run \\", "--up \"Mon-Fri 08:00-20:00\""],

@@ -23,7 +23,7 @@ macro_rules! kinds {
         }
 
         impl Kind {
-            const NAMED: &[Self] = &[$(Self::$variant),*];
+            pub const NAMED: &[Self] = &[$(Self::$variant),*];
 
             fn names(&self) -> Result<Names, &str> {
                 match self {
@@ -179,6 +179,11 @@ impl Kind {
     /// Whether objects of this kind make pods without a desired count.
     pub fn is_uncounted(&self) -> bool {
         matches!(self, Self::DaemonSet | Self::Job | Self::CronJob)
+    }
+
+    /// Of an object without `spec.replicas`. That of a custom kind is not known.
+    pub fn default_count(&self) -> Option<i32> {
+        self.is_scalable().then_some(1)
     }
 
     /// Whether objects of this kind have a desired count. A custom kind may, and is known by its `spec.replicas`.

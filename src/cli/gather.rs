@@ -106,7 +106,7 @@ impl SourceArgs {
 
     /// For the commands that ask again. A pipe cannot be read twice.
     fn note_invocation(&self, query: &Query, invocation: &mut Invocation) {
-        let is_lasting = |path: &&PathBuf| *path != "-" && !path.starts_with("/dev") && !path.starts_with("/proc");
+        let is_lasting = |path: &&PathBuf| read::can_be_read_again(path);
         invocation.subject = query.type_word.as_ref().map(|word| [word].into_iter().chain(&query.name).join("/"));
         invocation.namespace.clone_from(&query.namespace);
         invocation.files = self.paths.iter().filter(is_lasting).map(|path| path.display().to_string()).collect();

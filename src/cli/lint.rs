@@ -11,7 +11,8 @@ use super::output::{OutputArgs, print};
 use super::{COULD_NOT_ANSWER, tell};
 use crate::base::words;
 use crate::lint::fix::{self, Edit};
-use crate::lint::{self, Input};
+use crate::lint::{self};
+use crate::read::is_standard_input;
 use crate::render::Format;
 
 #[derive(Debug, clap::Args)]
@@ -34,7 +35,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let saves = args.fix && !args.diff;
-    let reads_a_pipe = args.paths.iter().any(|path| Input::is_standard_input(path));
+    let reads_a_pipe = args.paths.iter().any(|path| is_standard_input(path));
     ensure!(!(saves && reads_a_pipe), "--fix cannot rewrite standard input. Name the file, or use --diff");
 
     let (mut input, mut report) = lint::check(&args.paths, &args.output.ignore)?;

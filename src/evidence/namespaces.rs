@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::kinship::makers;
+use super::kinship::{HPA_NAMESAKES, makers};
 use super::{Collector, Naming};
 use crate::base::{Kind, ObjectRef, Source, Text};
 use crate::objects::{Carrier, Event, Message};
@@ -97,7 +97,7 @@ impl Homes {
     /// By the object's own name, or else by the name of what would have made it.
     fn of_object(&self, id: &ObjectRef) -> Option<Text> {
         let namesakes: &[Kind] = match id.kind {
-            Kind::Hpa => &[Kind::Deployment, Kind::StatefulSet],
+            Kind::Hpa => &HPA_NAMESAKES,
             Kind::PodMetrics => &[Kind::Pod],
             _ => &[],
         };

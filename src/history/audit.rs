@@ -5,7 +5,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::writers::{self, Writer};
-use super::{Actor, Cause, Change};
+use super::{Actor, Cause, Change, LEAD};
 use crate::base::{Confidence, Moment, Origin, Text};
 use crate::evidence::Family;
 use crate::objects::{Outcome, Part, Requested, Verb, Write, agent};
@@ -109,6 +109,9 @@ impl<'a> Spine<'a> {
             (_, None) if is_silent => return,
             // Nobody writes to /scale but to change the count, though they may ask for what it already is.
             (_, None) if write.part == Part::Scale => self.changes.push(change(before, Confidence::Likely)),
+            (Some(_), None) if write.requested == Requested::Removed => {
+                self.changes.push(change(before, Confidence::Likely));
+            }
             (_, None) => self.unsure.push(write),
             (Some(before), Some(after)) if before == after => {
                 if write.part == Part::Scale || write.verb == Verb::Patch {
@@ -153,7 +156,7 @@ impl<'a> Spine<'a> {
 fn requested_count(write: &Write) -> Option<i32> {
     match write.requested {
         Requested::Set(count) => Some(count),
-        Requested::Removed => Some(1),
+        Requested::Removed => write.subject.kind.default_count(),
         Requested::Unknown | Requested::Untouched => None,
     }
 }
@@ -176,7 +179,7 @@ fn certainty_without_predecessor(write: &Write) -> Option<Confidence> {
 fn change_by(write: &Write, confidence: Confidence) -> Change {
     let mut change = Change::new(&write.subject, confidence, write.origin.clone());
     change.is_reset_to_default = match write.requested {
-        Requested::Removed => true,
+        Requested::Removed => count_after(write).is_some(),
         Requested::Untouched => write.verb == Verb::Apply,
         Requested::Unknown | Requested::Set(_) => false,
     };
@@ -222,8 +225,7 @@ pub fn name_writers(changes: &mut Vec<Change>, unsure: &[&Write]) {
     let mut is_used = vec![false; unsure.len()];
     for change in changes.iter_mut().filter(|change| change.actor.user.is_none() && change.count == 1) {
         let (Some(start), Some(end)) = (change.time.or(change.earliest), change.place()) else { continue };
-        let (start, end) =
-            (start.shifted(-start.slack - SKEW).at, end.shifted(end.slack + SignedDuration::from_millis(500)).at);
+        let (start, end) = (start.shifted(-start.slack - SKEW).at, end.shifted(end.slack + LEAD).at);
         let nearby = unsure.iter().enumerate().skip(unsure.partition_point(|write| write.time < start));
         let fits = |write: &Write| {
             count_after(write).is_none_or(|count| Some(count) == change.to)

@@ -35,6 +35,8 @@ use crate::base::{Moment, Window};
 use crate::evidence::Family;
 use crate::objects::Write;
 
+/// How long before a write is answered a controller may act on it.
+const LEAD: SignedDuration = SignedDuration::from_millis(500);
 /// How soon a healthy controller acts on a write.
 const PROMPTLY: SignedDuration = SignedDuration::from_secs(2);
 /// How long a busy one may take.

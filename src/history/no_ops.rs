@@ -4,6 +4,7 @@
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
+use super::LEAD;
 use super::{Attempt, Caught, Cause, Change, LAG, Miss, PROMPTLY, snapshot, writers};
 use crate::base::time::Basis;
 use crate::base::{Kind, Moment, Source};
@@ -88,8 +89,6 @@ impl Reactions {
     }
 
     fn follows(&self, change: &Change, within: SignedDuration) -> bool {
-        // The controller may finish before the write's own response does.
-        const LEAD: SignedDuration = SignedDuration::from_millis(500);
         change.time.is_some_and(|time| {
             let next = self.times.get(self.times.partition_point(|reaction| *reaction < time.shifted(-LEAD).at));
             next.is_some_and(|next| next.duration_since(time.at) <= within)

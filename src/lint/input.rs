@@ -11,8 +11,8 @@ use super::file::{self, File, Skip};
 use super::kustomize::Kustomize;
 use super::settings::Settings;
 use crate::base::SourceName;
+use crate::read::{can_be_read_again, is_standard_input};
 
-const STANDARD_INPUT: &str = "-";
 /// Fewer files than this are not worth starting threads for.
 const MANY_FILES: usize = 32;
 
@@ -67,10 +67,6 @@ impl Input {
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
     }
-
-    pub fn is_standard_input(path: &Path) -> bool {
-        path == Path::new(STANDARD_INPUT)
-    }
 }
 
 impl Found {
@@ -78,7 +74,7 @@ impl Found {
 
     fn at(path: &Path) -> Result<Self> {
         let shown = path.strip_prefix(".").unwrap_or(path).to_string_lossy();
-        let name = if Input::is_standard_input(path) { Self::STANDARD_INPUT_NAME } else { &shown };
+        let name = if is_standard_input(path) { Self::STANDARD_INPUT_NAME } else { &shown };
         // A pipe has no real path.
         let path = path.canonicalize().or_else(|_| std::path::absolute(path)).with_context(|| name.to_owned())?;
         Ok(Self { name: name.into(), path })
@@ -87,7 +83,7 @@ impl Found {
     fn read(&self) -> Result<Result<File, Skip>> {
         let (text, is_piped) = match &*self.name {
             Self::STANDARD_INPUT_NAME => (file::text_of(std::io::stdin().lock()), true),
-            _ => (file::text_at(&self.path), !self.path.is_file()),
+            _ => (file::text_at(&self.path), !can_be_read_again(&self.path)),
         };
         let text = text.with_context(|| format!("cannot read {}", self.name))?;
         File::parse(self.name.clone(), self.path.clone(), text, is_piped)
@@ -96,7 +92,7 @@ impl Found {
 
 /// A named file whatever it is called, or a folder's YAML and JSON files in order.
 fn walk(path: &Path) -> Vec<Result<Found>> {
-    if Input::is_standard_input(path) || !path.is_dir() {
+    if is_standard_input(path) || !path.is_dir() {
         return vec![Found::at(path)];
     }
     let mut walker = WalkBuilder::new(path);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
+use regex::Regex;
 
 use super::{file, header};
 use crate::base::tree::Cursor;
@@ -30,8 +31,16 @@ pub struct Kustomize {
     /// For each folder, the namespace that its kustomization gives to all that it builds.
     namespaces: HashMap<PathBuf, Text>,
     patch_files: HashSet<PathBuf>,
-    /// A patched object's name, or `None` for a patch that names none, and a rule whose finding the patch may mend.
-    mended: HashSet<(Option<Text>, &'static str)>,
+    /// For each folder, what the patches of its kustomization may mend.
+    mends: HashMap<PathBuf, Vec<Mend>>,
+    /// For each folder, the components that patch all that it builds.
+    components: HashMap<PathBuf, Vec<PathBuf>>,
+}
+
+struct Mend {
+    /// Of the patched objects' names; `None` for a patch that names none.
+    name: Option<Regex>,
+    rules: Vec<&'static Rule>,
 }
 
 /// The kustomizations that list a file, and all that build on those.
@@ -66,6 +75,7 @@ impl Kustomize {
         for part in parts {
             self.listers.entry(part).or_default().push(folder.to_owned());
         }
+        self.components.insert(folder.to_owned(), document.at("components").items().filter_map(resolve).collect());
         let namespace = document.at("namespace").text().filter(|name| !name.is_empty());
         self.namespaces.extend(namespace.map(|name| (folder.to_owned(), name.into())));
 
@@ -73,24 +83,32 @@ impl Kustomize {
             let source = patch.at("path").or(patch.at("patch")).or(patch);
             let file = resolve(source).filter(|file| file.is_file());
             let text = file.as_ref().and_then(|file| file::text_at(file).ok());
-            self.note_patch(patch.path("target.name").text(), text.as_deref().or(source.text()).unwrap_or_default());
+            self.note_patch(
+                folder,
+                patch.path("target.name").text(),
+                text.as_deref().or(source.text()).unwrap_or_default(),
+            );
             self.patch_files.extend(file);
         }
         for count in document.at("replicas").items() {
-            self.note_patch(count.at("name").text(), "replicas");
+            self.note_patch(folder, count.at("name").text(), "replicas");
         }
     }
 
-    fn note_patch(&mut self, target: Option<&str>, text: &str) {
-        let mut names = Vec::new();
+    fn note_patch(&mut self, folder: &Path, target: Option<&str>, text: &str) {
+        let fitting = MENDS.iter().filter(|(words, _)| words.iter().any(|word| text.contains(word)));
+        let rules = fitting.flat_map(|(_, rules)| *rules).copied().collect_vec();
+        if rules.is_empty() {
+            return;
+        }
+        let mends = self.mends.entry(folder.to_owned()).or_default();
         yaml::documents(text, 1, |patch| {
-            names.push(target.or(patch.cursor().path("metadata.name").text()).map(Text::from));
+            let name = target.or(patch.cursor().path("metadata.name").text());
+            // Kustomize reads a target's name as a pattern.
+            let name = name.and_then(|name| Regex::new(&format!("^(?:{name})$")).ok());
+            mends.push(Mend { name, rules: rules.clone() });
         })
         .ok();
-        let mends = MENDS.iter().filter(|(words, _)| words.iter().any(|word| text.contains(word)));
-        for name in names {
-            self.mended.extend(mends.clone().flat_map(|(_, rules)| *rules).map(|rule| (name.clone(), rule.name)));
-        }
     }
 
     pub fn is_patch(&self, path: &Path) -> bool {
@@ -124,10 +142,26 @@ impl Kustomize {
         if is_built { finding.at_most(Confidence::Possible).say(REASON) } else { finding }
     }
 
-    pub fn doubt_if_patched(&self, finding: Finding) -> Finding {
+    /// `files` are those that the finding cites.
+    pub fn doubt_if_patched(&self, files: &[&Path], finding: Finding) -> Finding {
         const REASON: &str = "A Kustomize patch may mend this. To be sure, lint the output of kustomize build.";
-        let names = finding.objects().map(|id| Some(id.name.clone()));
-        let is_patched = names.chain([None]).any(|name| self.mended.contains(&(name, finding.rule.name)));
+        let builders =
+            files.iter().flat_map(|file| file.ancestors().take(2)).flat_map(|part| self.builders(part).folders);
+        let patchers = builders.flat_map(|folder| self.with_components(folder));
+        let is_patched = patchers.filter_map(|folder| self.mends.get(folder)).flatten().any(|mend| {
+            mend.rules.contains(&finding.rule)
+                && mend.name.as_ref().is_none_or(|name| finding.objects().any(|id| name.is_match(&id.name)))
+        });
         if is_patched { finding.at_most(Confidence::Possible).say(REASON) } else { finding }
+    }
+
+    fn with_components<'a>(&'a self, folder: &'a Path) -> Vec<&'a Path> {
+        let (mut all, mut visited) = (vec![folder], 0);
+        while let Some(next) = all.get(visited) {
+            let own = self.components.get(*next).into_iter().flatten().map(PathBuf::as_path);
+            all.extend(own.filter(|component| !all.contains(component)).collect_vec());
+            visited += 1;
+        }
+        all
     }
 }

@@ -40,7 +40,12 @@ pub fn check(paths: &[PathBuf], ignored: &[&'static Rule]) -> Result<(Input, Rep
         let faults = file.unusable.iter().filter(|finding| !is_moot(finding));
         report.findings.extend(faults.map(|finding| input.kustomize.doubt_labels(&file.path, finding.clone())));
     }
-    report.findings = report.findings.into_iter().map(|finding| input.kustomize.doubt_if_patched(finding)).collect();
+    let paths: foldhash::HashMap<_, _> = input.files.iter().map(|file| (&file.name, file.path.as_path())).collect();
+    let doubted = report.findings.into_iter().map(|finding| {
+        let cited: Vec<_> = finding.evidence.iter().filter_map(|origin| paths.get(&origin.source).copied()).collect();
+        input.kustomize.doubt_if_patched(&cited, finding)
+    });
+    report.findings = doubted.collect();
     quote_and_silence(&mut report, &input);
     symptoms::link(&mut report.findings);
     report.findings.sort_by_cached_key(|finding| {

@@ -28,9 +28,9 @@ pub struct Workload {
 impl_object!(Workload);
 
 impl Workload {
-    /// The count in force. Only built-in kinds are known to default to 1.
+    /// The count in force.
     pub fn desired(&self) -> Option<i32> {
-        if self.meta.id.kind.is_scalable() { self.replicas.or_default_to(1) } else { self.replicas.value() }
+        self.replicas.value().or(self.meta.id.kind.default_count().filter(|_| self.replicas.is_absent()))
     }
 
     pub fn condition(&self, name: &str) -> Option<&Condition> {

@@ -39,6 +39,7 @@ use memchr::memmem::Finder;
 use crate::base::{SourceName, words};
 use crate::evidence::{Collector, Query};
 use harvest::Harvest;
+pub use open::{can_be_read_again, is_standard_input};
 pub use tap::{Native, Tap, Tapped};
 
 #[derive(Clone, Copy, Debug)]

@@ -28,6 +28,9 @@ pub struct Fight {
     pub size: i32,
     pub undone_at: Timestamp,
     pub undone_to: i32,
+    /// For the text; the changes name it in JSON.
+    #[serde(skip)]
+    pub undoer: &'static str,
 }
 
 /// A time in which nothing keeps the count as high as a schedule means it to be.

@@ -13,15 +13,18 @@ use crate::report::{Block, Fight, Simulation, Statement, Unfloored};
 
 const ROWS_SHOWN: usize = 16;
 
-/// Jobs that write to the workload, and whose count the HPA moves before the next job.
+/// Jobs that write to the workload, and whose count the HPA or KEDA moves before the next job.
 pub fn fights(run: &Run) -> Vec<Fight> {
     let next_changes = run.jobs.iter().skip(1).map(|next| next.changes).chain([run.changes.len()]);
     let fights = run.jobs.iter().zip(next_changes).filter_map(|(ran, until)| {
         let Effect::Scale(size) = ran.run.effect else { return None };
-        let undos =
-            run.changes[ran.changes..until].iter().take_while(|change| change.cause == Cause::Hpa).collect_vec();
+        let undos = run.changes[ran.changes..until]
+            .iter()
+            .take_while(|change| matches!(change.cause, Cause::Hpa | Cause::Keda))
+            .collect_vec();
         let (undone_at, undone_to) = (undos.first()?.time?.at, undos.last()?.to?);
-        Some(Fight { time: ran.run.time, job: ran.run.job.clone(), size, undone_at, undone_to })
+        let undoer = if undos.last()?.cause == Cause::Keda { "KEDA" } else { "the HPA" };
+        Some(Fight { time: ran.run.time, job: ran.run.job.clone(), size, undone_at, undone_to, undoer })
     });
     fights.collect()
 }
@@ -54,8 +57,8 @@ pub fn statement(
 ) -> Statement {
     let overall = format!("Over the next week {} would {}.", model.subject, outcome(model, run));
     let (summary, rest) = match simulation.fights.first() {
-        Some(Fight { job, size, undone_to, .. }) => {
-            let undoing = format!("the HPA takes {} to {undone_to}", model.subject);
+        Some(Fight { job, size, undone_to, undoer, .. }) => {
+            let undoing = format!("{undoer} takes {} to {undone_to}", model.subject);
             (format!("The {} that job {job} sets would not last: {undoing}.", words::pods(*size)), Some(overall))
         }
         None => (overall, None),
@@ -86,12 +89,12 @@ fn table(model: &Model<'_>, simulation: &Simulation, clock: &Clock) -> Option<Bl
 
 /// In order, and one for each time.
 fn happenings(model: &Model<'_>, simulation: &Simulation) -> Vec<(Timestamp, String)> {
-    let fights = simulation.fights.iter().map(|Fight { time, job, size, undone_at, undone_to }| {
+    let fights = simulation.fights.iter().map(|Fight { time, job, size, undone_at, undone_to, undoer }| {
         let when = match undone_at.duration_since(*time) {
             delay if delay <= model.sync_period => "at its next sync".to_owned(),
             delay => format!("{} later", time::span(delay)),
         };
-        (*time, format!("job {job} sets {size}; the HPA takes it to {undone_to} {when}"))
+        (*time, format!("job {job} sets {size}; {undoer} takes it to {undone_to} {when}"))
     });
     let without_floor = simulation.without_floor.iter().map(|&Unfloored { from, to, wanted, floor }| {
         let length = time::span(to.duration_since(from));
@@ -106,8 +109,9 @@ fn happenings(model: &Model<'_>, simulation: &Simulation) -> Vec<(Timestamp, Str
 
 fn outcome(model: &Model<'_>, run: &Run) -> String {
     let (fights, without_floor) = (fights(run), without_floor(model, run));
+    let undoers = words::list(fights.iter().map(|fight| fight.undoer).unique());
     let undone = (!fights.is_empty())
-        .then(|| format!("have {} undone by the HPA", words::count(fights.len(), "scheduled change")));
+        .then(|| format!("have {} undone by {undoers}", words::count(fights.len(), "scheduled change")));
     let total: SignedDuration = without_floor.iter().map(|span| span.to.duration_since(span.from)).sum();
     let hours = if total.as_hours() > 0 { words::count(total.as_hours(), "hour") } else { time::span(total) };
     let state = if without_floor.iter().all(|span| span.floor == 0) {

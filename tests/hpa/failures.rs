@@ -328,3 +328,14 @@ fn a_reading_that_was_cut_from_a_paste_has_not_failed() {
     assert!(is_unread("''"));
     assert!(!is_unread("Resource"));
 }
+
+#[test]
+fn pending_pods_are_not_why_a_shared_metric_is_unread() {
+    let blames_pods = |field| {
+        let shop = Shop::at(2, 50).set("/spec/metrics", json!([])).set("/status/currentMetrics", json!([]));
+        let shop = shop.external("lag", field, None).with_pod("bbbbb", "Pending");
+        let shop = shop.set("/status", json!({"currentReplicas": 2, "desiredReplicas": 2}));
+        shop.report().to_string().contains("none of its pods runs to be measured")
+    };
+    assert_eq!(["value", "averageValue"].map(blames_pods), [true, false]);
+}

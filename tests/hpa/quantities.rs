@@ -69,3 +69,14 @@ proptest! {
         prop_assert!((milli(&Quantity::bytes(amount)).unwrap() - amount).abs() * 100 <= amount);
     }
 }
+
+#[test]
+fn an_unnamed_reading_is_bytes_only_beside_a_target_in_bytes() {
+    let is_bytes = |target| {
+        let row = format!(
+            "NAME REFERENCE TARGETS MINPODS MAXPODS REPLICAS AGE\nweb Deployment/web 1500000334m/{target} 1 9 3 9d\n"
+        );
+        crate::common::report("hpa/web", row).to_string().contains("thousandths of a byte")
+    };
+    assert_eq!(["2Mi", "1500k"].map(is_bytes), [true, false]);
+}

@@ -39,6 +39,17 @@ fn a_container_is_called_injected_only_in_the_workload_s_own_pod() {
 }
 
 #[test]
+fn a_container_that_was_renamed_is_not_called_injected() {
+    let requesting = json!({"name": "app", "resources": {"requests": {"cpu": "100m"}}});
+    let advice = |in_pod| {
+        let old = Shop::failing("missing request for cpu").with_containers(in_pod).with_pod("bbbbb", "Running");
+        old.with_containers(json!([requesting])).finds("hpa-missing-request")["fixes"][0]["summary"].to_string()
+    };
+    assert!(advice(json!([{"name": "web"}])).contains("predate"));
+    assert!(advice(json!([requesting, {"name": "web"}])).contains("injected"));
+}
+
+#[test]
 fn mixed_units_are_ruled_out_beside_the_real_cause() {
     let resources = json!({"requests": {"memory": "100Mi"}, "limits": {"memory": "200M"}});
     let report = Shop::failing("missing request for cpu").with_containers(with_proxy(&resources)).report();

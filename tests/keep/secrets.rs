@@ -65,9 +65,8 @@ fn workloads_and_pods() {
 
 #[test]
 fn programs_keep_their_own_settings() {
-    let autoscaler =
-        deployment("k8s/cluster-autoscaler:v1.30.0", &["--scale-down-enabled", "false", "--token=hunter2"]);
-    assert_keeps(&autoscaler.to_string(), &["--scale-down-enabled=false"]);
+    let autoscaler = deployment("k8s/cluster-autoscaler:v1.30.0", &["--expander", "random", "--token=hunter2"]);
+    assert_keeps(&autoscaler.to_string(), &["--expander=random"]);
     let run_on = deployment("k8s/cluster-autoscaler:v1.30.0", &["--expander=grpc --token=hunter2"]);
     assert_keeps(&run_on.to_string(), &["--expander=grpc"]);
     assert_keeps(&deployment("acs/kubernetes-cronhpa-controller", &[]).to_string(), &["Asia/Tokyo"]);

@@ -302,6 +302,25 @@ fn a_patch_is_a_fragment_and_may_mend_its_base() {
 }
 
 #[test]
+fn a_patch_mends_only_what_its_kustomization_builds() {
+    let patching =
+        |name| format!("patches: [{{target: {{name: '{name}'}}, patch: '[{{op: remove, path: /spec/replicas}}]'}}]");
+    let is_doubted = |prod: String, name| {
+        let repository = Repository::with(&[
+            ("base/web.yaml", deployment("replicas: 2", SOUND) + &hpa("web", "maxReplicas: 5")),
+            ("base/kustomization.yaml", "resources: [web.yaml]".into()),
+            ("free/kustomization.yaml", format!("kind: Component\n{}", patching(name))),
+            ("prod/kustomization.yaml", prod),
+        ]);
+        repository.findings(".") == ["replicas-pinned-with-autoscaler? base/web.yaml"]
+    };
+    assert!(is_doubted(format!("resources: [../base]\n{}", patching("api|web")), "none"));
+    assert!(is_doubted("resources: [../base]\ncomponents: [../free]".into(), "web"));
+    assert!(!is_doubted(format!("resources: [../base]\n{}", patching("we")), "web"));
+    assert!(!is_doubted(patching(".*"), "web"));
+}
+
+#[test]
 fn settings_silence_rules_by_path_and_by_helm_template() {
     let bad = deployment("", MISSPELT);
     let settings = "[[ignore]]\npaths = ['./vendor/', 'cache/templates']\nrules = ['quantity-invalid']\n[[ignore]]\npaths = ['junk.*']";

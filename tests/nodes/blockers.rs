@@ -235,3 +235,16 @@ fn an_empty_selector_covers_every_pod_only_since_policy_v1() {
     assert_eq!(under("policy/v1"), ["node-pod-pdb"]);
     assert_eq!(under("policy/v1beta1"), ["node-removable"]);
 }
+
+#[test]
+fn a_switch_takes_no_value_from_the_next_word() {
+    let verdict = |flags: &[&str]| Cluster::new().autoscaler("1.31.5", flags).verdict();
+    assert_eq!(verdict(&["--scale-down-enabled", "false"]), verdict(&[]));
+    assert_ne!(verdict(&["--scale-down-enabled=false"]), verdict(&[]));
+}
+
+#[test]
+fn another_projects_node_is_no_node() {
+    let other = json!({"apiVersion": "longhorn.io/v1beta2", "kind": "Node", "metadata": {"name": "disk"}, "spec": {}});
+    assert_eq!(Cluster::new().with(other).report("nodes")["verdict"], Cluster::new().report("nodes")["verdict"]);
+}

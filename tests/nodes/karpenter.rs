@@ -66,7 +66,9 @@ fn a_pending_pod_needs_a_pool_with_room_and_the_right_labels() {
     assert_eq!(verdict("4", json!({"topology.kubernetes.io/zone": "b"})), ["scale-up-expected"]);
     assert_eq!(verdict("5", json!({})), ["scale-up-group-at-max"]);
     assert_eq!(verdict("4", json!({"kubernetes.io/arch": "arm64"})), ["scale-up-no-group-fits"]);
-    assert_eq!(verdict("4", json!({"team": "a"})), ["scale-up-no-group-fits"]);
+    for label in ["team", "node-role.kubernetes.io/infra", "kubernetes.io/hostname"] {
+        assert_eq!(verdict("4", json!({label: "a"})), ["scale-up-no-group-fits"], "{label}");
+    }
     assert_eq!(verdict("4", json!({"eks.amazonaws.com/instance-family": "m7i"})), ["scale-up-expected"]);
     assert_eq!(verdict("4", json!({"eks.amazonaws.com/nodegroup": "main"})), ["scale-up-no-group-fits"]);
 }
@@ -145,4 +147,14 @@ fn a_deadline_is_given_only_if_every_wait_is_known() {
     let one_known = || empty().with(claim("idle"));
     assert!(verdict(one_known()).contains("2 of 2 nodes will go."), "{}", verdict(one_known()));
     assert!(verdict(one_known().with(claim("busy"))).contains("will go, within"));
+}
+
+#[test]
+fn the_other_autoscalers_cutoff_keeps_no_node_from_a_pod() {
+    let pool = object("NodePool", "general", json!({"apiVersion": "karpenter.sh/v1", "spec": {}}));
+    let verdict = |cluster: Cluster| {
+        rules(&cluster.with(pod("new", None, "4")).spec("new", json!({"priority": -99})).report("pod/new"))
+    };
+    assert_eq!(verdict(Cluster::new()), ["scale-up-not-considered"]);
+    assert_ne!(verdict(Cluster::new().with(pool)), ["scale-up-not-considered"]);
 }

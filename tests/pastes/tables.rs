@@ -206,15 +206,15 @@ fn rows_of_chained_commands_are_not_given_one_namespace() {
 }
 
 #[test]
-fn a_second_context_is_skipped() {
+fn only_the_last_context_is_read() {
     let table =
         |name| format!("NAME   READY   UP-TO-DATE   AVAILABLE   AGE\n{name}    2/2     2            2           9d\n");
     let seen = |first, second| read(&format!("$ {first}\n{}$ {second}\n{}", table("web"), table("api"))).seen;
     let flagged = |second| seen("kubectl --context prod get deploy", second);
     assert_eq!(names(&flagged("kubectl get deploy --context=prod")).len(), 2);
     for second in ["kubectl get deploy --context staging", "kubectl config use-context staging\n$ kubectl get deploy"] {
-        assert_eq!(names(&flagged(second)), ["deploy web"]);
-        assert!(flagged(second).skipped[0].reason.contains("second context"));
+        assert_eq!(names(&flagged(second)), ["deploy api"]);
+        assert!(flagged(second).skipped[0].reason.contains("another context"));
     }
 }
 
@@ -238,4 +238,11 @@ fn a_cron_jobs_row_shows_that_it_is_suspended() {
         ["True", "False"].map(|cell| object::<Workload>(&read(&row(cell)).seen, "night").is_suspended),
         [true, false]
     );
+}
+
+#[test]
+fn no_resources_may_be_said_of_any_command_in_a_chain() {
+    let listings =
+        |chain| read(&format!("$ kubectl get deploy -n a{chain}\nNo resources found in a namespace.\n")).seen.listings;
+    assert_eq!((listings("").len(), listings("; kubectl get pdb -n a").len()), (1, 0));
 }

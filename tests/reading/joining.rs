@@ -200,3 +200,11 @@ fn only_argos_rollout_has_a_count() {
     };
     assert_eq!(["argoproj.io/v1alpha1", "rollouts.kruise.io/v1beta1"].map(has_count), [true, false]);
 }
+
+#[test]
+fn a_pod_does_not_join_what_could_not_have_named_it() {
+    let pods =
+        |name| format!("NAME          READY   STATUS    RESTARTS   AGE\n{name:11}   0/1     Pending   0          1h\n");
+    let paste = format!("$ kubectl get pods\n{}$ kubectl get pods -n infra\n{}", pods("redis-0"), pods("redis-x7k2p"));
+    assert!(common::run("pod/redis-0 -n shop -f -", paste).stdout.contains("shop/redis-0"));
+}

@@ -145,3 +145,10 @@ fn a_yaml_key_is_no_column_of_log_records() {
                      apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n";
     assert!(read(manifests).objects.iter().any(|object| object.meta().id.kind.is_scalable()));
 }
+
+#[test]
+fn a_header_of_events_with_tabs_is_no_table_of_log_records() {
+    let paste = "Type\tReason\tAge\tFrom\tMessage\n\
+                 Normal\tScalingReplicaSet\t5m\tdeployment-controller\tScaled up replica set web-5d9c7b6f4d to 3 from 2\n";
+    assert_eq!(read(paste).events.len(), 1);
+}

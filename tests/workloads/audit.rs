@@ -145,3 +145,16 @@ fn a_finalizer_that_is_removed_brings_nothing_back() {
     assert!(!verdict(replaced).contains("deleted"));
     assert!(!verdict(scale(900, "bo", 5)).contains("deleted"));
 }
+
+#[test]
+fn only_a_built_in_kind_is_known_to_default_to_one() {
+    let removed = |group: &str, plural: &str| {
+        let mut write = request(0, "ana", "patch", "").with(json!({
+            "requestURI": format!("/apis/{group}/v1/namespaces/shop/{plural}/web"),
+            "objectRef": {"apiGroup": group, "resource": plural},
+        }));
+        write["requestObject"] = json!({"spec": {"replicas": null}});
+        ask(&format!("timeline {plural}/web"), &[write])["changes"][0]["to"].clone()
+    };
+    assert_eq!([removed("apps", "deployments"), removed("example.com", "widgets")], [json!(1), json!(null)]);
+}

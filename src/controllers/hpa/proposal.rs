@@ -68,6 +68,11 @@ pub struct Proposal {
 }
 
 impl Aim {
+    /// A metric that is shared among the replicas reads no pods.
+    pub fn needs_pods(metric: &Metric) -> bool {
+        !matches!(Self::of(metric), Some(Self::Share(_)))
+    }
+
     /// `None` for a target that the API server would refuse.
     pub fn of(metric: &Metric) -> Option<Self> {
         let aim = match metric.goal()? {

@@ -5,7 +5,7 @@
 mod names;
 mod targets;
 
-pub use names::{Naming, maker_of_pod, maker_of_set, makers};
+pub use names::{HPA_NAMESAKES, Naming, maker_of_pod, maker_of_set, makers};
 
 use foldhash::HashMap;
 

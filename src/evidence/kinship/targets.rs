@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use jiff::SignedDuration;
 
+use super::HPA_NAMESAKES;
 use super::Kinship;
 use crate::base::{Kind, Moment, ObjectRef, may_be_same};
 use crate::evidence::Evidence;
@@ -50,7 +51,7 @@ impl Clues<'_> {
         let kinds = match stated_outcomes(self.evidence, hpa).next().flatten().and_then(Failure::target_kind) {
             Some(kind) => vec![kind],
             None if outcomes(self.evidence, hpa).next() == Some(Some(&Failure::ScaleUnreadable(None))) => return None,
-            None => vec![Kind::Deployment, Kind::StatefulSet],
+            None => HPA_NAMESAKES.into(),
         };
         kinds.into_iter().map(|kind| hpa.sibling(kind, &hpa.name)).find(|id| hpa.kind == Kind::Hpa && self.is_known(id))
     }

@@ -133,8 +133,11 @@ fn owner<'a>(evidence: &Evidence, workload: &Meta) -> Option<Keeper<'a>> {
     let origin =
         workload.cite("metadata.ownerReferences").saying(&format!("controlled by {} {}", direct.kind, direct.name));
     // An owner of several workloads has one count, which may be meant for another of them.
-    let is_sibling =
-        |other: &Workload| other.meta.id != workload.id && other.meta.controller_id().as_ref() == Some(direct);
+    let is_sibling = |other: &Workload| {
+        other.meta.id != workload.id
+            && !other.meta.id.kind.is_uncounted()
+            && other.meta.controller_id().as_ref() == Some(direct)
+    };
     let is_meant = |count: &i32| {
         count_of(&workload.id) == Some(*count)
             || !evidence.in_namespace::<Workload>(workload.id.namespace()).any(is_sibling)

@@ -51,7 +51,7 @@ fn first_revision(family: &Family<'_>, resizes: &[Resize]) -> Option<usize> {
 
 /// Times that part two objects of this name.
 fn births(family: &Family<'_>) -> impl Iterator<Item = Moment> {
-    // The controller may act before the creating request is answered.
+    // An event's time is cut to the second, so the first may seem to precede the creation.
     const LEAD: SignedDuration = SignedDuration::from_secs(1);
     let writes = family.evidence.writes_to(&family.root).iter();
     let audited = writes.filter(|write| write.verb == Verb::Create && write.outcome == Outcome::Done);

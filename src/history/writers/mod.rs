@@ -81,7 +81,7 @@ pub fn of_write(write: &Write) -> Option<&'static Writer> {
         return wrapper.or(Some(kubectl::of_write(write)));
     }
     // Whatever it logs in as, the HPA is the only part of the controller manager that writes to /scale.
-    if agent.is_some_and(holds_controller_manager) && write.part == Part::Scale {
+    if is_controller_manager(&caller.user, agent.unwrap_or_default()) && write.part == Part::Scale {
         return Some(&HPA);
     }
     let manager = caller.field_manager.as_deref();

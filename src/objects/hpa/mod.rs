@@ -15,6 +15,8 @@ pub use surroundings::{ApiService, Outage, PodMetrics, Vpa, VpaPolicy};
 use super::{FieldOwner, Meta, Target, impl_object};
 use crate::base::{Known, Origin, Selector, Text};
 
+const DEFAULT_MINIMUM: i32 = 1;
+
 /// An HPA of any API version, in the shape of `autoscaling/v2`.
 ///
 /// An audit log has one for each rescale and failure, so the parts that are large and often absent are boxed.
@@ -50,7 +52,7 @@ impl_object!(Hpa, target);
 impl Hpa {
     /// The minimum in force.
     pub fn minimum(&self) -> Option<i32> {
-        self.min.or_default_to(1)
+        self.min.or_default_to(DEFAULT_MINIMUM)
     }
 
     pub fn maximum(&self) -> Option<i32> {
@@ -84,6 +86,12 @@ pub struct AppliedBounds {
     pub min: Option<i32>,
     pub max: Option<i32>,
     pub origin: Origin,
+}
+
+impl AppliedBounds {
+    pub fn minimum(&self) -> i32 {
+        self.min.unwrap_or(DEFAULT_MINIMUM)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -41,7 +41,7 @@ impl Application {
 
     /// The entry that hides this workload's count. One in `argocd-cm` may do so too.
     pub fn ignoring(&self, workload: &ObjectRef) -> Option<&IgnoredReplicas> {
-        self.ignored.iter().find(|rule| !rule.lacks_group && rule.names(workload))
+        self.ignored.iter().find(|rule| rule.missing_group.is_none() && rule.names(workload))
     }
 
     /// Whether no sync writes this workload's count.
@@ -57,7 +57,7 @@ pub struct IgnoredReplicas {
     pub name: Option<Text>,
     pub namespace: Option<Text>,
     /// Argo CD matches the group too, and reads a missing one as the core group. The entry then hides nothing.
-    pub lacks_group: bool,
+    pub missing_group: Option<&'static str>,
     /// Its place in `ignoreDifferences`.
     pub index: usize,
     pub origin: Origin,

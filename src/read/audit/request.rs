@@ -129,4 +129,13 @@ mod tests {
             assert_eq!(Request::new(verb, uri).may_matter(), matters, "{verb} {uri}");
         }
     }
+
+    #[test]
+    fn the_status_of_every_kind_with_a_count_matters() {
+        use crate::base::Kind;
+        for kind in Kind::NAMED.iter().filter(|kind| kind.is_scalable() && **kind != Kind::ReplicaSet) {
+            let uri = format!("/apis/apps/v1/namespaces/a/{}/w/status", kind.plural().unwrap());
+            assert!(Request::new("update", &uri).may_matter(), "{kind}");
+        }
+    }
 }

@@ -9,6 +9,7 @@ use csv::{ByteRecord, ReaderBuilder, Terminator};
 use super::{BLOCK_BYTES, FENCE, Input, Stream, below_title, in_parallel};
 use crate::read::harvest::Harvest;
 use crate::read::limits::{self, Limit};
+use crate::read::text::is_events_header;
 use crate::read::{envelope, reshape};
 
 /// The delimiter, and the number of lines above the header, if the text is a table of records.
@@ -16,7 +17,8 @@ pub fn recognise(text: &[u8]) -> Option<(u8, usize)> {
     const MOST_TITLE_LINES: usize = 5;
     let lines = ByteSlice::lines(text).take(MOST_TITLE_LINES + 1).enumerate();
     let lines = lines.take_while(|(_, line)| !line.contains(&b'{')).filter(|(_, line)| !line.starts_with(b"#"));
-    lines.filter(|(_, line)| !is_sentence(line)).find_map(|(place, line)| {
+    let is_pasted = |line: &[u8]| is_sentence(line) || line.to_str().is_ok_and(is_events_header);
+    lines.filter(|(_, line)| !is_pasted(line)).find_map(|(place, line)| {
         let delimiter = delimiter_of(line);
         let mut columns = line.split(|byte| *byte == delimiter).map(|column| column.trim_with(|c| "\" ".contains(c)));
         columns.any(|column| column.to_str().is_ok_and(envelope::is_telling_column)).then_some((delimiter, place))

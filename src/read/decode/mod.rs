@@ -8,7 +8,7 @@ pub mod nodes;
 pub mod pod;
 mod policy;
 mod workload;
-mod writers;
+pub mod writers;
 
 use crate::base::tree::{Cursor, Node};
 use crate::base::{Kind, Source, SourceName};

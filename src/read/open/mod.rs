@@ -28,8 +28,14 @@ pub fn name_of(path: &Path) -> SourceName {
     if is_standard_input(path) { "standard input".into() } else { path.to_string_lossy().into() }
 }
 
-fn is_standard_input(path: &Path) -> bool {
+pub fn is_standard_input(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// Whether another run would find the same there: not a pipe, nor one of this process's descriptors.
+pub fn can_be_read_again(path: &Path) -> bool {
+    let is_descriptor = ["/dev/stdin", "/dev/fd", "/proc"].iter().any(|place| path.starts_with(place));
+    !is_standard_input(path) && !is_descriptor && (path.is_file() || path.is_dir())
 }
 
 struct Found {

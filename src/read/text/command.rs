@@ -5,18 +5,21 @@ use crate::base::{Arguments, Kind, ObjectRef, Text};
 
 /// What a command asked for. The default stands for one that was not seen.
 #[derive(Clone, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each tells of another part of the line")]
 pub struct Command {
     pub verb: Verb,
     pub kinds: Vec<Kind>,
     names: Vec<Text>,
     /// Of `--context`, or of `config use-context`.
-    context: Option<Text>,
+    pub context: Option<Text>,
     namespace: Option<Text>,
     pub spans_namespaces: bool,
     /// By a selector, or by words that were not understood.
     is_filtered: bool,
     /// Through a program such as `grep`, which may have dropped any line.
     pub is_piped: bool,
+    /// Whether a later command on its line asks for other kinds.
+    is_chained: bool,
     /// What a later command on its line asks for too, in another namespace.
     mixed: Vec<Kind>,
 }
@@ -28,25 +31,6 @@ pub enum Verb {
     UseContext,
     #[default]
     Other,
-}
-
-/// The kubeconfig contexts that the commands of one paste have named so far.
-#[derive(Default)]
-pub struct Contexts {
-    in_use: Option<Text>,
-    first_read: Option<Text>,
-}
-
-impl Contexts {
-    /// Whether the next command reads another cluster than an earlier one did.
-    pub fn is_other(&mut self, command: &Command) -> bool {
-        if command.verb == Verb::UseContext {
-            self.in_use.clone_from(&command.context);
-            return false;
-        }
-        let read = command.context.as_ref().or(self.in_use.as_ref());
-        read.is_some_and(|read| self.first_read.get_or_insert_with(|| read.clone()) != read)
-    }
 }
 
 const PROGRAMS: [&str; 7] = ["kubectl", "kubectl.exe", "k", "kc", "oc", "kubecolor", "microk8s.kubectl"];
@@ -97,7 +81,7 @@ impl Command {
     fn followed_by(self, next: &Self) -> Self {
         let shared = next.kinds.iter().filter(|kind| self.kinds.contains(kind));
         if shared.clone().next().is_none() {
-            return self;
+            return Self { is_chained: self.is_chained || !next.kinds.is_empty(), ..self };
         }
         // Rows under -A show their own namespace, so all others are of the other command's.
         let placed = [&self, next].into_iter().filter(|it| it.namespace.is_some() || !it.spans_namespaces);
@@ -121,7 +105,7 @@ impl Command {
         let value_of = |flags: &[&str]| given.flag(flags).filter(|value| *value != Arguments::BARE);
         let spans_namespaces = given.flag(&["-A", "--all-namespaces"]).is_some_and(|value| value != "false");
         let mut command = Self {
-            context: value_of(&["--context"]).map(Text::from),
+            context: value_of(&["--context"]).filter(|name| !Arguments::is_variable(name)).map(Text::from),
             namespace: value_of(&["-n", "--namespace"]).filter(|it| is_name(it) && !spans_namespaces).map(Text::from),
             spans_namespaces,
             is_filtered: given.flag(&FILTERS).is_some(),
@@ -186,7 +170,7 @@ impl Command {
 
     /// Whether it asked for every object of its kinds.
     pub fn lists_all(&self) -> bool {
-        self.verb != Verb::Other && self.names.is_empty() && !self.is_filtered
+        self.verb != Verb::Other && self.names.is_empty() && !self.is_filtered && !self.is_chained
     }
 }
 

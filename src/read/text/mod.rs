@@ -5,6 +5,7 @@
 
 mod clean;
 mod command;
+mod contexts;
 mod describe;
 mod draft;
 mod embedded;
@@ -18,7 +19,7 @@ mod table;
 mod values;
 mod wrapping;
 
-use command::{Command, Contexts};
+use command::Command;
 pub use embedded::CONDITION_START;
 use lines::Line;
 pub use lines::shortens_yaml;
@@ -79,6 +80,11 @@ const READERS: [Reader; 10] = [
     embedded::read_json,
 ];
 
+/// Whether this is the header of kubectl's events, whose last title a table of log records has too.
+pub fn is_events_header(line: &str) -> bool {
+    events::is_header(&Line::of(line))
+}
+
 /// Reads the output of kubectl in `text`, and hands every other piece to `foreign`. `tap` sees each item undecoded.
 pub fn read(
     text: &str,
@@ -93,11 +99,12 @@ pub fn read(
     let cleaned = wrapping::unwrap(cleaned);
     let lines = lines::split(&cleaned);
     let mut paste = Paste::new(source, tap, out, foreign);
-    let (mut place, mut unread_from, mut contexts) = (0, 0, Contexts::default());
+    let foreign_prompts = contexts::foreign_prompts(&lines);
+    let (mut place, mut unread_from) = (0, 0);
     while let Some(line) = lines.get(place) {
         let taken = if let Some(command) = Command::parse(line.text) {
-            if contexts.is_other(&command) {
-                paste.skip(line.number, "output of a second context; give each cluster a file and a run of its own");
+            if foreign_prompts.binary_search(&line.number).is_ok() {
+                paste.skip(line.number, "output of another context than the last; ask about each cluster on its own");
                 Some(1 + lines[place + 1..].iter().take_while(|line| Command::parse(line.text).is_none()).count())
             } else {
                 paste.command = command;

@@ -193,7 +193,7 @@ fn by_metadata(hpa: &Hpa, bound: Bound, new: i32, is_just_before: impl Fn(Moment
         return None;
     }
     let applied = hpa.applied_bounds.as_ref();
-    let old = applied.and_then(|applied| bound.pick(applied.min.or(Some(1)), applied.max)).filter(|old| *old != new);
+    let old = applied.and_then(|applied| bound.pick(Some(applied.minimum()), applied.max)).filter(|old| *old != new);
     let owners = hpa.bound_owners.iter().filter(|owner| bound.pick(owner.owns_min, owner.owns_max));
     let owner = owners.map(|owner| &owner.entry).find(|owner| owner.time.is_some_and(is_just_before));
     let origin = owner.map(|owner| &owner.origin).or(old.and(applied).map(|applied| &applied.origin))?.clone();

@@ -31,9 +31,7 @@ rule! {
 }
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
-    // A metric that is shared among the replicas reads no pods.
-    let is_share = |metric| matches!(Aim::of(metric), Some(Aim::Share(_)));
-    if !autoscaler.metrics().is_empty() && autoscaler.metrics().iter().all(is_share) {
+    if !autoscaler.metrics().is_empty() && !autoscaler.metrics().iter().any(Aim::needs_pods) {
         return None;
     }
     let (evidence, rivals) = (autoscaler.case.evidence, rivals(autoscaler));

@@ -8,6 +8,7 @@ use super::{
     SCALE_REFUSED, TARGET_NOT_FOUND, no_data,
 };
 use crate::base::{Confidence, Kind, shell};
+use crate::controllers::hpa::Aim;
 use crate::objects::hpa::{Goal, Metric, MetricsApi};
 use crate::report::{Block, Finding, Fix, Rule};
 
@@ -28,7 +29,7 @@ pub fn unexplained(autoscaler: &Autoscaler<'_>, earlier: &[Finding]) -> Option<F
     let name = metric.map(|metric| autoscaler.name_of(metric)).or(warned.map(ToString::to_string))?;
     let origin = unstated.map(|trouble| &trouble.origin).or(autoscaler.hpa.as_ref().map(|hpa| &hpa.meta.origin));
 
-    if autoscaler.is_all_pending() && autoscaler.current().is_some() {
+    if autoscaler.is_all_pending() && autoscaler.current().is_some() && metric.is_none_or(Aim::needs_pods) {
         let consequence = autoscaler.consequence(None, |metric| metric.id.resource().is_some());
         let summary = format!("{consequence}, because none of its pods runs to be measured.");
         let finding = autoscaler.finding(&NO_METRIC_DATA, summary).at_most(Confidence::Likely).cite_all(origin);

@@ -98,7 +98,11 @@ fn in_thousandths(quantity: &Quantity) -> Option<(String, u64)> {
 pub fn odd_readings(case: &Case<'_>, out: &mut Diagnosis) {
     let mut metrics = snapshots::<Hpa>(case).flat_map(|hpa| hpa.metrics.iter().map(move |metric| (&hpa.meta, metric)));
     let odd_reading = metrics.find_map(|(meta, metric)| {
-        let reading = metric.current.get().filter(|_| matches!(metric.id.name.as_deref(), Some("memory") | None))?;
+        // A table may not name its metric, and then only the target's unit shows that it counts bytes.
+        let has_byte_target =
+            || metric.target.average_value.as_ref().is_some_and(|it| it.value.suffix().ends_with(['i', 'M', 'G']));
+        let is_memory = metric.id.name.as_ref().map_or_else(has_byte_target, |name| name == "memory");
+        let reading = metric.current.get().filter(|_| is_memory)?;
         let value = reading.average_value.as_ref()?;
         let (summary, bytes) = in_thousandths(value)?;
         let origin = Origin::new(&meta.origin.source, reading.line.or(meta.origin.line), value.text());

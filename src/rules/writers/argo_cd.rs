@@ -97,10 +97,10 @@ fn for_workload(
         (Known::Unknown, None) => (None, Confidence::Possible),
     };
     let to = count.map_or("the manifest's count".to_owned(), |count| count.to_string());
-    let why = if rule.lacks_group {
-        "its ignoreDifferences entry lacks group: apps"
+    let why = if let Some(group) = rule.missing_group {
+        format!("its ignoreDifferences entry lacks group: {group}")
     } else {
-        "ignoreDifferences only hides it"
+        "ignoreDifferences only hides it".to_owned()
     };
     let summary = format!("Every sync of {} still resets {root} to {to}: {why}.", changes::named(&application.meta.id));
     let last = reset.and_then(|reset| Some(format!("The last time was {}.", changes::when(reset, case.clock)?)));
@@ -119,7 +119,8 @@ fn for_workload(
 
 /// Its manifests were not seen, and may leave `replicas` out.
 fn on_its_own(case: &Case<'_>, application: &Application) -> Option<Finding> {
-    let rule = application.ignored.iter().find(|rule| rule.lacks_group || !application.respects_ignored())?;
+    let rule =
+        application.ignored.iter().find(|rule| rule.missing_group.is_some() || !application.respects_ignored())?;
     let is_managed = |workload: &Workload| {
         rule.names(&workload.meta.id)
             && application_of(case.evidence, &workload.meta.id)
@@ -132,8 +133,8 @@ fn on_its_own(case: &Case<'_>, application: &Application) -> Option<Finding> {
         return None;
     }
     let name = changes::named(&application.meta.id);
-    let summary = if rule.lacks_group {
-        format!("{name} hides no difference in replicas: its ignoreDifferences entry lacks group: apps.")
+    let summary = if let Some(group) = rule.missing_group {
+        format!("{name} hides no difference in replicas: its ignoreDifferences entry lacks group: {group}.")
     } else {
         format!("{name} hides differences in replicas, but a sync still applies any that a manifest sets.")
     };
@@ -141,9 +142,9 @@ fn on_its_own(case: &Case<'_>, application: &Application) -> Option<Finding> {
 }
 
 fn ineffective(application: &Application, rule: &IgnoredReplicas, summary: String) -> Finding {
-    let add_group = rule.lacks_group.then(|| {
-        let group = (format!("spec.ignoreDifferences.{}.group", rule.index), "apps");
-        set(Fix::new("Add group: apps to the entry."), &application.meta, &[group])
+    let add_group = rule.missing_group.map(|group| {
+        let entry = (format!("spec.ignoreDifferences.{}.group", rule.index), group);
+        set(Fix::new(format!("Add group: {group} to the entry.")), &application.meta, &[entry])
     });
     let add_option = (!application.respects_ignored()).then(|| respect_ignored(application));
     let finding = IGNORE_INEFFECTIVE.finding(&application.meta.id, summary).cite(rule.origin.clone());

@@ -63,3 +63,10 @@ fn the_run_before_shows_that_a_skipped_job_had_a_minimum_to_lower() {
     assert_has(answer(6), "set minReplicas to 2, and the HPA has since taken shop/web to 2");
     assert_has(answer(2), "minReplicas keeps it at 2");
 }
+
+#[test]
+fn a_jobs_error_is_quoted_without_its_token() {
+    let failed = super::ran("Failed", "Post \"https://gate.example/v?token=hunter2\": refused");
+    let report = crate::evidence::explain(&[super::cron_hpa("Deployment", 6).with(failed)]).to_string();
+    assert!(report.contains("gate.example") && !report.contains("hunter2"), "{report}");
+}

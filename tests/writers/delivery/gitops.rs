@@ -45,6 +45,8 @@ fn an_entry_without_its_group_hides_nothing() {
         lint(&[application(ignoring(json!({"group": null})).with(respecting)), manifest(deployment(2)), hpa()]);
     assert_eq!(graded(&report, INEFFECTIVE), "warning likely true");
     assert_eq!(fixes(&report, INEFFECTIVE), "Add group: apps to the entry.");
+    let of_rollouts = lint(&[application(ignoring(json!({"group": null, "kind": "Rollout"})))]);
+    assert_has(fixes(&of_rollouts, INEFFECTIVE), "Add group: argoproj.io to the entry.");
 }
 
 #[test]

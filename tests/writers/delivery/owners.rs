@@ -148,7 +148,8 @@ fn an_owners_count_is_not_that_of_each_workload_that_it_owns() {
         let report = explain(&[&[owner.clone(), deployment(1).with(reference.clone())], more].concat());
         common::finding(&report, OWNED).unwrap()["summary"].to_string()
     };
-    assert_has(summary(&[]), "keeps the count at 3");
+    let backup = object("batch/v1", "CronJob", "backup", &json!({})).with(reference.clone());
+    assert_has(summary(&[backup]), "keeps the count at 3");
     assert_has(summary(&[sibling]), "may undo any change");
 }
 

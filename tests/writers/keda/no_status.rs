@@ -34,5 +34,6 @@ fn blank_cells_show_a_lack_of_status_and_missing_columns_do_not() {
         scan("NAME    SCALETARGETNAME   READY   AGE\nqueue   web                       2d"),
         "warning likely true"
     );
+    assert_eq!(scan("NAME    SCALETARGETNAME   READY   AGE\nqueue   web                       1s"), "");
     assert_eq!(scan("NAME    SCALETARGETNAME   MIN\nqueue   web               1"), "");
 }

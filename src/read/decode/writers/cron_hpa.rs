@@ -2,7 +2,7 @@
 
 use super::listed;
 use crate::base::tree::Cursor;
-use crate::base::{ObjectRef, Origin, Text};
+use crate::base::{ObjectRef, Origin, Text, url};
 use crate::evidence::Collector;
 use crate::objects::writers::{CronHpa, Exclusion, Failure, Job, JobOutcome, JobStatus, Vendor};
 use crate::objects::{Carrier, Meta};
@@ -79,7 +79,7 @@ fn exclusions(holder: Cursor<'_>, path: &str) -> Vec<Exclusion> {
 /// The message is that of the run's event, which it outlives, so it is kept as that event too.
 fn status(condition: Cursor<'_>, meta: &Meta, out: &mut Collector) -> Option<JobStatus> {
     let (state, message) = (condition.at("state").text()?, condition.at("message"));
-    let (words, time) = (message.text().unwrap_or_default(), condition.at("lastProbeTime").moment());
+    let (words, time) = (&*url::masked(message.text().unwrap_or_default()), condition.at("lastProbeTime").moment());
     let line = message.or(condition.at("state")).line();
     let outcome = job_outcome(words).map(|(_, outcome)| outcome).or_else(|| match state {
         "Succeed" => Some(JobOutcome::Done),

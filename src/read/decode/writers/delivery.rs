@@ -47,13 +47,17 @@ fn ignored_replicas(rule: Cursor<'_>, index: usize, application: &Meta) -> Optio
         Some(format!("spec.ignoreDifferences.{index}.{key}.{place}"))
     })?;
     let kind = rule.at("kind").text().filter(|kind| *kind != "*").map(Kind::new);
-    let is_in_apps = matches!(kind, Some(Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet));
-    let group = rule.at("group").known(Cursor::text);
+    let needed = kind.as_ref().and_then(|kind| Some(kind.api_version()?.split_once('/')?.0));
+    let is_matched = |needed: &str| match rule.at("group").known(Cursor::text) {
+        Known::Is(group) => group == "*" || group == needed,
+        Known::Unknown => true,
+        Known::Absent => false,
+    };
     Some(IgnoredReplicas {
         kind,
         name: text(rule.at("name")),
         namespace: text(rule.at("namespace")),
-        lacks_group: is_in_apps && !matches!(group, Known::Is("apps" | "*") | Known::Unknown),
+        missing_group: needed.filter(|needed| !is_matched(needed)),
         index,
         origin: application.cite(&path),
     })
@@ -63,8 +67,13 @@ fn resource(entry: Cursor<'_>) -> Option<ObjectRef> {
     Some(ObjectRef::new(Kind::new(entry.at("kind").text()?), entry.at("namespace").text(), entry.at("name").text()?))
 }
 
+/// Whether this is the message of a resource that a sync left as it was.
+pub fn is_unchanged(message: &str) -> bool {
+    message.ends_with("unchanged")
+}
+
 fn sync(operation: Cursor<'_>, is_self_heal: bool, application: &Meta) -> Option<Sync> {
-    let is_configured = |entry: &Cursor<'_>| entry.at("message").text().is_none_or(|text| !text.ends_with("unchanged"));
+    let is_configured = |entry: &Cursor<'_>| entry.at("message").text().is_none_or(|text| !is_unchanged(text));
     operation.exists().then(|| Sync {
         started: operation.at("startedAt").moment(),
         finished: operation.at("finishedAt").moment(),

@@ -6,6 +6,8 @@ mod keda;
 mod program;
 mod script;
 
+pub use delivery::is_unchanged;
+
 use crate::base::Kind;
 use crate::base::tree::Cursor;
 use crate::evidence::Collector;

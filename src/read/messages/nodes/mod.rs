@@ -20,9 +20,9 @@ pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
 }
 
 pub fn is_cluster_autoscalers(said: &Said<'_>) -> bool {
-    // The eviction of a pod is parsed with what else befalls a workload's pods.
-    let is_eviction = said.subject.kind == Kind::Pod && said.reason.starts_with("ScaleDown");
-    is_eviction || cluster_autoscaler(said, said.text).is_some()
+    // Not all that it says of a scale-down is parsed here: a pod's eviction is, with what else befalls pods.
+    let is_own_kind = matches!(said.subject.kind, Kind::Pod | Kind::Node | Kind::ConfigMap);
+    is_own_kind && said.reason.starts_with("Scale") || cluster_autoscaler(said, said.text).is_some()
 }
 
 fn cluster_autoscaler(said: &Said<'_>, text: &str) -> Option<Saying> {

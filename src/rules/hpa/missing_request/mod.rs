@@ -65,6 +65,14 @@ impl Lack<'_> {
         autoscaler.template()?.1.containers.iter().find(|listed| Some(&listed.name) == self.container.as_ref())
     }
 
+    /// Whether the pod lacks one of the template's containers. An injector only adds some.
+    fn predates_template(&self, autoscaler: &Autoscaler<'_>) -> bool {
+        let pod = self.in_pods.first().and_then(|pod| pod.spec.as_ref());
+        autoscaler.template().zip(pod).is_some_and(|((_, template), pod)| {
+            template.containers.iter().any(|listed| pod.containers.iter().all(|own| own.name != listed.name))
+        })
+    }
+
     /// The request that the template has gained since the pods were made.
     fn mended<'a>(&self, autoscaler: &Autoscaler<'a>) -> Option<&'a Quantity> {
         admission::request(self.listed(autoscaler)?, self.resource, &[]).value().filter(|_| self.in_template.is_none())

@@ -28,11 +28,11 @@ pub fn table(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Option<Block> {
     let spec = lack.in_pods.first()?.spec.as_ref()?;
     let seen = autoscaler.pods.iter().filter(|pod| pod.spec.is_some()).count();
     let pods = format!("{} of {}", lack.in_pods.len(), words::count(seen, "pod"));
-    let is_injected = autoscaler.template().is_some() && lack.listed(autoscaler).is_none();
+    let is_unlisted = autoscaler.template().is_some() && lack.listed(autoscaler).is_none();
     let place = match lack.mended(autoscaler) {
         _ if lack.in_template.is_some() => format!("← in the template, and in {pods}"),
         Some(request) => format!("← in {pods}; the template has {request}"),
-        None if is_injected => format!("← in {pods}; the template has no such container"),
+        None if is_unlisted => format!("← in {pods}; the template has no such container"),
         None => format!("← in {pods}"),
     };
     let using = |container: &Container| used(autoscaler, lack.resource, &container.name);

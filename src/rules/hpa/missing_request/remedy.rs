@@ -24,7 +24,9 @@ pub fn fixes(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>
     let seen = lack.in_pods.first().map(|pod| &pod.meta.id);
     let culprit = seen.or(reported.as_ref());
     let listed = lack.listed(autoscaler);
+    let is_renamed = listed.is_none() && lack.predates_template(autoscaler);
     let is_injected = listed.is_none()
+        && !is_renamed
         && (autoscaler.template().is_some() || injection::request_annotation(name, lack.resource).is_some());
 
     let fix = match &autoscaler.target {
@@ -41,7 +43,7 @@ pub fn fixes(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>
             fix
         }
         _ if is_injected => injected(name, &requests),
-        _ if lack.mended(autoscaler).is_some()
+        _ if (is_renamed || lack.mended(autoscaler).is_some())
             && let Some((workload, _)) = autoscaler.template() =>
         {
             // A message ends with the pod's name, and a paste may end sooner.

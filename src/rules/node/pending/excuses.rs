@@ -3,6 +3,7 @@
 use super::{EXPECTED, NO_GROUP_FITS, NOT_CONSIDERED, hearsay};
 use crate::base::{Confidence, Kind, ObjectRef, shell, time, words};
 use crate::controllers::nodes::drain::is_daemon;
+use crate::objects::nodes::Program;
 use crate::objects::nodes::{Claim, Excuse, Saying};
 use crate::objects::{Form, Pod};
 use crate::report::{Finding, Fix, Severity};
@@ -52,10 +53,10 @@ fn told(id: &ObjectRef, remark: Remark<'_>) -> Option<Finding> {
 fn not_considered(scene: &Scene<'_>, pod: &Pod) -> Option<Finding> {
     let (id, placement) = (&pod.meta.id, &pod.spec.as_ref()?.placement);
     let gates = &placement.constraints().scheduling_gates;
-    let is_cluster_autoscaler = scene.status.is_some() || scene.settings.installation.is_some();
+    let is_cluster_autoscaler = scene.sole_autoscaler == Some(Program::ClusterAutoscaler);
     let delay = scene.settings.new_pod_delay(pod);
     let is_young =
-        scene.evidence.is_now_exact() && pod.meta.created.is_some_and(|created| created.age(scene.now) < delay);
+        pod.meta.created.is_some_and(|created| scene.evidence.knows_age(created) && created.age(scene.now) < delay);
     let is_untried = pod.meta.form == Form::Observed && pod.condition("PodScheduled").is_none();
     let (why, advice) = if !gates.is_empty() {
         let why = format!("its scheduling gate {} keeps it from the scheduler", words::list(gates));

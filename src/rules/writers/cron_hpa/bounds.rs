@@ -90,7 +90,7 @@ fn from_objects(scaler: &Scaler<'_>) -> Option<Rewrite> {
     let hpa = scaler.hpa().filter(|hpa| !hpa.meta.is_manifest());
     let min = hpa.and_then(Hpa::minimum);
     let applied = hpa.and_then(|hpa| hpa.applied_bounds.as_ref());
-    let old_min = applied.map(|applied| applied.min.unwrap_or(1));
+    let old_min = applied.map(|applied| applied.minimum());
     let rewrite = |min: i32, time, confidence, origin: &Origin| Rewrite {
         min: (old_min.filter(|old| *old != min), min),
         max: applied

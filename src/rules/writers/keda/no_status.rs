@@ -32,8 +32,7 @@ const GRACE: SignedDuration = SignedDuration::from_mins(1);
 pub fn check(keda: &Keda<'_>) -> Option<Finding> {
     let case = keda.case;
     let object = keda.object.filter(|object| object.is_unattended && case.mode != Mode::Lint)?;
-    let is_new =
-        case.clock.is_now_exact && object.meta.created.is_some_and(|created| created.age(case.clock.now) < GRACE);
+    let is_new = case.age_of(object.meta.created).is_some_and(|age| age < GRACE);
     // Other traces of KEDA mean that the status was cut from what was saved.
     let has_traces = !keda.said.is_empty() || case.evidence.get::<Hpa>(&object.hpa).is_some();
     if is_new || has_traces {

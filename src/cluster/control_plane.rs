@@ -9,9 +9,9 @@ use super::Cluster;
 use super::request::{Part, Request};
 use crate::base::Arguments;
 use crate::base::Source;
-use crate::evidence::cluster::{ApiServer, AuditSink, ClusterFacts, Platform};
+use crate::evidence::cluster::{ApiServer, AuditSink, ClusterFacts, ControlPlanePods, Platform};
+use crate::objects::agent::CONTROLLER_MANAGER;
 
-const CONTROLLER_MANAGER: &str = "kube-controller-manager";
 const API_SERVER: &str = "kube-apiserver";
 const MOST_PODS: u32 = 50;
 
@@ -29,13 +29,12 @@ impl Cluster {
         struct Pods {
             items: Vec<Pod>,
         }
-        let (namespace, selector) = match self.facts.platform {
-            Some(Platform::OpenShift) => ("openshift-kube-controller-manager", format!("app={CONTROLLER_MANAGER}")),
-            Some(Platform::Kubeadm) | None => {
-                ("kube-system", format!("component in ({API_SERVER},{CONTROLLER_MANAGER})"))
-            }
+        let ControlPlanePods { namespace, label } = match self.facts.platform {
+            Some(Platform::OpenShift) => ControlPlanePods::OPENSHIFT,
+            Some(Platform::Kubeadm) | None => ControlPlanePods::KUBEADM,
             Some(_) => return ControlPlane::default(),
         };
+        let selector = format!("{label} in ({API_SERVER},{CONTROLLER_MANAGER})");
         let Some(resource) = self.catalog.get("", "pods") else { return ControlPlane::default() };
         let url = Request::new(resource, Some(namespace), Part::Labelled(selector)).page_url(MOST_PODS, None);
         let pods: Pods = async { self.api.get_json(&url?).await }.await.unwrap_or_default();

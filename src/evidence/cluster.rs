@@ -83,6 +83,19 @@ pub enum Platform {
     Kubeadm,
 }
 
+/// Where a platform runs its control plane as pods.
+#[derive(Clone, Copy, Debug)]
+pub struct ControlPlanePods {
+    pub namespace: &'static str,
+    /// The label whose value is the program's name, which its container bears too.
+    pub label: &'static str,
+}
+
+impl ControlPlanePods {
+    pub const KUBEADM: Self = Self { namespace: "kube-system", label: "component" };
+    pub const OPENSHIFT: Self = Self { namespace: "openshift-kube-controller-manager", label: "app" };
+}
+
 impl fmt::Display for Platform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

@@ -52,11 +52,12 @@ fn first_revision(family: &Family<'_>, resizes: &[Resize]) -> Option<usize> {
 /// Times that part two objects of this name.
 fn births(family: &Family<'_>) -> impl Iterator<Item = Moment> {
     // An event's time is cut to the second, so the first may seem to precede the creation.
-    const LEAD: SignedDuration = SignedDuration::from_secs(1);
+    const TRUNCATION: SignedDuration = SignedDuration::from_secs(1);
     let writes = family.evidence.writes_to(&family.root).iter();
     let audited = writes.filter(|write| write.verb == Verb::Create && write.outcome == Outcome::Done);
     let observed = family.workloads().filter_map(|workload| workload.meta.created);
-    let creations = audited.map(|write| Moment::dated(write.time)).chain(observed).map(|time| time.shifted(-LEAD));
+    let creations =
+        audited.map(|write| Moment::dated(write.time)).chain(observed).map(|time| time.shifted(-TRUNCATION));
     creations.chain(creation::logged_deletions(family).map(|(time, _)| time))
 }
 

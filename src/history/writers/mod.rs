@@ -7,7 +7,7 @@ pub use table::*;
 
 use super::Cause;
 use crate::base::{Kind, Origin};
-use crate::objects::agent::{holds_controller_manager, is_controller_manager, is_kubectl, program_of};
+use crate::objects::agent::{fits, holds_controller_manager, is_controller_manager, is_kubectl, program_of};
 use crate::objects::{Caller, FieldOwner, Meta, Part, Write, service_account};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -142,12 +142,4 @@ fn of_account(caller: &Caller) -> Option<&'static Writer> {
         None => fits(account, name),
     };
     ALL.iter().copied().find(|writer| writer.accounts.iter().any(is_account))
-}
-
-fn fits(pattern: &str, name: &str) -> bool {
-    match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-        (_, Some(start)) => name.starts_with(start),
-        (Some(end), _) => name.strip_suffix(end).is_some_and(|release| release.is_empty() || release.ends_with('-')),
-        _ => pattern.eq_ignore_ascii_case(name),
-    }
 }

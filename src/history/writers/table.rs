@@ -2,6 +2,7 @@
 
 use super::Writer;
 use crate::history::Cause::{self, Apply, Controller, CronHpa, Downscaler, GitOps, Helm, Hpa, Keda, Manual};
+use crate::objects::agent::KEDA_ACCOUNT;
 
 impl Writer {
     /// A program that acts by itself.
@@ -120,7 +121,7 @@ writers! {
     OTHER_CRON_HPA = Writer::new("scheduled scaler", CronHpa).called("the CronHPA").advice(IN_THE_JOB);
     KEDA = Writer::new("KEDA", Keda)
         .programs(&["keda", "keda-operator"])
-        .accounts(&["*keda-operator"])
+        .accounts(&[KEDA_ACCOUNT])
         .advice("Change the ScaledObject: minReplicaCount: 1, with no idleReplicaCount and no pause, keeps a pod running.");
     KNATIVE = Writer::new("Knative", Controller)
         .called("Knative's autoscaler")

@@ -2,7 +2,8 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::evidence::cluster::{ApiServer, AuditSink};
+use crate::evidence::cluster::{ApiServer, AuditSink, ControlPlanePods};
+use crate::objects::agent::CONTROLLER_MANAGER;
 use crate::platform::Recipe;
 use crate::platform::command::Command;
 use crate::platform::recipe::Steps;
@@ -37,12 +38,14 @@ pub fn audit_log(target: &Target<'_>) -> Recipe {
 }
 
 pub fn controller_log(target: &Target<'_>) -> Recipe {
-    Recipe::print(pod_logs(target, "-n kube-system -l component=kube-controller-manager"))
+    Recipe::print(controller_pod_logs(target, ControlPlanePods::KUBEADM))
 }
 
 /// With a selector, kubectl prints only ten lines unless told otherwise.
-pub fn pod_logs(target: &Target<'_>, pods: &'static str) -> Command {
-    target.kubectl("logs").words(pods).words("--tail=-1 --timestamps").arg(format!("--since-time={}", target.since()))
+pub fn controller_pod_logs(target: &Target<'_>, pods: ControlPlanePods) -> Command {
+    let selector = format!("{}={CONTROLLER_MANAGER}", pods.label);
+    let logs = target.kubectl("logs").option("-n", pods.namespace).option("-l", selector);
+    logs.words("--tail=-1 --timestamps").arg(format!("--since-time={}", target.since()))
 }
 
 fn print_log(target: &Target<'_>, server: &ApiServer) -> Option<Command> {

@@ -1,7 +1,8 @@
 //! OpenShift, k3s, and a cluster of unknown make.
 
-use super::kubeadm::pod_logs;
-use crate::evidence::cluster::{ClusterFacts, Platform};
+use super::kubeadm::controller_pod_logs;
+use crate::evidence::cluster::{ClusterFacts, ControlPlanePods, Platform};
+use crate::objects::agent::CONTROLLER_MANAGER;
 use crate::platform::Recipe;
 use crate::platform::command::Command;
 use crate::platform::recipe::Steps;
@@ -18,8 +19,7 @@ pub fn openshift_audit_log(target: &Target<'_>) -> Recipe {
 }
 
 pub fn openshift_controller_log(target: &Target<'_>) -> Recipe {
-    let logs = pod_logs(target, "-n openshift-kube-controller-manager -l app=kube-controller-manager");
-    Recipe::print(logs.words("-c kube-controller-manager"))
+    Recipe::print(controller_pod_logs(target, ControlPlanePods::OPENSHIFT).option("-c", CONTROLLER_MANAGER))
 }
 
 pub fn openshift_enable_audit(cluster: &ClusterFacts) -> Recipe {

@@ -5,6 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::caller;
 use crate::base::Kind;
 use crate::evidence::Query;
+use crate::objects::agent::is_keda;
 use crate::objects::{Condition, Outcome, Part, Requested, Write};
 
 pub enum Worth {
@@ -28,7 +29,7 @@ pub fn of(write: &Write, query: &Query) -> Worth {
             !caller::tends_pods(&write.caller.user, write.caller.user_agent.as_deref().unwrap_or_default())
         }
         // Who paused it, or moved its bounds. KEDA itself only adds labels and finalizers.
-        Part::Main if *kind == Kind::ScaledObject => !write.caller.user.ends_with("keda-operator"),
+        Part::Main if *kind == Kind::ScaledObject => !is_keda(&write.caller.user),
         Part::Main if kind.is_scalable() || *kind == Kind::Hpa => true,
         // A custom resource is known to have a count only by its bodies, or by the user's asking about it.
         Part::Main => {

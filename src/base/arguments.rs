@@ -18,8 +18,16 @@ const SWITCHES: &str = "-- -A -R -w --all --all-namespaces --allow-missing-templ
 #[derive(Debug, Default)]
 pub struct Arguments {
     pub operands: Vec<Text>,
-    /// Each name with its dashes, and its value.
-    pub flags: Vec<(Text, Text)>,
+    pub flags: Vec<Flag>,
+}
+
+#[derive(Debug)]
+pub struct Flag {
+    /// With its dashes.
+    pub name: Text,
+    pub value: Text,
+    /// Whether the two were one word.
+    pub is_joined: bool,
 }
 
 impl Arguments {
@@ -37,10 +45,12 @@ impl Arguments {
             }
             let (name, joined) = split_flag(word);
             let is_switch = SWITCHES.split_whitespace().contains(&name);
-            // Go gives a boolean flag only the value after its `=`.
-            let is_value = |next: &&str| !is_switch && !is_flag(next) && !matches!(*next, "true" | "false");
-            let value = joined.or_else(|| words.next_if(is_value));
-            all.flags.push((name.replace('_', "-").into(), value.unwrap_or(Self::BARE).into()));
+            let value = joined.or_else(|| words.next_if(|next| !is_switch && !is_flag(next))).unwrap_or(Self::BARE);
+            all.flags.push(Flag {
+                name: name.replace('_', "-").into(),
+                value: value.into(),
+                is_joined: joined.is_some(),
+            });
         }
         all
     }
@@ -72,7 +82,7 @@ impl Arguments {
 
     /// The last value under any of a flag's names, which is the one that counts.
     pub fn flag(&self, names: &[&str]) -> Option<&str> {
-        self.flags.iter().rfind(|(name, _)| names.contains(&name.as_str())).map(|(_, value)| value.as_str())
+        self.flags.iter().rfind(|flag| names.contains(&flag.name.as_str())).map(|flag| flag.value.as_str())
     }
 }
 
@@ -102,6 +112,7 @@ mod tests {
         let given = Arguments::parse("--token abc get -w hpa --new-switch -n shop --no-headers web".split(' '));
         assert_eq!(given.operands, ["get", "hpa", "web"]);
         assert_eq!(given.flag(&["-n", "--namespace"]), Some("shop"));
+        assert_eq!(Arguments::parse(["--downtime", "false"]).flag(&["--downtime"]), Some("false"));
     }
 
     #[test]

@@ -91,7 +91,13 @@ impl Kind {
     /// From what kubectl accepts as a type: `deploy`, `deployments.apps`, `Deployment`.
     pub fn from_word(word: &str) -> Self {
         let named = Self::NAMED.iter().find(|kind| kind.answers_to(word));
-        named.cloned().unwrap_or_else(|| Self::new(without_group(word)))
+        let has_domain = || word.trim_end_matches('.').matches('.').count() > 1;
+        match named {
+            // These have no group: `nodes.longhorn.io` is a namesake.
+            Some(Self::Node | Self::Pod) if has_domain() => Self::new(word),
+            Some(kind) => kind.clone(),
+            None => Self::new(without_group(word)),
+        }
     }
 
     /// Whether kubectl would take `word` for this type. Several vendors' kinds answer to `cronhpa`.
@@ -266,6 +272,7 @@ mod tests {
 
     #[test]
     fn kubectl_words_name_one_kind() {
+        assert_eq!(["nodes.v1.", "nodes.longhorn.io"].map(|word| Kind::from_word(word) == Kind::Node), [true, false]);
         for word in ["deploy", "deployment", "Deployments", "deployments.apps", "deployment.v1.apps"] {
             assert_eq!(Kind::from_word(word), Kind::Deployment, "{word}");
         }

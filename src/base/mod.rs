@@ -18,7 +18,7 @@ pub mod tree;
 pub mod url;
 pub mod words;
 
-pub use arguments::Arguments;
+pub use arguments::{Arguments, Flag};
 pub use confidence::Confidence;
 pub use gap::{Gap, Source};
 pub use kind::Kind;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::Evidence;
+use super::{Evidence, Skipped};
 use crate::base::{Kind, ObjectRef, Selector, Text, may_be_same, words};
 use crate::objects::nodes::{NodeMessage, Saying, Status};
 use crate::objects::{Event, Message};
@@ -38,8 +38,9 @@ impl Query {
 #[derive(Debug)]
 pub enum SubjectError {
     NotFound {
-        query: Query,
+        query: Box<Query>,
         near: Vec<ObjectRef>,
+        skipped: Vec<Skipped>,
     },
     Ambiguous {
         name: String,
@@ -58,7 +59,7 @@ impl std::error::Error for SubjectError {}
 impl fmt::Display for SubjectError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NotFound { query, near } => {
+            Self::NotFound { query, near, skipped } => {
                 let kind = query.kind().map_or("workload, autoscaler or node".to_owned(), |kind| kind.to_string());
                 write!(f, "found no {kind}")?;
                 query.name.iter().try_for_each(|name| write!(f, " named {name}"))?;
@@ -66,11 +67,10 @@ impl fmt::Display for SubjectError {
                 if !query.kind().is_some_and(|kind| kind.is_cluster_scoped()) {
                     query.namespace.iter().try_for_each(|namespace| write!(f, " in namespace {namespace}"))?;
                 }
-                if near.is_empty() {
-                    Ok(())
-                } else {
-                    write!(f, ". Did you mean {}?", near.iter().map(arguments).join(" or "))
+                if !near.is_empty() {
+                    write!(f, ". Did you mean {}?", near.iter().map(arguments).join(" or "))?;
                 }
+                skipped.iter().try_for_each(|part| write!(f, "\n  Skipped {}", words::printable(&part.to_string())))
             }
             Self::Ambiguous { name, namespaces } => {
                 write!(f, "{name} is in several namespaces: {}. Choose one with -n", words::list_some(namespaces, 20))
@@ -131,14 +131,14 @@ impl Evidence {
         let targets = of_hpas.map(|event| &event.subject).filter(|id| id.kind != Kind::Hpa && query.has_in_scope(id));
         let targets = targets.unique().cloned().collect_vec();
         let may_be_unnamed = query.kind() == Some(Kind::Hpa) && !self.has_all(&Kind::Hpa, query.namespace.as_deref());
-        match query.name.clone().filter(|_| may_be_unnamed && !targets.is_empty()) {
-            Some(name) => {
-                let likeness = |id: &ObjectRef| strsim::jaro_winkler(&name, &id.name);
-                let targets = targets.into_iter().sorted_by(|a, b| likeness(b).total_cmp(&likeness(a))).collect();
-                SubjectError::OnlyTargets { name, targets }
-            }
-            None => SubjectError::NotFound { query: query.clone(), near: self.near(query) },
+        if let Some(name) = query.name.clone().filter(|_| may_be_unnamed && !targets.is_empty()) {
+            let likeness = |id: &ObjectRef| strsim::jaro_winkler(&name, &id.name);
+            let targets = targets.into_iter().sorted_by(|a, b| likeness(b).total_cmp(&likeness(a))).collect();
+            return SubjectError::OnlyTargets { name, targets };
         }
+        // It may be in a part that was not read.
+        let skipped = self.skipped().iter().filter(|part| part.line.is_some()).take(3).cloned().collect();
+        SubjectError::NotFound { query: Box::new(query.clone()), near: self.near(query), skipped }
     }
 
     /// The autoscaler's status, and one line of its log, count nodes without naming any. Where nothing names one, a

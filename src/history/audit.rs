@@ -108,8 +108,7 @@ impl<'a> Spine<'a> {
             }
             (_, None) if is_silent => return,
             // Nobody writes to /scale but to change the count, though they may ask for what it already is.
-            (_, None) if write.part == Part::Scale => self.changes.push(change(before, Confidence::Likely)),
-            (Some(_), None) if write.requested == Requested::Removed => {
+            (_, None) if write.part == Part::Scale || write.requested == Requested::Removed => {
                 self.changes.push(change(before, Confidence::Likely));
             }
             (_, None) => self.unsure.push(write),

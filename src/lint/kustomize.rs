@@ -35,12 +35,21 @@ pub struct Kustomize {
     mends: HashMap<PathBuf, Vec<Mend>>,
     /// For each folder, the components that patch all that it builds.
     components: HashMap<PathBuf, Vec<PathBuf>>,
+    /// The folders that build on a URL, which may be of any file here.
+    with_remote_base: Vec<PathBuf>,
 }
 
 struct Mend {
     /// Of the patched objects' names; `None` for a patch that names none.
     name: Option<Regex>,
     rules: Vec<&'static Rule>,
+}
+
+impl Mend {
+    /// Whether it names one of the finding's objects, if it names any.
+    fn names(&self, finding: &Finding) -> Option<bool> {
+        self.name.as_ref().map(|name| finding.objects().any(|id| name.is_match(&id.name)))
+    }
 }
 
 /// The kustomizations that list a file, and all that build on those.
@@ -70,7 +79,9 @@ impl Kustomize {
     fn take(&mut self, folder: &Path, path: &Path, document: Cursor<'_>) {
         let listed = |keys: [&'static str; 3]| keys.into_iter().flat_map(|key| document.at(key).items());
         let resolve = |entry: Cursor<'_>| folder.join(entry.text()?).canonicalize().ok();
-        let parts = listed(["resources", "bases", "components"]).filter_map(resolve).collect_vec();
+        let parts = listed(["resources", "bases", "components"]).map(resolve).collect_vec();
+        self.with_remote_base.extend(parts.contains(&None).then(|| folder.to_owned()));
+        let parts = parts.into_iter().flatten().collect_vec();
         self.overlays.push((path.to_owned(), parts.iter().filter(|part| part.is_dir()).cloned().collect()));
         for part in parts {
             self.listers.entry(part).or_default().push(folder.to_owned());
@@ -147,12 +158,20 @@ impl Kustomize {
         const REASON: &str = "A Kustomize patch may mend this. To be sure, lint the output of kustomize build.";
         let builders =
             files.iter().flat_map(|file| file.ancestors().take(2)).flat_map(|part| self.builders(part).folders);
-        let patchers = builders.flat_map(|folder| self.with_components(folder));
-        let is_patched = patchers.filter_map(|folder| self.mends.get(folder)).flatten().any(|mend| {
-            mend.rules.contains(&finding.rule)
-                && mend.name.as_ref().is_none_or(|name| finding.objects().any(|id| name.is_match(&id.name)))
-        });
+        let remote =
+            self.with_remote_base.iter().flat_map(|it| self.builders(it).folders.into_iter().chain([it.as_path()]));
+        let is_patched = self.mends_of(builders, finding.rule).any(|mend| mend.names(&finding) != Some(false))
+            || self.mends_of(remote, finding.rule).any(|mend| mend.names(&finding) == Some(true));
         if is_patched { finding.at_most(Confidence::Possible).say(REASON) } else { finding }
+    }
+
+    fn mends_of<'a>(
+        &'a self,
+        folders: impl Iterator<Item = &'a Path>,
+        rule: &'a Rule,
+    ) -> impl Iterator<Item = &'a Mend> {
+        let patchers = folders.flat_map(|folder| self.with_components(folder));
+        patchers.filter_map(|folder| self.mends.get(folder)).flatten().filter(move |mend| mend.rules.contains(&rule))
     }
 
     fn with_components<'a>(&'a self, folder: &'a Path) -> Vec<&'a Path> {

@@ -71,12 +71,12 @@ proptest! {
 }
 
 #[test]
-fn an_unnamed_reading_is_bytes_only_beside_a_target_in_bytes() {
+fn an_unnamed_reading_may_be_bytes_only_if_its_target_may() {
     let is_bytes = |target| {
         let row = format!(
             "NAME REFERENCE TARGETS MINPODS MAXPODS REPLICAS AGE\nweb Deployment/web 1500000334m/{target} 1 9 3 9d\n"
         );
         crate::common::report("hpa/web", row).to_string().contains("thousandths of a byte")
     };
-    assert_eq!(["2Mi", "1500k"].map(is_bytes), [true, false]);
+    assert_eq!(["2Mi", "80", "1500k"].map(is_bytes), [true, true, false]);
 }

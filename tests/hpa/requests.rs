@@ -46,7 +46,8 @@ fn a_container_that_was_renamed_is_not_called_injected() {
         old.with_containers(json!([requesting])).finds("hpa-missing-request")["fixes"][0]["summary"].to_string()
     };
     assert!(advice(json!([{"name": "web"}])).contains("predate"));
-    assert!(advice(json!([requesting, {"name": "web"}])).contains("injected"));
+    assert!(advice(json!([requesting, {"name": "web"}])).contains("web is injected"));
+    assert!(advice(json!([{"name": "linkerd-proxy"}])).contains("linkerd-proxy is injected"));
 }
 
 #[test]

@@ -239,7 +239,9 @@ fn an_empty_selector_covers_every_pod_only_since_policy_v1() {
 #[test]
 fn a_switch_takes_no_value_from_the_next_word() {
     let verdict = |flags: &[&str]| Cluster::new().autoscaler("1.31.5", flags).verdict();
-    assert_eq!(verdict(&["--scale-down-enabled", "false"]), verdict(&[]));
+    for word in ["false", "False", "0"] {
+        assert_eq!(verdict(&["--scale-down-enabled", word]), verdict(&[]), "{word}");
+    }
     assert_ne!(verdict(&["--scale-down-enabled=false"]), verdict(&[]));
 }
 

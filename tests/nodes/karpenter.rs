@@ -152,9 +152,12 @@ fn a_deadline_is_given_only_if_every_wait_is_known() {
 #[test]
 fn the_other_autoscalers_cutoff_keeps_no_node_from_a_pod() {
     let pool = object("NodePool", "general", json!({"apiVersion": "karpenter.sh/v1", "spec": {}}));
-    let verdict = |cluster: Cluster| {
-        rules(&cluster.with(pod("new", None, "4")).spec("new", json!({"priority": -99})).report("pod/new"))
+    let verdict = |cluster: Cluster, selector| {
+        let spec = json!({"priority": -99, "nodeSelector": selector});
+        rules(&cluster.with(pod("new", None, "4")).spec("new", spec).report("pod/new"))
     };
-    assert_eq!(verdict(Cluster::new()), ["scale-up-not-considered"]);
-    assert_ne!(verdict(Cluster::new().with(pool)), ["scale-up-not-considered"]);
+    let both = || Cluster::new().with(pool.clone());
+    assert_eq!(verdict(Cluster::new(), json!({})), ["scale-up-not-considered"]);
+    assert_ne!(verdict(both(), json!({})), ["scale-up-not-considered"]);
+    assert_eq!(verdict(both(), json!({"eks.amazonaws.com/nodegroup": "main"})), ["scale-up-not-considered"]);
 }

@@ -154,7 +154,7 @@ fn only_a_built_in_kind_is_known_to_default_to_one() {
             "objectRef": {"apiGroup": group, "resource": plural},
         }));
         write["requestObject"] = json!({"spec": {"replicas": null}});
-        ask(&format!("timeline {plural}/web"), &[write])["changes"][0]["to"].clone()
+        ask(&format!("timeline {plural}/web"), &[write])["changes"].get(0).expect("a change")["to"].clone()
     };
     assert_eq!([removed("apps", "deployments"), removed("example.com", "widgets")], [json!(1), json!(null)]);
 }

@@ -35,6 +35,7 @@ impl<'a> Settings<'a> {
     }
 
     fn switch(self, name: &str, default: bool) -> bool {
+        debug_assert!(Installation::is_switch(name));
         self.flag(name).map_or(default, |value| matches!(value, "1" | "t" | "T" | "true" | "True" | "TRUE"))
     }
 

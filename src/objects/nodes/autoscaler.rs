@@ -71,6 +71,12 @@ pub struct Installation {
 impl_object!(Installation);
 
 impl Installation {
+    /// Whether this is one of cluster-autoscaler's boolean flags that bear on scaling.
+    pub fn is_switch(flag: &str) -> bool {
+        flag.starts_with("skip-nodes-with-")
+            || ["-enabled", "-utilization", "-local"].iter().any(|end| flag.ends_with(end))
+    }
+
     /// Absent where it is not given, and unknown where it is a variable whose value was not seen.
     pub fn flag(&self, name: &str) -> Known<&str> {
         match self.flags.as_ref().map(|flags| flags.iter().rfind(|(flag, _)| flag == name)) {

@@ -10,8 +10,12 @@ pub struct Command {
     pub verb: Verb,
     pub kinds: Vec<Kind>,
     names: Vec<Text>,
-    /// Of `--context`, or of `config use-context`.
+    /// Of `--context`.
     pub context: Option<Text>,
+    /// The context that `config use-context` makes the current one.
+    pub switches_to: Option<Text>,
+    /// Whether the commands on its line may read different clusters.
+    pub spans_contexts: bool,
     namespace: Option<Text>,
     pub spans_namespaces: bool,
     /// By a selector, or by words that were not understood.
@@ -28,7 +32,6 @@ pub struct Command {
 pub enum Verb {
     Get,
     Describe,
-    UseContext,
     #[default]
     Other,
 }
@@ -73,12 +76,21 @@ impl Command {
             if !has_prompt && !own.contains(['-', '/']) && !command.names.is_empty() {
                 (command.names, command.is_filtered) = (Vec::new(), true);
             }
-            Some(chain.filter_map(Self::parse).fold(command, |chain, next| chain.followed_by(&next)))
+            Some(chain.filter_map(Self::parse).fold(command, Self::followed_by))
         })
     }
 
+    fn followed_by(self, next: Self) -> Self {
+        let switches_to = next.switches_to.clone().or(self.switches_to.clone());
+        if self.switches_to.is_some() && self.verb == Verb::Other {
+            return Self { switches_to, ..next };
+        }
+        let spans_contexts = self.spans_contexts || self.context != next.context || next.switches_to.is_some();
+        Self { switches_to, spans_contexts, ..self }.joined_with(&next)
+    }
+
     /// Nothing shows where the next command's output begins, so of a kind that both ask for, only what they share holds.
-    fn followed_by(self, next: &Self) -> Self {
+    fn joined_with(self, next: &Self) -> Self {
         let shared = next.kinds.iter().filter(|kind| self.kinds.contains(kind));
         if shared.clone().next().is_none() {
             return Self { is_chained: self.is_chained || !next.kinds.is_empty(), ..self };
@@ -105,7 +117,7 @@ impl Command {
         let value_of = |flags: &[&str]| given.flag(flags).filter(|value| *value != Arguments::BARE);
         let spans_namespaces = given.flag(&["-A", "--all-namespaces"]).is_some_and(|value| value != "false");
         let mut command = Self {
-            context: value_of(&["--context"]).filter(|name| !Arguments::is_variable(name)).map(Text::from),
+            context: value_of(&["--context"]).map(Text::from),
             namespace: value_of(&["-n", "--namespace"]).filter(|it| is_name(it) && !spans_namespaces).map(Text::from),
             spans_namespaces,
             is_filtered: given.flag(&FILTERS).is_some(),
@@ -119,7 +131,7 @@ impl Command {
             "top" => command.kinds = vec![Kind::PodMetrics],
             "config" => {
                 let context = subjects.get(1).filter(|_| subjects[0] == "use-context")?;
-                return Some(Self { verb: Verb::UseContext, context: Some(context.clone()), ..Self::default() });
+                return Some(Self { switches_to: Some(context.clone()), ..Self::default() });
             }
             _ if OTHER_VERBS.contains(&verb.as_str()) => {}
             _ => return None,
@@ -198,6 +210,7 @@ fn is_break(c: char) -> bool {
 fn implied_words(program: &str) -> Option<&'static [&'static str]> {
     Some(match program {
         _ if PROGRAMS.contains(&program) => &[],
+        "kubectx" => &["config", "use-context"],
         "kg" => &["get"],
         "kd" => &["describe"],
         "kga" => &["get", "all"],

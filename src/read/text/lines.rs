@@ -26,6 +26,12 @@ impl<'a> Line<'a> {
         Self { number: 0, whole, text: whole.trim_start(), follows_blank: false }
     }
 
+    pub fn is_error(&self) -> bool {
+        ["error", "Error", "ERROR", "Unable to connect", "The connection to the server"]
+            .iter()
+            .any(|start| self.text.starts_with(start))
+    }
+
     pub fn indent(&self) -> usize {
         self.whole.len() - self.text.len()
     }

@@ -103,9 +103,9 @@ pub fn read(
     let (mut place, mut unread_from) = (0, 0);
     while let Some(line) = lines.get(place) {
         let taken = if let Some(command) = Command::parse(line.text) {
-            if foreign_prompts.binary_search(&line.number).is_ok() {
-                paste.skip(line.number, "output of another context than the last; ask about each cluster on its own");
-                Some(1 + lines[place + 1..].iter().take_while(|line| Command::parse(line.text).is_none()).count())
+            if let Some(reason) = foreign_prompts.get(&line.number) {
+                paste.skip(line.number, reason);
+                Some(1 + contexts::output_after(&lines, place).count())
             } else {
                 paste.command = command;
                 Some(1)

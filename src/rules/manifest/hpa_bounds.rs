@@ -84,6 +84,7 @@ fn unreachable(case: &Case<'_>, hpa: &Hpa) -> Option<Finding> {
         .fact("resource", room.key)
         .cite(hpa.meta.cite("spec.maxReplicas"))
         .cite(room.origin())
+        .cite(spec.meta.origin.clone())
         .say(room.sum())
         .fix(room.raise_for(max, "or lower maxReplicas"));
     Some(as_risk(case, finding))

@@ -2,9 +2,9 @@
 
 use super::amount::{Amount, MEBIBYTE, Place, Unit};
 use super::snapshots;
-use crate::base::{Origin, Quantity};
+use crate::base::{Confidence, Origin, Quantity};
 use crate::controllers::admission::Side;
-use crate::objects::hpa::Hpa;
+use crate::objects::hpa::{Hpa, Metric};
 use crate::report::{Finding, rule};
 use crate::rules::hpa::{METRICS_API_UNAVAILABLE, MISSING_REQUEST, NO_METRIC_DATA, NOT_YET_SYNCED, TARGET_NOT_FOUND};
 use crate::rules::{Case, Diagnosis};
@@ -98,16 +98,26 @@ fn in_thousandths(quantity: &Quantity) -> Option<(String, u64)> {
 pub fn odd_readings(case: &Case<'_>, out: &mut Diagnosis) {
     let mut metrics = snapshots::<Hpa>(case).flat_map(|hpa| hpa.metrics.iter().map(move |metric| (&hpa.meta, metric)));
     let odd_reading = metrics.find_map(|(meta, metric)| {
-        // A table may not name its metric, and then only the target's unit shows that it counts bytes.
-        let has_byte_target =
-            || metric.target.average_value.as_ref().is_some_and(|it| it.value.suffix().ends_with(['i', 'M', 'G']));
-        let is_memory = metric.id.name.as_ref().map_or_else(has_byte_target, |name| name == "memory");
-        let reading = metric.current.get().filter(|_| is_memory)?;
+        let confidence = counts_bytes(metric)?;
+        let reading = metric.current.get()?;
         let value = reading.average_value.as_ref()?;
         let (summary, bytes) = in_thousandths(value)?;
+        let summary =
+            if confidence == Confidence::Possible { format!("If this is memory, {summary}") } else { summary };
         let origin = Origin::new(&meta.origin.source, reading.line.or(meta.origin.line), value.text());
         let finding = MILLI_DISPLAY.finding(&meta.id, summary).fact("bytes", bytes).fact("value", value.text());
-        Some(finding.cite(origin).aside())
+        Some(finding.at_most(confidence).cite(origin).aside())
     });
     out.findings.extend(odd_reading);
+}
+
+/// A table may not name its metric, and then only the target's unit hints at what it counts.
+fn counts_bytes(metric: &Metric) -> Option<Confidence> {
+    if let Some(name) = &metric.id.name {
+        return (name == "memory").then_some(Confidence::Confirmed);
+    }
+    match metric.target.average_value.as_ref()?.value.suffix() {
+        "" => Some(Confidence::Possible),
+        unit => unit.ends_with(['i', 'M', 'G']).then_some(Confidence::Confirmed),
+    }
 }

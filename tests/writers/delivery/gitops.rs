@@ -42,11 +42,14 @@ fn ignoring_a_difference_stops_no_sync_without_the_option() {
 fn an_entry_without_its_group_hides_nothing() {
     let respecting = json!({"syncPolicy": {"syncOptions": ["RespectIgnoreDifferences=true"]}});
     let report =
-        lint(&[application(ignoring(json!({"group": null})).with(respecting)), manifest(deployment(2)), hpa()]);
+        lint(&[application(ignoring(json!({"group": null})).with(respecting.clone())), manifest(deployment(2)), hpa()]);
     assert_eq!(graded(&report, INEFFECTIVE), "warning likely true");
     assert_eq!(fixes(&report, INEFFECTIVE), "Add group: apps to the entry.");
     let of_rollouts = lint(&[application(ignoring(json!({"group": null, "kind": "Rollout"})))]);
     assert_has(fixes(&of_rollouts, INEFFECTIVE), "Add group: argoproj.io to the entry.");
+    for entry in [json!({"group": "argoproj.*", "kind": "Rollout"}), json!({"group": null, "kind": "CronJob"})] {
+        assert_eq!(graded(&lint(&[application(ignoring(entry).with(respecting.clone()))]), INEFFECTIVE), "");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Finds a node autoscaler among the containers of a Deployment or a pod.
 
 use crate::base::tree::Cursor;
-use crate::base::{Origin, Quantity, Text};
+use crate::base::{Arguments, Flag, Origin, Quantity, Text};
 use crate::evidence::Collector;
 use crate::objects::Meta;
 use crate::objects::nodes::{Installation, Program, Version};
@@ -66,8 +66,10 @@ fn repository_and_tag(image: &str) -> (&str, &str) {
 }
 
 fn flags(container: Cursor<'_>) -> Vec<(Text, Text)> {
-    let kept = |(name, value): (Text, Text)| {
+    let kept = |Flag { name, value, is_joined }| {
         let name = name.strip_prefix("--").filter(|name| KEPT_FLAGS.iter().any(|start| name.starts_with(start)))?;
+        // Go gives a boolean flag only the value after its `=`.
+        let value = if Installation::is_switch(name) && !is_joined { Arguments::BARE } else { &value };
         // None of them takes several words, and the next may be another flag.
         Some((name.into(), value.split_whitespace().next().unwrap_or_default().into()))
     };

@@ -47,9 +47,11 @@ fn ignored_replicas(rule: Cursor<'_>, index: usize, application: &Meta) -> Optio
         Some(format!("spec.ignoreDifferences.{index}.{key}.{place}"))
     })?;
     let kind = rule.at("kind").text().filter(|kind| *kind != "*").map(Kind::new);
-    let needed = kind.as_ref().and_then(|kind| Some(kind.api_version()?.split_once('/')?.0));
+    let needed =
+        kind.as_ref().filter(|kind| kind.is_scalable()).and_then(|kind| Some(kind.api_version()?.split_once('/')?.0));
     let is_matched = |needed: &str| match rule.at("group").known(Cursor::text) {
-        Known::Is(group) => group == "*" || group == needed,
+        // Argo CD reads it as a glob.
+        Known::Is(group) => group.contains(['*', '?', '[', '{']) || group == needed,
         Known::Unknown => true,
         Known::Absent => false,
     };

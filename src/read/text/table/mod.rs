@@ -77,7 +77,7 @@ pub fn read_empty(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
     let place = line.text.strip_prefix("No resources found").or(line.text.strip_prefix("No events found"))?;
     let named = place.strip_prefix(" in ").and_then(|rest| rest.trim_end_matches('.').strip_suffix(" namespace"));
     // Older releases print it before a refusal too.
-    let is_refused = lines.get(1).is_some_and(|next| next.text.to_ascii_lowercase().starts_with("error"));
+    let is_refused = lines.get(1).is_some_and(Line::is_error);
     let command = std::mem::take(&mut paste.command);
     for kind in command.kinds.iter().filter(|_| command.lists_all() && !is_refused) {
         let namespace = named.filter(|name| is_name(name)).or(command.namespace_of(kind));

@@ -10,6 +10,8 @@ use crate::evidence::Naming;
 use crate::objects::Workload;
 use crate::report::Fix;
 
+const IN_THE_INJECTOR: &str = "set its request in the injector's settings, or add a LimitRange with a defaultRequest";
+
 /// A resource, and how much of it to request.
 type Request<'a> = (&'a str, String);
 
@@ -24,10 +26,8 @@ pub fn fixes(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>
     let seen = lack.in_pods.first().map(|pod| &pod.meta.id);
     let culprit = seen.or(reported.as_ref());
     let listed = lack.listed(autoscaler);
-    let is_renamed = listed.is_none() && lack.predates_template(autoscaler);
-    let is_injected = listed.is_none()
-        && !is_renamed
-        && (autoscaler.template().is_some() || injection::request_annotation(name, lack.resource).is_some());
+    let has_injector = injection::request_annotation(name, lack.resource).is_some();
+    let is_unlisted = listed.is_none() && (autoscaler.template().is_some() || has_injector);
 
     let fix = match &autoscaler.target {
         _ if !autoscaler.is_in_cluster() && lack.in_template.is_some() => {
@@ -42,8 +42,12 @@ pub fn fixes(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>
         {
             fix
         }
-        _ if is_injected => injected(name, &requests),
-        _ if (is_renamed || lack.mended(autoscaler).is_some())
+        _ if is_unlisted && !has_injector && lack.predates_template(autoscaler) => Fix::new(format!(
+            "These pods predate the template, which has no {name}. If that was renamed or removed, replace them. \
+             If it is injected, {IN_THE_INJECTOR}."
+        )),
+        _ if is_unlisted => injected(name, &requests),
+        _ if lack.mended(autoscaler).is_some()
             && let Some((workload, _)) = autoscaler.template() =>
         {
             // A message ends with the pod's name, and a paste may end sooner.
@@ -129,7 +133,7 @@ fn injected(name: &str, requests: &[Request<'_>]) -> Fix {
     };
     let how = match requests.iter().map(annotation).collect::<Option<Vec<_>>>() {
         Some(annotations) => format!("annotate the pod template with {}", words::list(annotations)),
-        None => "set its request in the injector's settings, or add a LimitRange with a defaultRequest".to_owned(),
+        None => IN_THE_INJECTOR.to_owned(),
     };
     Fix::new(format!("{name} is injected into the pods, so {how}."))
         .caution("Or measure only your own container, with a ContainerResource metric.")

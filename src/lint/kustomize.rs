@@ -40,15 +40,20 @@ pub struct Kustomize {
 }
 
 struct Mend {
-    /// Of the patched objects' names; `None` for a patch that names none.
-    name: Option<Regex>,
+    /// Of the patched objects, if it gives one.
+    name: Option<Text>,
+    /// Kustomize reads that name as a pattern.
+    pattern: Option<Regex>,
     rules: Vec<&'static Rule>,
 }
 
 impl Mend {
-    /// Whether it names one of the finding's objects, if it names any.
-    fn names(&self, finding: &Finding) -> Option<bool> {
-        self.name.as_ref().map(|name| finding.objects().any(|id| name.is_match(&id.name)))
+    fn may_reach(&self, finding: &Finding) -> bool {
+        self.pattern.as_ref().is_none_or(|pattern| finding.objects().any(|id| pattern.is_match(&id.name)))
+    }
+
+    fn names(&self, finding: &Finding) -> bool {
+        finding.objects().any(|id| Some(&id.name) == self.name.as_ref())
     }
 }
 
@@ -115,9 +120,8 @@ impl Kustomize {
         let mends = self.mends.entry(folder.to_owned()).or_default();
         yaml::documents(text, 1, |patch| {
             let name = target.or(patch.cursor().path("metadata.name").text());
-            // Kustomize reads a target's name as a pattern.
-            let name = name.and_then(|name| Regex::new(&format!("^(?:{name})$")).ok());
-            mends.push(Mend { name, rules: rules.clone() });
+            let pattern = name.and_then(|name| Regex::new(&format!("^(?:{name})$")).ok());
+            mends.push(Mend { name: name.map(Text::from), pattern, rules: rules.clone() });
         })
         .ok();
     }
@@ -160,8 +164,8 @@ impl Kustomize {
             files.iter().flat_map(|file| file.ancestors().take(2)).flat_map(|part| self.builders(part).folders);
         let remote =
             self.with_remote_base.iter().flat_map(|it| self.builders(it).folders.into_iter().chain([it.as_path()]));
-        let is_patched = self.mends_of(builders, finding.rule).any(|mend| mend.names(&finding) != Some(false))
-            || self.mends_of(remote, finding.rule).any(|mend| mend.names(&finding) == Some(true));
+        let is_patched = self.mends_of(builders, finding.rule).any(|mend| mend.may_reach(&finding))
+            || self.mends_of(remote, finding.rule).any(|mend| mend.names(&finding));
         if is_patched { finding.at_most(Confidence::Possible).say(REASON) } else { finding }
     }
 

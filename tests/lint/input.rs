@@ -319,7 +319,7 @@ fn a_patch_mends_only_what_its_kustomization_builds() {
     assert!(!is_doubted(format!("resources: [../base]\n{}", patching("we")), "web"));
     assert!(!is_doubted(patching(".*"), "web"));
     let remote = |name| format!("resources: ['https://git.example/shop//base?ref=v1']\n{}", patching(name));
-    assert!(is_doubted(remote("web"), "none") && !is_doubted(remote("api"), "none"));
+    assert!(is_doubted(remote("web"), "none") && !is_doubted(remote(".*"), "none"));
 }
 
 #[test]

@@ -206,35 +206,6 @@ fn rows_of_chained_commands_are_not_given_one_namespace() {
 }
 
 #[test]
-fn only_the_last_context_is_read() {
-    let table =
-        |name| format!("NAME   READY   UP-TO-DATE   AVAILABLE   AGE\n{name}    2/2     2            2           9d\n");
-    let seen = |first, second| read(&format!("$ {first}\n{}$ {second}\n{}", table("web"), table("api"))).seen;
-    let flagged = |second| seen("kubectl --context prod get deploy", second);
-    assert_eq!(names(&flagged("kubectl get deploy --context=prod")).len(), 2);
-    for second in [
-        "kubectl get deploy --context staging",
-        "kubectl get deploy --context $STAGING",
-        "kubectl get deploy",
-        "kubectl config use-context staging\n$ kubectl get deploy",
-        "kubectx staging && kubectl get deploy",
-    ] {
-        assert_eq!(names(&flagged(second)), ["deploy api"], "{second}");
-        assert!(flagged(second).skipped[0].reason.starts_with("output of context prod, as"), "{second}");
-    }
-    assert_eq!(names(&flagged("kubectl get deploy --context a; kubectl get hpa --context b")), ["deploy web"]);
-    let switched = seen("kubectx prod\nSwitched to context \"prod\".\n$ k get deploy", "k get deploy --context prod");
-    assert_eq!((names(&switched).len(), switched.skipped.len()), (2, 0));
-}
-
-#[test]
-fn a_context_that_gave_only_an_error_displaces_no_other() {
-    let paste = "$ kubectl --context prod get deploy\nNAME   READY   UP-TO-DATE   AVAILABLE   AGE\nweb    2/2     2            2           9d\n\
-                 $ kubectl --context prd get pods\nerror: context \"prd\" does not exist\n";
-    assert_eq!(names(&read(paste).seen), ["deploy web"]);
-}
-
-#[test]
 fn titles_do_not_outweigh_the_kind_that_was_asked_for() {
     let sets = |kind| {
         read(&format!(
@@ -261,15 +232,4 @@ fn no_resources_may_be_said_of_any_command_in_a_chain() {
     let listings =
         |chain| read(&format!("$ kubectl get deploy -n a{chain}\nNo resources found in a namespace.\n")).seen.listings;
     assert_eq!((listings("").len(), listings("; kubectl get pdb -n a").len()), (1, 0));
-}
-
-#[test]
-fn a_subject_that_is_not_found_may_be_in_what_was_skipped() {
-    let get = |context, name| {
-        format!(
-            "$ kubectl --context {context} get deploy\nNAME   READY   UP-TO-DATE   AVAILABLE   AGE\n{name}    2/2     2            2           9d\n"
-        )
-    };
-    let error = crate::common::run("deploy/web -f -", get("prod", "web") + &get("test", "api")).stderr;
-    assert!(error.contains("named web") && error.contains("output of context prod"), "{error}");
 }

@@ -7,10 +7,12 @@ use crate::base::{Arguments, Kind, ObjectRef, Text};
 #[derive(Clone, Debug, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each tells of another part of the line")]
 pub struct Command {
+    /// Whether a shell's prompt stands before it.
+    pub has_prompt: bool,
     pub verb: Verb,
     pub kinds: Vec<Kind>,
     names: Vec<Text>,
-    /// Of `--context`.
+    /// Of `--context`, or of a switch before it on its line.
     pub context: Option<Text>,
     /// The context that `config use-context` makes the current one.
     pub switches_to: Option<Text>,
@@ -71,7 +73,7 @@ impl Command {
             let own = with_plain_dashes(own);
             let typed = own.split_whitespace().filter(|word| *word != "\\").take_while(|word| !word.contains('>'));
             let words = implied.iter().copied().chain(typed);
-            let mut command = Self { is_piped, ..Self::of_words(words)? };
+            let mut command = Self { has_prompt, is_piped, ..Self::of_words(words)? };
             // Without a prompt or a flag this may be a sentence: "kubectl describe hpa says".
             if !has_prompt && !own.contains(['-', '/']) && !command.names.is_empty() {
                 (command.names, command.is_filtered) = (Vec::new(), true);
@@ -80,13 +82,20 @@ impl Command {
         })
     }
 
+    pub fn only_switches(&self) -> bool {
+        self.switches_to.is_some() && self.verb == Verb::Other && self.context.is_none()
+    }
+
     fn followed_by(self, next: Self) -> Self {
         let switches_to = next.switches_to.clone().or(self.switches_to.clone());
-        if self.switches_to.is_some() && self.verb == Verb::Other {
-            return Self { switches_to, ..next };
+        let context = next.context.clone().or(self.switches_to.clone());
+        if next.only_switches() {
+            Self { switches_to, ..self }
+        } else if self.only_switches() {
+            Self { has_prompt: self.has_prompt, context, switches_to, ..next }
+        } else {
+            Self { spans_contexts: self.spans_contexts || self.context != context, ..self }.joined_with(&next)
         }
-        let spans_contexts = self.spans_contexts || self.context != next.context || next.switches_to.is_some();
-        Self { switches_to, spans_contexts, ..self }.joined_with(&next)
     }
 
     /// Nothing shows where the next command's output begins, so of a kind that both ask for, only what they share holds.
@@ -130,8 +139,9 @@ impl Command {
             "events" => (command.verb, command.kinds) = (Verb::Get, vec![Kind::Event]),
             "top" => command.kinds = vec![Kind::PodMetrics],
             "config" => {
-                let context = subjects.get(1).filter(|_| subjects[0] == "use-context")?;
-                return Some(Self { switches_to: Some(context.clone()), ..Self::default() });
+                let [action, context] = subjects else { return None };
+                return (action == "use-context")
+                    .then(|| Self { switches_to: Some(context.clone()), ..Self::default() });
             }
             _ if OTHER_VERBS.contains(&verb.as_str()) => {}
             _ => return None,

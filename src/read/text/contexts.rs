@@ -1,60 +1,109 @@
 //! A paste may hold the output of several clusters, which must never merge.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::command::{Command, Verb};
+use super::command::Command;
 use super::lines::Line;
+use super::{events, table};
 use crate::base::Text;
+
+/// Output that is not read.
+pub struct Withheld {
+    pub reason: String,
+    /// With its prompt.
+    pub lines: usize,
+}
 
 /// A command that printed something.
 struct Prompt {
-    line: u32,
-    command: Command,
+    places: Range<usize>,
+    output: Output,
     /// `None` for the one that was current when the paste began, which may be any.
     context: Option<Text>,
+    spans_contexts: bool,
 }
 
-/// By their line, the prompts whose output is not read, and why. The context that is read is the last one that
-/// answered with objects: whoever tries two usually ends at the right one.
-pub fn foreign_prompts(lines: &[Line<'_>]) -> HashMap<u32, String> {
+/// From the least to the best sign that a command reached the cluster that is meant.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Output {
+    Error,
+    Other,
+    Objects,
+}
+
+/// By the place of their prompt. The context that is read is the last one that answered with objects: whoever tries
+/// two usually ends at the right one. No reason names a context, as an archive keeps it and a name may hold a login.
+pub fn withheld(lines: &[Line<'_>]) -> HashMap<usize, Withheld> {
     if !lines.iter().any(|line| line.text.contains("-context") || line.text.contains("kubectx")) {
         return HashMap::default();
     }
-    let prompts = answered_prompts(lines);
-    let clear = prompts.iter().filter(|prompt| !prompt.command.spans_contexts);
-    let chosen = clear.max_by_key(|prompt| prompt.command.verb != Verb::Other);
+    let prompts = prompts(lines);
+    let chosen = prompts.iter().filter(|prompt| !prompt.spans_contexts).max_by_key(|prompt| prompt.output);
     let reason = |prompt: &Prompt| {
-        if prompt.command.spans_contexts {
+        if prompt.spans_contexts {
             return Some("output of several contexts; paste each command above its own output".to_owned());
         }
-        let chosen = chosen.filter(|chosen| chosen.context != prompt.context)?;
-        let (skipped, read) = (prompt.context_name(), chosen.context_name());
-        Some(format!("output of {skipped}, as the answer is about {read}; ask about each cluster on its own"))
+        let read = lines[chosen.filter(|chosen| chosen.context != prompt.context)?.places.start].number;
+        Some(match prompt.output {
+            Output::Error => format!("this context gave an error, and another is read, that of line {read}"),
+            _ => format!("output of another context than that of line {read}; ask about each cluster on its own"),
+        })
     };
-    prompts.iter().filter_map(|prompt| Some((prompt.line, reason(prompt)?))).collect()
+    let withhold = |prompt| Some(Withheld { reason: reason(prompt)?, lines: prompt.places.len() });
+    prompts.iter().filter_map(|prompt| Some((prompt.places.start, withhold(prompt)?))).collect()
 }
 
-fn answered_prompts(lines: &[Line<'_>]) -> Vec<Prompt> {
-    let mut current = None;
+fn prompts(lines: &[Line<'_>]) -> Vec<Prompt> {
     let commands = lines.iter().enumerate().filter_map(|(place, line)| Some((place, Command::parse(line.text)?)));
-    let prompts = commands.filter_map(|(place, command)| {
-        current = command.switches_to.clone().or(current.take());
-        let context = command.context.clone().or(current.clone());
-        let mut output = output_after(lines, place).filter(|line| !line.text.trim().is_empty());
-        let is_answered = output.any(|line| !line.is_error() && !line.text.contains("Switched to context"));
-        is_answered.then(|| Prompt { line: lines[place].number, command, context })
-    });
-    prompts.collect_vec()
+    let typed = commands.filter(|(place, command)| was_typed(command, &lines[*place..])).collect_vec();
+    let ends = typed.iter().skip(1).map(|(place, _)| *place).chain([lines.len()]);
+    let (mut prompts, mut current) = (Vec::new(), None);
+    for ((start, command), end) in typed.iter().zip(ends) {
+        let printed = &lines[start + 1..end];
+        let output = first_output(printed).map(Output::of);
+        if let Some(output) = output.filter(|_| !command.only_switches()) {
+            let context = command.context.clone().or(current.clone());
+            prompts.push(Prompt { places: *start..end, output, context, spans_contexts: command.spans_contexts });
+        }
+        let has_failed = command.only_switches() && output == Some(Output::Error);
+        if let Some(asked) = command.switches_to.as_deref().filter(|_| !has_failed) {
+            current = Some(printed.iter().rev().find_map(switched_to).unwrap_or(asked).into());
+        }
+    }
+    prompts
 }
 
-/// The lines up to the next prompt.
-pub fn output_after<'a>(lines: &'a [Line<'a>], prompt: usize) -> impl Iterator<Item = &'a Line<'a>> {
-    lines[prompt + 1..].iter().take_while(|line| Command::parse(line.text).is_none())
+/// Without a prompt, it may be a sentence, or a line of a container's script. `lines` begin with its own.
+fn was_typed(command: &Command, lines: &[Line<'_>]) -> bool {
+    let (indent, names_context) = (lines[0].indent(), command.context.is_some() || command.switches_to.is_some());
+    let is_answer = |line: &Line<'_>| line.indent() >= indent && Output::of(line) != Output::Other;
+    command.has_prompt || names_context && indent == 0 || first_output(&lines[1..]).is_some_and(is_answer)
 }
 
-impl Prompt {
-    fn context_name(&self) -> String {
-        self.context.as_ref().map_or_else(|| "the current context".to_owned(), |name| format!("context {name}"))
+fn first_output<'a>(printed: &'a [Line<'a>]) -> Option<&'a Line<'a>> {
+    let is_notice = |line: &Line<'_>| {
+        line.text.starts_with("Warning:") || line.text.contains(" memcache.go:") || switched_to(line).is_some()
+    };
+    printed.iter().find(|line| !is_notice(line))
+}
+
+fn switched_to<'a>(line: &Line<'a>) -> Option<&'a str> {
+    line.text.split_once("Switched to context \"")?.1.split('"').next()
+}
+
+impl Output {
+    fn of(first: &Line<'_>) -> Self {
+        let starts_objects = table::is_header(first)
+            || events::is_header(first)
+            || matches!(first.key(), Some("Name" | "apiVersion"))
+            || first.text.starts_with('{');
+        match starts_objects {
+            true => Self::Objects,
+            false if first.is_error() => Self::Error,
+            false => Self::Other,
+        }
     }
 }

@@ -99,17 +99,15 @@ pub fn read(
     let cleaned = wrapping::unwrap(cleaned);
     let lines = lines::split(&cleaned);
     let mut paste = Paste::new(source, tap, out, foreign);
-    let foreign_prompts = contexts::foreign_prompts(&lines);
+    let withheld = contexts::withheld(&lines);
     let (mut place, mut unread_from) = (0, 0);
     while let Some(line) = lines.get(place) {
-        let taken = if let Some(command) = Command::parse(line.text) {
-            if let Some(reason) = foreign_prompts.get(&line.number) {
-                paste.skip(line.number, reason);
-                Some(1 + contexts::output_after(&lines, place).count())
-            } else {
-                paste.command = command;
-                Some(1)
-            }
+        let taken = if let Some(output) = withheld.get(&place) {
+            paste.skip(line.number, &output.reason);
+            Some(output.lines)
+        } else if let Some(command) = Command::parse(line.text) {
+            paste.command = command;
+            Some(1)
         } else {
             READERS.iter().find_map(|read| read(&lines[place..], &mut paste))
         };

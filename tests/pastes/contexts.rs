@@ -1,0 +1,77 @@
+//! Pastes whose commands ask several clusters.
+
+use itertools::Itertools;
+
+use crate::{common, read};
+
+fn table(name: &str) -> String {
+    format!("NAME   READY   UP-TO-DATE   AVAILABLE   AGE\n{name}    2/2     2            2           9d\n")
+}
+
+/// The Deployments that are read, and why the rest is not. `WEB` and `API` stand for their tables.
+fn outcome(paste: &str) -> (String, String) {
+    let seen = read(&paste.replace("WEB", &table("web")).replace("API\n", &table("api"))).seen;
+    let names = seen.objects.iter().map(|object| &object.meta().id.name).sorted().join(" ");
+    (names, seen.skipped.iter().map(|skipped| &skipped.reason).join("; "))
+}
+
+const PROD: &str = "$ kubectl --context prod get deploy\nWEB";
+
+#[test]
+fn only_the_last_context_is_read() {
+    for second in [
+        "$ kubectl get deploy --context staging",
+        "$ kubectl get deploy --context $STAGING",
+        "$ kubectl get deploy",
+        "kubectl get deploy",
+        "$ kubectl config use-context staging\n$ kubectl get deploy",
+        "$ kubectx staging && kubectl get deploy",
+    ] {
+        let (names, skipped) = outcome(&format!("{PROD}{second}\nAPI\n"));
+        assert_eq!(names, "api", "{second}");
+        assert!(skipped.contains("another context than that of line") && !skipped.contains("prod"), "{skipped}");
+    }
+}
+
+#[test]
+fn one_context_is_read_whole_however_it_is_reached() {
+    for second in [
+        "$ k get deploy --context=prod",
+        "$ kubectx prod\nSwitched to context \"prod\".\n$ k get deploy",
+        "$ kubectx dev\n$ kubectx -\nSwitched to context \"prod\".\n$ k get deploy",
+        "$ kubectx prod\n$ k config use-context stagin\nerror: no context exists\n$ k get deploy",
+        "$ kubectx prod\nkubectx shows prod, so it is right.\n$ k get deploy",
+        "$ kubectx prod\n$ k get deploy; kubectx dev",
+        "$ kubectx prod && k get deploy && kubectx dev",
+    ] {
+        assert_eq!(outcome(&format!("{PROD}{second}\nAPI\n")), ("api web".into(), String::new()), "{second}");
+    }
+}
+
+#[test]
+fn only_objects_displace_a_context() {
+    for (tail, told) in [
+        ("$ k --context prd get pods\nerror: context \"prd\" does not exist\n$\n", "gave an error"),
+        ("$ k --context b get pods\nE0612 10:00:00.1 1 memcache.go:265] failed\nUnable to connect\n", "gave an error"),
+        ("$ k get deploy > web.yaml\nana@host ~ %\n", "another context"),
+        ("$ k get deploy --context a; k get hpa --context b\nAPI\n", "several contexts"),
+    ] {
+        let (names, skipped) = outcome(&format!("{PROD}{tail}"));
+        assert!(names == "web" && skipped.contains(told), "{tail}: {names}, {skipped}");
+    }
+}
+
+#[test]
+fn a_sentence_or_a_script_is_no_command() {
+    let script = "$ k --context prod get cronjob -o yaml\napiVersion: batch/v1\nkind: CronJob\nmetadata: {name: night}\n\
+                  script: |\n  kubectl config use-context other\n  kubectl get deploy\nspec: {}\n";
+    assert_eq!(outcome(&format!("{PROD}{script}")), ("web".into(), String::new()));
+    assert_eq!(outcome(&format!("{PROD}kubectl get events shows nothing.\nAny idea?\n")).0, "web");
+}
+
+#[test]
+fn a_subject_that_is_not_found_may_be_in_what_was_skipped() {
+    let paste = format!("$ k --context a get deploy\n{}$ k --context b get deploy\n{}", table("web"), table("api"));
+    let error = common::run("deploy/web -f -", paste).stderr;
+    assert!(error.contains("named web") && error.contains("another context than that of line 4"), "{error}");
+}

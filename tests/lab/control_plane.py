@@ -14,7 +14,7 @@ from pathlib import Path
 from client import Lab
 from common import HOST, NODES, Json, LabError, wait_for, write_json
 from metric_settings import set_metrics_api
-from processes import kill, spawn
+from processes import is_running, kill, spawn
 
 HPA_SYNC_PERIOD = "5s"
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
@@ -70,7 +70,6 @@ def down(lab: Lab) -> None:
 def restart_api_server(lab: Lab) -> None:
     """Breaks every connection and watch, and returns once the API server is ready again."""
     kill(lab, "apiserver")
-    spawn(lab, "apiserver", lab.state["processes"]["apiserver"]["command"])
     wait_for_api_server(lab)
 
 
@@ -129,11 +128,21 @@ def start_api_server(lab: Lab) -> None:
 
 
 def wait_for_api_server(lab: Lab) -> None:
+    """Starts it again if it has ended, as it does at once while a closing or outgoing connection holds its port."""
+
     def is_ready() -> bool:
+        process = lab.state["processes"]["apiserver"]
+        if not is_running(process):
+            spawn(lab, "apiserver", process["command"])
         with lab.open("GET", "/readyz") as response:
             return response.read() == b"ok"
 
-    wait_for(f"the API server, whose log is in {lab.folder}", is_ready)
+    try:
+        wait_for("the API server", is_ready)
+    except LabError as error:
+        # A test removes the folder, and the log with it.
+        log = (lab.folder / "apiserver.log").read_text(errors="replace").splitlines()
+        raise LabError("\n".join([f"{error}, whose log ends:", *log[-10:]])) from error
 
 
 def start_controllers(lab: Lab) -> None:

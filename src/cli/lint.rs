@@ -10,8 +10,8 @@ use itertools::Itertools;
 use super::output::{OutputArgs, print};
 use super::{COULD_NOT_ANSWER, tell};
 use crate::base::words;
+use crate::lint;
 use crate::lint::fix::{self, Edit};
-use crate::lint::{self};
 use crate::read::is_standard_input;
 use crate::render::Format;
 

@@ -28,8 +28,7 @@ pub use nameless::{NAMELESS, only_object};
 pub use subject::{Query, SubjectError};
 pub use timebase::Present;
 
-use crate::base::time::Basis;
-use crate::base::{Gap, Kind, Moment, ObjectRef, Source, Text};
+use crate::base::{Gap, Kind, ObjectRef, Source, Text};
 use crate::objects::writers::{ScaledObject, scaled_object_of};
 use crate::objects::{Event, Object, Write};
 
@@ -93,11 +92,6 @@ impl Evidence {
     /// The present: the given or live time, or else the latest that the evidence shows.
     pub fn now(&self) -> Timestamp {
         self.now
-    }
-
-    /// The present of a file may lie long after its last date.
-    pub fn knows_age(&self, moment: Moment) -> bool {
-        moment.basis == Basis::Age || self.is_now_exact()
     }
 
     /// False for files without `--now`: the true present may then be much later, so nothing is known to be young

@@ -4,8 +4,7 @@
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
-use super::LEAD;
-use super::{Attempt, Caught, Cause, Change, LAG, Miss, PROMPTLY, snapshot, writers};
+use super::{Attempt, Caught, Cause, Change, LAG, LEAD, Miss, PROMPTLY, snapshot, writers};
 use crate::base::time::Basis;
 use crate::base::{Kind, Moment, Source};
 use crate::evidence::Family;

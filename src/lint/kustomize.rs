@@ -37,6 +37,8 @@ pub struct Kustomize {
     components: HashMap<PathBuf, Vec<PathBuf>>,
     /// The folders that build on a URL, which may be of any file here.
     with_remote_base: Vec<PathBuf>,
+    /// The names that patches on such a base give, each with a rule whose finding the patch may mend.
+    remote_mends: HashSet<(Text, &'static str)>,
 }
 
 struct Mend {
@@ -49,11 +51,8 @@ struct Mend {
 
 impl Mend {
     fn may_reach(&self, finding: &Finding) -> bool {
-        self.pattern.as_ref().is_none_or(|pattern| finding.objects().any(|id| pattern.is_match(&id.name)))
-    }
-
-    fn names(&self, finding: &Finding) -> bool {
-        finding.objects().any(|id| Some(&id.name) == self.name.as_ref())
+        self.rules.contains(&finding.rule)
+            && self.pattern.as_ref().is_none_or(|pattern| finding.objects().any(|id| pattern.is_match(&id.name)))
     }
 }
 
@@ -78,7 +77,14 @@ impl Kustomize {
             // One that does not parse is reported with the other files, where it is among them.
             yaml::documents(&text, 1, |document| kustomize.take(folder, &path, document.cursor())).ok();
         }
-        kustomize
+        Self { remote_mends: kustomize.named_on_remote_bases(), ..kustomize }
+    }
+
+    fn named_on_remote_bases(&self) -> HashSet<(Text, &'static str)> {
+        let builders =
+            self.with_remote_base.iter().flat_map(|it| self.builders(it).folders.into_iter().chain([it.as_path()]));
+        let named = self.mends_of(builders).filter_map(|mend| Some((mend.name.as_ref()?, &mend.rules)));
+        named.flat_map(|(name, rules)| rules.iter().map(|rule| (name.clone(), rule.name))).collect()
     }
 
     fn take(&mut self, folder: &Path, path: &Path, document: Cursor<'_>) {
@@ -162,20 +168,13 @@ impl Kustomize {
         const REASON: &str = "A Kustomize patch may mend this. To be sure, lint the output of kustomize build.";
         let builders =
             files.iter().flat_map(|file| file.ancestors().take(2)).flat_map(|part| self.builders(part).folders);
-        let remote =
-            self.with_remote_base.iter().flat_map(|it| self.builders(it).folders.into_iter().chain([it.as_path()]));
-        let is_patched = self.mends_of(builders, finding.rule).any(|mend| mend.may_reach(&finding))
-            || self.mends_of(remote, finding.rule).any(|mend| mend.names(&finding));
+        let is_patched = self.mends_of(builders).any(|mend| mend.may_reach(&finding))
+            || finding.objects().any(|id| self.remote_mends.contains(&(id.name.clone(), finding.rule.name)));
         if is_patched { finding.at_most(Confidence::Possible).say(REASON) } else { finding }
     }
 
-    fn mends_of<'a>(
-        &'a self,
-        folders: impl Iterator<Item = &'a Path>,
-        rule: &'a Rule,
-    ) -> impl Iterator<Item = &'a Mend> {
-        let patchers = folders.flat_map(|folder| self.with_components(folder));
-        patchers.filter_map(|folder| self.mends.get(folder)).flatten().filter(move |mend| mend.rules.contains(&rule))
+    fn mends_of<'a>(&'a self, folders: impl Iterator<Item = &'a Path>) -> impl Iterator<Item = &'a Mend> {
+        folders.flat_map(|folder| self.with_components(folder)).filter_map(|folder| self.mends.get(folder)).flatten()
     }
 
     fn with_components<'a>(&'a self, folder: &'a Path) -> Vec<&'a Path> {

@@ -15,7 +15,7 @@ pub use verdict::tells_change;
 
 use jiff::SignedDuration;
 
-use crate::base::time::Clock;
+use crate::base::time::{Basis, Clock};
 use crate::base::{Gap, Moment, ObjectRef, Source, Window};
 use crate::evidence::{Evidence, Family};
 use crate::history::{Change, History};
@@ -54,9 +54,9 @@ impl Context<'_> {
         time.is_none_or(|time| self.window.contains(time.at))
     }
 
-    /// How old something is, where that is known.
+    /// How old something is, where that is known: the present of a file may lie long after its last date.
     pub fn age_of(&self, moment: Option<Moment>) -> Option<SignedDuration> {
-        let moment = moment.filter(|moment| self.evidence.knows_age(*moment))?;
+        let moment = moment.filter(|moment| moment.basis == Basis::Age || self.evidence.is_now_exact())?;
         Some(moment.age(self.clock.now))
     }
 

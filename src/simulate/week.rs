@@ -23,7 +23,7 @@ pub fn fights(run: &Run) -> Vec<Fight> {
             .take_while(|change| matches!(change.cause, Cause::Hpa | Cause::Keda))
             .collect_vec();
         let (undone_at, undone_to) = (undos.first()?.time?.at, undos.last()?.to?);
-        let undoer = if undos.last()?.cause == Cause::Keda { "KEDA" } else { "the HPA" };
+        let undoer = undos.last()?.writer?.name;
         Some(Fight { time: ran.run.time, job: ran.run.job.clone(), size, undone_at, undone_to, undoer })
     });
     fights.collect()

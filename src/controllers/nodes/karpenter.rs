@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::budgets::is_waived;
 use super::drain::{eviction_refusal, must_move};
 use super::fit::Misfit;
+use super::host::HOSTNAME;
 use super::requests::Amounts;
 use crate::base::time::parse_duration;
 use crate::base::{Operator, Requirement};
@@ -79,7 +80,7 @@ fn accepts_new_name(wanted: &Requirement) -> bool {
 }
 
 fn can_meet(pool: &NodePool, wanted: &Requirement) -> bool {
-    if wanted.key == "kubernetes.io/hostname" {
+    if wanted.key == HOSTNAME {
         return accepts_new_name(wanted);
     }
     let offered = || pool.requirements.0.iter().filter(|offer| offer.key == wanted.key);

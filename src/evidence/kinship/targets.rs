@@ -4,8 +4,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::HPA_NAMESAKES;
-use super::Kinship;
+use super::{HPA_NAMESAKES, Kinship};
 use crate::base::{Kind, Moment, ObjectRef, may_be_same};
 use crate::evidence::Evidence;
 use crate::objects::hpa::{Ability, Failure, Hpa, HpaMessage};

@@ -4,8 +4,8 @@ use super::listed;
 use crate::base::tree::Cursor;
 use crate::base::{Kind, Known, ObjectRef, url};
 use crate::evidence::Collector;
-use crate::objects::Meta;
 use crate::objects::writers::{Application, Canary, FluxResource, IgnoredReplicas, SleepFilter, SleepInfo, Sync};
+use crate::objects::{Meta, group_of};
 use crate::read::decode::meta::{selector, target, text};
 
 pub fn application(meta: Meta, document: Cursor<'_>) -> Application {
@@ -47,8 +47,7 @@ fn ignored_replicas(rule: Cursor<'_>, index: usize, application: &Meta) -> Optio
         Some(format!("spec.ignoreDifferences.{index}.{key}.{place}"))
     })?;
     let kind = rule.at("kind").text().filter(|kind| *kind != "*").map(Kind::new);
-    let needed =
-        kind.as_ref().filter(|kind| kind.is_scalable()).and_then(|kind| Some(kind.api_version()?.split_once('/')?.0));
+    let needed = kind.as_ref().filter(|kind| kind.is_scalable()).and_then(Kind::api_version).map(group_of);
     let is_matched = |needed: &str| match rule.at("group").known(Cursor::text) {
         // Argo CD reads it as a glob.
         Known::Is(group) => group.contains(['*', '?', '[', '{']) || group == needed,
@@ -59,7 +58,7 @@ fn ignored_replicas(rule: Cursor<'_>, index: usize, application: &Meta) -> Optio
         kind,
         name: text(rule.at("name")),
         namespace: text(rule.at("namespace")),
-        missing_group: needed.filter(|needed| !is_matched(needed)),
+        missing_group: needed.filter(|needed| !needed.is_empty() && !is_matched(needed)),
         index,
         origin: application.cite(&path),
     })

@@ -1,11 +1,11 @@
 //! Pending pods for which no group is even tried.
 
-use super::prospects::{Outlook, Prospect};
 use super::{EXPECTED, NO_GROUP_FITS, NOT_CONSIDERED, hearsay};
 use crate::base::{Confidence, Kind, ObjectRef, shell, time, words};
 use crate::controllers::nodes::drain::is_daemon;
-use crate::objects::nodes::{Claim, Excuse, Program, Saying};
-use crate::objects::{Form, Pod};
+use crate::controllers::nodes::karpenter;
+use crate::objects::nodes::{Claim, Excuse, NodePool, Program, Saying};
+use crate::objects::{Form, Pod, PodSpec};
 use crate::report::{Finding, Fix, Severity};
 use crate::rules::node::claims::USUAL_START;
 use crate::rules::node::scene::Scene;
@@ -18,15 +18,9 @@ const WAIT: Advice = ("Wait.", Severity::Info);
 const AWAIT_PREEMPTION: Advice = ("Wait for those pods to end.", Severity::Info);
 const RAISE_PRIORITY: Advice = ("Give it a higher PriorityClass, if it is worth a new node.", Severity::Warning);
 
-pub fn check(
-    scene: &Scene<'_>,
-    id: &ObjectRef,
-    pod: Option<&Pod>,
-    remarks: &[Remark<'_>],
-    outlook: &Outlook<'_>,
-) -> Option<Finding> {
+pub fn check(scene: &Scene<'_>, id: &ObjectRef, pod: Option<&Pod>, remarks: &[Remark<'_>]) -> Option<Finding> {
     let computed = pod.and_then(|pod| {
-        not_considered(scene, pod, outlook).or_else(|| missing_claim(scene, pod)).or_else(|| daemon(scene, pod))
+        not_considered(scene, pod).or_else(|| missing_claim(scene, pod)).or_else(|| daemon(scene, pod))
     });
     computed.or_else(|| told(id, *remarks.last().filter(|last| last.is_fresh(scene.now))?))
 }
@@ -56,21 +50,20 @@ fn told(id: &ObjectRef, remark: Remark<'_>) -> Option<Finding> {
     Some(finding.cite(remark.origin().clone()))
 }
 
-fn not_considered(scene: &Scene<'_>, pod: &Pod, outlook: &Outlook<'_>) -> Option<Finding> {
-    let (id, placement) = (&pod.meta.id, &pod.spec.as_ref()?.placement);
-    let gates = &placement.constraints().scheduling_gates;
+fn not_considered(scene: &Scene<'_>, pod: &Pod) -> Option<Finding> {
+    let (id, spec) = (&pod.meta.id, pod.spec.as_ref()?);
+    let gates = &spec.placement.constraints().scheduling_gates;
     let delay = scene.settings.new_pod_delay(pod);
-    let is_young =
-        pod.meta.created.is_some_and(|created| scene.evidence.knows_age(created) && created.age(scene.now) < delay);
+    let is_young = scene.age_of(pod.meta.created).is_some_and(|age| age < delay);
     let is_untried = pod.meta.form == Form::Observed && pod.condition("PodScheduled").is_none();
     let (why, advice) = if !gates.is_empty() {
         let why = format!("its scheduling gate {} keeps it from the scheduler", words::list(gates));
         (why, ("Whatever set the gate has to remove it.", Severity::Info))
     } else if let Some(node) = &pod.nominated_node {
         (format!("it waits for pods to be preempted on {node}"), AWAIT_PREEMPTION)
-    } else if rests_on_cluster_autoscaler(scene, outlook) && scene.settings.is_expendable(pod) {
+    } else if scene.settings.is_expendable(pod) && rests_on_cluster_autoscaler(scene, spec) {
         let cutoff = scene.settings.priority_cutoff();
-        (format!("its priority, {}, is below the cutoff of {cutoff}", placement.priority), RAISE_PRIORITY)
+        (format!("its priority, {}, is below the cutoff of {cutoff}", spec.placement.priority), RAISE_PRIORITY)
     } else if is_young {
         (format!("it is younger than the scale-up delay of {}", time::span(delay)), WAIT)
     } else if is_untried && scene.evidence.events_of(id).is_empty() {
@@ -83,12 +76,12 @@ fn not_considered(scene: &Scene<'_>, pod: &Pod, outlook: &Outlook<'_>) -> Option
 }
 
 /// Whether it runs here, and Karpenter has no pool for the pod.
-fn rests_on_cluster_autoscaler(scene: &Scene<'_>, outlook: &Outlook<'_>) -> bool {
+fn rests_on_cluster_autoscaler(scene: &Scene<'_>, spec: &PodSpec) -> bool {
     if let Some(sole) = scene.sole_autoscaler {
         return sole == Program::ClusterAutoscaler;
     }
-    let mut pools = outlook.prospects.iter().filter(|prospect| prospect.by == Program::Karpenter).peekable();
-    pools.peek().is_some() && pools.all(Prospect::is_ruled_out)
+    let mut pools = scene.evidence.all::<NodePool>().peekable();
+    pools.peek().is_some() && pools.all(|pool| karpenter::misfit(spec, pool).is_some())
 }
 
 fn daemon(scene: &Scene<'_>, pod: &Pod) -> Option<Finding> {

@@ -108,10 +108,10 @@ fn likeness<'a>(scene: &Scene<'a>, id: &'a ObjectRef) -> impl Eq + Hash + use<'a
 
 fn examine<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, out: &mut Diagnosis) -> Vec<Finding> {
     let (pod, remarks) = (scene.evidence.get::<Pod>(id), hearsay::remarks_on(scene.evidence, id));
-    let mut outlook = prospects::of(scene, templates, pod);
-    if let Some(finding) = excuses::check(scene, id, pod, &remarks, &outlook) {
+    if let Some(finding) = excuses::check(scene, id, pod, &remarks) {
         return vec![finding];
     }
+    let mut outlook = prospects::of(scene, templates, pod);
     hearsay::add(scene, &remarks, &mut outlook);
     let findings = if scene.shows_autoscaler { verdict::of(scene, templates, id, &outlook) } else { Vec::new() };
     if findings.iter().any(|finding| finding.confidence == Confidence::Confirmed) {

@@ -2,7 +2,9 @@
 
 import base64
 import contextlib
+import itertools
 import os
+import random
 import secrets
 import shutil
 import socket
@@ -19,6 +21,8 @@ from processes import is_running, kill, spawn
 HPA_SYNC_PERIOD = "5s"
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
 PORTS = ("etcd", "peer", "api", "metrics", "kubelet")
+# Below those of outgoing connections, one of which could take a port before its program listens.
+PORT_RANGE = range(12_000, 32_768)
 
 # Context name: user name and group. "operators" may do anything, "viewers" may read every namespace, and a user in no
 # group may do only what a test grants.
@@ -37,8 +41,13 @@ COMPONENTS = {
 
 
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for _ in range(count)]
+    return list(itertools.islice(filter(is_free, random.sample(PORT_RANGE, len(PORT_RANGE))), count))
+
+
+def is_free(port: int) -> bool:
+    with contextlib.suppress(OSError), socket.create_server((HOST, port)):
+        return True
+    return False
 
 
 def find_binary(name: str, folder: Path | None) -> str:
@@ -128,7 +137,7 @@ def start_api_server(lab: Lab) -> None:
 
 
 def wait_for_api_server(lab: Lab) -> None:
-    """Starts it again if it has ended, as it does at once while a closing or outgoing connection holds its port."""
+    """Starts it again if it has ended, as it does at once while the last one's closing socket holds its port."""
 
     def is_ready() -> bool:
         process = lab.state["processes"]["apiserver"]

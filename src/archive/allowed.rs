@@ -13,9 +13,8 @@ use crate::objects::hpa::{ApiService, Hpa, PodMetrics, Vpa};
 use crate::objects::nodes::{Claim, Node, NodeClaim, NodePool, Priorities, Status, Volume};
 use crate::objects::policy::{Budget, LimitRange, Quota};
 use crate::objects::writers::{Application, Canary, CronHpa, FluxResource, ScaledObject, SleepInfo};
-use crate::objects::{Object, Pod, Workload};
+use crate::objects::{LAST_APPLIED, Object, Pod, Workload};
 use crate::read::decode::meta::AppliedCounts;
-use crate::read::decode::meta::LAST_APPLIED;
 use crate::read::decode::writers::is_unchanged;
 use crate::read::saved::Stamp;
 

@@ -1,5 +1,6 @@
 //! An instant, in the ways that logs, exports and people write one.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -37,6 +38,22 @@ fn with_slashes(text: &str) -> Option<DateTime> {
     match (read("%d/%m/%Y %H:%M:%S%.f"), read("%m/%d/%Y %H:%M:%S%.f")) {
         (Some(one), Some(other)) => (one == other).then_some(one),
         (one, other) => one.or(other).or_else(|| read("%d.%m.%Y %H:%M:%S%.f")).or_else(|| read("%Y/%m/%d %H:%M:%S%.f")),
+    }
+}
+
+/// A time as Go prints it: `2024-01-02 03:04:05.6 +0000 UTC m=+1.5`.
+#[derive(Clone, Copy, Debug)]
+pub struct GoTime {
+    pub instant: Timestamp,
+    pub wall_clock: DateTime,
+}
+
+impl GoTime {
+    /// From the start of the text.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (date, time, offset) = text.split_whitespace().next_tuple()?;
+        let wall_clock = format!("{date}T{time}");
+        Some(Self { instant: format!("{wall_clock}{offset}").parse().ok()?, wall_clock: wall_clock.parse().ok()? })
     }
 }
 

@@ -73,6 +73,11 @@ kinds! {
 }
 
 impl Kind {
+    /// Those that keep their pods through ReplicaSets.
+    pub const SET_MAKERS: [Self; 2] = [Self::Deployment, Self::Rollout];
+    /// Of a workload without `spec.replicas`.
+    pub const DEFAULT_COUNT: i32 = 1;
+
     /// From a `kind` field or a `kind/name` cell, in any case.
     pub fn new(name: &str) -> Self {
         Self::NAMED
@@ -90,24 +95,34 @@ impl Kind {
 
     /// From what kubectl accepts as a type: `deploy`, `deployments.apps`, `Deployment`.
     pub fn from_word(word: &str) -> Self {
-        let named = Self::NAMED.iter().find(|kind| kind.answers_to(word));
-        let has_domain = || word.trim_end_matches('.').matches('.').count() > 1;
-        match named {
-            // These have no group: `nodes.longhorn.io` is a namesake.
-            Some(Self::Node | Self::Pod) if has_domain() => Self::new(word),
-            Some(kind) => kind.clone(),
-            None => Self::new(without_group(word)),
-        }
+        let (name, group) = split_group(word);
+        let named = Self::NAMED.iter().find(|kind| kind.answers_to(name));
+        named.cloned().unwrap_or_else(|| Self::new(name)).in_group(group)
+    }
+
+    /// Sets apart a kind that only shares the name of one of ours, by writing its group after it as kubectl does.
+    /// Longhorn's Nodes bear the names of the real ones, and OpenKruise's Rollout only steers another workload.
+    pub fn in_group(self, group: &str) -> Self {
+        let is_namesake = match self {
+            Self::Node | Self::Pod => group.contains('.'),
+            Self::Rollout => group == "rollouts.kruise.io",
+            _ => false,
+        };
+        if is_namesake { Self::Other(CustomKind(format!("{self}.{group}").into())) } else { self }
     }
 
     /// Whether kubectl would take `word` for this type. Several vendors' kinds answer to `cronhpa`.
     pub fn answers_to(&self, word: &str) -> bool {
-        let word = without_group(word).to_ascii_lowercase();
-        self.as_str().eq_ignore_ascii_case(&word)
-            || match self.names() {
-                Ok(names) => names.plural == word || names.short.contains(&word.as_str()),
-                Err(custom) => custom.eq_ignore_ascii_case(&singular(&word)),
+        let (name, group) = split_group(word);
+        let name = name.to_ascii_lowercase();
+        match self.names() {
+            Ok(names) => {
+                (names.kind.eq_ignore_ascii_case(&name) || names.plural == name || names.short.contains(&name.as_str()))
+                    && self.clone().in_group(group) == *self
             }
+            Err(namesake) if namesake.contains('.') => Self::from_word(word) == *self,
+            Err(custom) => custom.eq_ignore_ascii_case(&name) || custom.eq_ignore_ascii_case(&singular(&name)),
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -175,7 +190,7 @@ impl Kind {
     pub fn is_part_of(&self, owner: &Self) -> bool {
         match self {
             Self::Pod => *owner != Self::Node,
-            Self::ReplicaSet => matches!(owner, Self::Deployment | Self::Rollout),
+            Self::ReplicaSet => Self::SET_MAKERS.contains(owner),
             Self::ReplicationController => *owner == Self::DeploymentConfig,
             Self::Job => *owner == Self::CronJob,
             _ => false,
@@ -189,7 +204,7 @@ impl Kind {
 
     /// Of an object without `spec.replicas`. That of a custom kind is not known.
     pub fn default_count(&self) -> Option<i32> {
-        self.is_scalable().then_some(1)
+        self.is_scalable().then_some(Self::DEFAULT_COUNT)
     }
 
     /// Whether objects of this kind have a desired count. A custom kind may, and is known by its `spec.replicas`.
@@ -206,8 +221,11 @@ impl Kind {
     }
 }
 
-fn without_group(word: &str) -> &str {
-    word.split_once('.').map_or(word, |(resource, _)| resource)
+/// `TYPE.GROUP`, or `TYPE.VERSION.GROUP`.
+fn split_group(word: &str) -> (&str, &str) {
+    let (name, rest) = word.split_once('.').unwrap_or((word, ""));
+    let is_version = |text: &str| matches!(text.as_bytes(), [b'v', b'0'..=b'9', ..]);
+    (name, rest.split_once('.').filter(|(first, _)| is_version(first)).map_or(rest, |(_, group)| group))
 }
 
 fn singular(plural: &str) -> String {
@@ -277,6 +295,17 @@ mod tests {
             assert_eq!(Kind::from_word(word), Kind::Deployment, "{word}");
         }
         assert!(!Kind::DeploymentConfig.answers_to("deploy"));
+    }
+
+    #[test]
+    fn a_namesake_answers_only_with_its_group() {
+        let longhorn = Kind::Node.in_group("longhorn.io");
+        for (word, is_longhorns) in [("nodes.longhorn.io", true), ("node.v1beta2.longhorn.io", true), ("nodes", false)]
+        {
+            assert_eq!([&longhorn, &Kind::Node].map(|kind| kind.answers_to(word)), [is_longhorns, !is_longhorns]);
+        }
+        assert_eq!(Kind::from_word(&longhorn.short()), longhorn);
+        assert_eq!(Kind::Rollout.in_group("argoproj.io"), Kind::Rollout);
     }
 
     #[test]

@@ -8,6 +8,7 @@ mod kind;
 mod known;
 mod origin;
 mod portion;
+mod printable;
 mod quantity;
 mod reference;
 pub mod script;
@@ -25,8 +26,9 @@ pub use kind::Kind;
 pub use known::{Known, may_be_same};
 pub use origin::{Origin, SourceName};
 pub use portion::{Portion, Size};
+pub use printable::printable;
 pub use quantity::{Quantity, QuantityError};
-pub use reference::ObjectRef;
+pub use reference::{ObjectRef, is_in_names};
 pub use selector::{Labels, Operator, Requirement, Selector};
 pub use time::{Moment, Window};
 

@@ -105,6 +105,11 @@ impl Quantity {
         let (sign, size) = (if milli < 0 { "-" } else { "" }, milli.unsigned_abs());
         format!("{sign}{}.{:03}", size / 1000, size % 1000).trim_end_matches('0').trim_end_matches('.').to_owned()
     }
+
+    /// Whether its unit is one of `Ki`, `Mi` and so on.
+    pub fn is_binary(&self) -> bool {
+        self.suffix().ends_with('i')
+    }
 }
 
 impl fmt::Display for Quantity {

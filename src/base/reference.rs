@@ -50,3 +50,8 @@ impl fmt::Display for ObjectRef {
         }
     }
 }
+
+/// Whether a namespace's name may hold this byte.
+pub fn is_in_names(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')
+}

@@ -100,6 +100,11 @@ impl Selector {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+
+    /// The requirements that list values. Whatever it selects has one label from each.
+    pub fn listings(&self) -> impl Iterator<Item = &Requirement> {
+        self.0.iter().filter(|requirement| requirement.operator == Operator::In)
+    }
 }
 
 impl fmt::Display for Selector {

@@ -40,10 +40,30 @@ pub fn kubectl_selecting(namespace: Option<&str>, words: &[&str], selector: Opti
 
 /// `kubectl whyscale [SUBCOMMAND] TYPE/NAME -n NAMESPACE FLAGS…`. kubectl takes no flags before a plugin's name.
 pub fn whyscale(subcommand: Option<&str>, object: &ObjectRef, flags: &[&str]) -> String {
-    let name = object.typed_name();
-    let scope = object.namespace().into_iter().flat_map(|namespace| ["-n", namespace]);
-    let words = ["whyscale"].into_iter().chain(subcommand).chain([name.as_str()]).chain(scope);
-    kubectl(None, words.chain(flags.iter().copied()))
+    whyscale_about(subcommand, Some(&object.typed_name()), object.namespace(), flags)
+}
+
+/// Like [`whyscale`], for a subject as the user typed it.
+pub fn whyscale_about(
+    subcommand: Option<&str>,
+    typed: Option<&str>,
+    namespace: Option<&str>,
+    flags: &[&str],
+) -> String {
+    kubectl(
+        None,
+        ["whyscale"].into_iter().chain(subcommand).chain(subject(typed, namespace)).chain(flags.iter().copied()),
+    )
+}
+
+/// `TYPE/NAME -n NAMESPACE`, as far as they are given.
+pub fn subject<'a>(typed: Option<&'a str>, namespace: Option<&'a str>) -> impl Iterator<Item = &'a str> {
+    typed.into_iter().chain(namespace.into_iter().flat_map(|namespace| ["-n", namespace]))
+}
+
+/// `-n NAMESPACE`, or else `-A`.
+pub fn scope(namespace: Option<&str>) -> impl Iterator<Item = &str> {
+    subject(None, namespace).chain(namespace.is_none().then_some("-A"))
 }
 
 /// Gives each kubectl command in `script` the flags that choose the cluster, so that it cannot hit another.

@@ -55,6 +55,10 @@ pub fn address(url: &str) -> String {
 /// Text in which each URL has `redacted` for its login and its parameters.
 pub fn masked(text: &str) -> Cow<'_, str> {
     static URL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"://[^\s"]*[^\s"'\\:;,.)]"#));
+    // Every value of a log line comes here, and to start a search costs more than this one does.
+    if !text.contains("://") {
+        return text.into();
+    }
     URL.replace_all(text, |found: &Captures<'_>| {
         let Url { scheme, has_login, place, parameters } = Url::split(&found[0]);
         let login = if has_login { "redacted@" } else { "" };

@@ -1,6 +1,5 @@
-//! Small pieces of English and of names, and making text from evidence safe to print.
+//! Small pieces of English and of names.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 
 use itertools::Itertools;
@@ -48,15 +47,6 @@ pub fn capitalised(text: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
-/// Spells out characters that would steer a terminal or reorder a line.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(steers) {
-        return text.into();
-    }
-    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -73,10 +63,5 @@ mod tests {
         assert_eq!(word_after(r#"User \"system:anonymous\": denied"#, "User"), Some("system:anonymous"));
         assert_eq!(word_after("for shop/web, which", "for "), Some("shop/web"));
         assert_eq!(word_after("ends with for ", "for "), None);
-    }
-
-    #[test]
-    fn escapes_are_spelled_out() {
-        assert_eq!(printable("a\x1b[2J\n审"), r"a\u{1b}[2J\n审");
     }
 }

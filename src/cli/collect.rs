@@ -13,8 +13,7 @@ use super::subject::{SubjectArgs, TimeArgs};
 use super::tell;
 use crate::archive::{Archive, Keeper};
 use crate::base::{shell, words};
-use crate::evidence::cluster::Invocation;
-use crate::evidence::{Evidence, Present};
+use crate::evidence::{Evidence, Invocation, Present};
 use crate::read::saved::Manifest;
 
 #[derive(Debug, clap::Args)]
@@ -98,8 +97,6 @@ impl Args {
     }
 
     fn reading_command(&self, Invocation { subject, namespace, .. }: &Invocation) -> String {
-        let file = self.to.to_string_lossy();
-        let namespace = namespace.iter().flat_map(|namespace| ["-n", namespace]);
-        shell::kubectl(None, ["whyscale"].into_iter().chain(subject.as_deref()).chain(namespace).chain(["-f", &file]))
+        shell::whyscale_about(None, subject.as_deref(), namespace.as_deref(), &["-f", &self.to.to_string_lossy()])
     }
 }

@@ -12,8 +12,7 @@ use jiff::Timestamp;
 use super::subject::{SubjectArgs, TimeArgs};
 use super::{fetch_logs, tell};
 use crate::cluster::{self, Cluster, ConnectionArgs, Document, Keep, Settings};
-use crate::evidence::cluster::Invocation;
-use crate::evidence::{Collector, Evidence, Present, Query};
+use crate::evidence::{Collector, Evidence, Invocation, Present, Query};
 use crate::read::Tap;
 use crate::{platform, read};
 

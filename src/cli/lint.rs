@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::output::{OutputArgs, print};
 use super::{COULD_NOT_ANSWER, tell};
-use crate::base::words;
+use crate::base::{printable, words};
 use crate::lint;
 use crate::lint::fix::{self, Edit};
 use crate::read::is_standard_input;
@@ -76,7 +76,7 @@ fn preview<'a>(edits: impl Iterator<Item = Result<Edit<'a>>>) -> Result<ExitCode
     let diff: String = edits.map_ok(|edit| edit.diff()).try_collect()?;
     // `patch` needs the exact bytes; a terminal must not obey them.
     if io::stdout().is_terminal() {
-        print(|out| diff.lines().try_for_each(|line| writeln!(out, "{}", words::printable(line))))?;
+        print(|out| diff.lines().try_for_each(|line| writeln!(out, "{}", printable(line))))?;
     } else {
         print(|out| out.write_all(diff.as_bytes()))?;
     }

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::base::words::printable;
+use crate::base::printable;
 use crate::report::Mode;
 
 const EXAMPLES: &str = "\

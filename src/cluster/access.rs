@@ -13,7 +13,8 @@ use super::request::{Part, Request};
 use super::{Catalog, Cluster, Failure, Resource};
 use crate::base::{Kind, Source, words};
 use crate::evidence::{Collector, Query};
-use crate::objects::nodes::{Installation, status_id};
+use crate::objects::hpa::MetricsApi;
+use crate::objects::nodes::Installation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -46,7 +47,7 @@ pub fn namespaced_reads(catalog: &Catalog) -> [(&'static str, Source, Vec<&Resou
         ("autoscalers", Source::Objects, scalers(catalog).collect()),
         ("quotas and budgets", Source::Objects, served(&plan::POLICIES)),
         ("events", Source::Events, served(&["events"])),
-        ("pod metrics", Source::Metrics, served(&["metrics.k8s.io/pods"])),
+        ("pod metrics", Source::Metrics, served(&[plan::POD_METRICS])),
     ]
 }
 
@@ -61,7 +62,8 @@ impl Cluster {
         let mut seen = Collector { cluster: self.facts.clone(), ..system_pods.unwrap_or_default() };
         seen.cluster.merge(&control_plane.facts);
 
-        let mut probes = self.probes(namespace, seen.objects.iter().find_map(|object| object.downcast()));
+        let installed = seen.objects.iter().filter_map(|object| object.downcast()).collect_vec();
+        let mut probes = self.probes(namespace, &installed);
         probes.push(("controller-manager log", Source::ControllerLog, control_plane.controller_logs));
         let tries = probes.iter().map(|(name, source, requests)| self.try_all(name, *source, requests));
         let mut found = join_all(tries).await;
@@ -69,7 +71,7 @@ impl Cluster {
         for access in found.iter_mut().filter(|access| access.state == State::Absent) {
             let (state, detail) = match access.source {
                 Source::AutoscalerLog | Source::ControllerLog if hides_pods => (State::Refused, "pods in kube-system"),
-                Source::Metrics if self.catalog.preferred_version("metrics.k8s.io").is_some() => {
+                Source::Metrics if self.catalog.preferred_version(MetricsApi::Resource.group()).is_some() => {
                     (State::Failing, "metrics.k8s.io is registered, but does not answer")
                 }
                 _ => continue,
@@ -88,7 +90,7 @@ impl Cluster {
         }
     }
 
-    fn probes(&self, namespace: Option<&str>, autoscaler: Option<&Installation>) -> Vec<Probe> {
+    fn probes(&self, namespace: Option<&str>, installed: &[&Installation]) -> Vec<Probe> {
         let served = |name: &str| self.catalog.by_name(name);
         let lists = |resources: Vec<&Resource>, namespace| {
             resources.into_iter().map(|resource| Request::new(resource, namespace, Part::All)).collect_vec()
@@ -96,9 +98,9 @@ impl Cluster {
         let namespaced =
             namespaced_reads(&self.catalog).map(|(name, source, all)| (name, source, lists(all, namespace)));
         let nodes = lists(plan::CLUSTER_WIDE.into_iter().filter_map(served).collect(), None);
-        let id = autoscaler.map_or_else(status_id, Installation::status_config_map);
+        let id = Installation::status_among(installed.iter().copied());
         let status = served("configmaps").map(|maps| Request::new(maps, id.namespace(), Part::Named(id.name.clone())));
-        let log = served("pods").zip(autoscaler).map(|(pods, pod)| Request::autoscaler_log(pods, pod));
+        let log = served("pods").zip(installed.first()).map(|(pods, pod)| Request::autoscaler_log(pods, pod));
         let of_nodes = [
             ("nodes and all their pods", Source::Objects, nodes),
             ("node autoscaler status", Source::AutoscalerStatus, Vec::from_iter(status)),

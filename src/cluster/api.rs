@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use tower::Layer;
 
 use super::{Settings, pinned};
-use crate::base::{url, words};
+use crate::base::{printable, url};
 
 const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
 const RETRIES: u32 = 5;
@@ -131,7 +131,7 @@ impl Failure {
 
     /// The message goes into gaps, and so into archives and recordings. It may quote a webhook's URL.
     pub(super) fn status(code: StatusCode, message: &str) -> Self {
-        Self::Status { code, message: words::printable(&url::masked(message)).into_owned() }
+        Self::Status { code, message: printable(&url::masked(message)).into_owned() }
     }
 
     pub fn is(&self, status: StatusCode) -> bool {

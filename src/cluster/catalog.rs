@@ -1,17 +1,10 @@
 //! The resources that a cluster serves, and the words that name them.
 
-use futures::{StreamExt, stream};
 use itertools::Itertools;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
-use kube::core::discovery::v2::ACCEPT_AGGREGATED_DISCOVERY_V2;
 use kube::core::{ApiResource, GroupVersionKind};
 
-use super::api::{self, Api, Failure};
-use super::discovery::{DescribedGroup, DescribedResource, DescribedVersion, Group, Index};
 use crate::base::Kind;
-
-/// Bounds the connections to an older cluster, which describes each group apart.
-const CONCURRENT_GROUPS: usize = 16;
+use crate::objects::hpa::MetricsApi;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Resource {
@@ -27,8 +20,9 @@ pub struct Resource {
 impl Resource {
     /// Makes a type's name that only discovery knows into one that the evidence answers to.
     pub fn respell(&self, word: &mut String) {
-        if !self.kind.answers_to(word) {
-            *word = self.kind.to_string();
+        let kind = self.kind.clone().in_group(&self.group);
+        if !kind.answers_to(word) {
+            *word = kind.to_string();
         }
     }
 
@@ -60,25 +54,14 @@ pub fn version_path(group: &str, version: &str) -> String {
 /// In the server's order of preference, each resource once.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
-    resources: Vec<Resource>,
+    pub(super) resources: Vec<Resource>,
     /// Group and version. One whose server is down is here without its resources.
-    versions: Vec<(String, String)>,
+    pub(super) versions: Vec<(String, String)>,
     /// The groups of those that could not be described.
-    undescribed: Vec<String>,
+    pub(super) undescribed: Vec<String>,
 }
 
 impl Catalog {
-    pub(super) async fn discover(api: &Api) -> Result<Self, Failure> {
-        let (core, named) = futures::try_join!(Self::under(api, "/api"), Self::under(api, "/apis"))?;
-        let resources = core.resources.into_iter().chain(named.resources);
-        let resources = resources.filter(|resource| !(resource.group.is_empty() && resource.plural == "secrets"));
-        Ok(Self {
-            resources: resources.unique_by(|resource| (resource.group.clone(), resource.plural.clone())).collect(),
-            versions: [core.versions, named.versions].concat(),
-            undescribed: [core.undescribed, named.undescribed].concat(),
-        })
-    }
-
     pub fn resources(&self) -> impl Iterator<Item = &Resource> {
         self.resources.iter()
     }
@@ -89,7 +72,7 @@ impl Catalog {
 
     /// Groups whose kinds are unknown, and may be any. A metrics API has none that matter, and its own rule.
     pub fn undescribed(&self) -> impl Iterator<Item = &str> {
-        let groups = self.undescribed.iter().filter(|group| !group.ends_with("metrics.k8s.io")).unique();
+        let groups = self.undescribed.iter().filter(|group| !group.ends_with(MetricsApi::Resource.group())).unique();
         groups.map(|group| if group.is_empty() { "core" } else { group })
     }
 
@@ -123,62 +106,5 @@ impl Catalog {
     pub fn of_kind(&self, kind: &Kind, group: Option<&str>) -> Option<&Resource> {
         let of_kind = || self.resources().filter(|resource| resource.kind == *kind);
         of_kind().find(|resource| Some(resource.group.as_str()) == group).or_else(|| of_kind().next())
-    }
-
-    async fn under(api: &Api, root: &str) -> Result<Self, Failure> {
-        let mut catalog = Self::default();
-        match api::parse(&api.get(root, ACCEPT_AGGREGATED_DISCOVERY_V2).await?)? {
-            Index::Aggregated { items } => items.into_iter().for_each(|group| catalog.add_group(group)),
-            Index::Core { versions } => {
-                catalog.versions.extend(versions.into_iter().map(|version| (String::new(), version)));
-                catalog.describe_versions(api).await;
-            }
-            Index::Named { groups } => {
-                for Group { name, versions } in groups {
-                    catalog.versions.extend(versions.into_iter().map(|entry| (name.clone(), entry.version)));
-                }
-                catalog.describe_versions(api).await;
-            }
-        }
-        Ok(catalog)
-    }
-
-    fn add_group(&mut self, group: DescribedGroup) {
-        let name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
-        for DescribedVersion { version, resources, freshness } in group.versions.into_iter().flatten() {
-            self.undescribed.extend((freshness.as_deref() == Some("Stale")).then(|| name.clone()));
-            let resource = |found: DescribedResource| {
-                Some(Resource {
-                    group: name.clone(),
-                    version: version.clone(),
-                    // The server makes up a parent without a kind for an adapter's metrics, which are subresources.
-                    kind: Kind::new(&found.response_kind?.kind.filter(|kind| !kind.is_empty())?),
-                    plural: found.resource,
-                    short_names: found.short_names.unwrap_or_default(),
-                    is_namespaced: found.scope.as_deref() == Some("Namespaced"),
-                    has_scale: found.subresources.iter().flatten().any(|part| part.subresource == "scale"),
-                })
-            };
-            self.resources.extend(resources.into_iter().flatten().filter_map(resource));
-            self.versions.push((name.clone(), version));
-        }
-    }
-
-    async fn describe_versions(&mut self, api: &Api) {
-        let describe = async |(group, version): &(String, String)| {
-            let list: APIResourceList = api.get_json(&version_path(group, version)).await.map_err(|_| group.clone())?;
-            let resources = list.resources.iter().filter(|found| !found.name.contains('/')).map(|found| Resource {
-                group: group.clone(),
-                version: version.clone(),
-                plural: found.name.clone(),
-                kind: Kind::new(&found.kind),
-                short_names: found.short_names.clone().unwrap_or_default(),
-                is_namespaced: found.namespaced,
-                has_scale: list.resources.iter().any(|part| part.name.strip_suffix("/scale") == Some(&found.name)),
-            });
-            Ok(resources.collect_vec())
-        };
-        let lists: Vec<_> = stream::iter(&self.versions).map(describe).buffered(CONCURRENT_GROUPS).collect().await;
-        (self.resources, self.undescribed) = lists.into_iter().flatten_ok().partition_result();
     }
 }

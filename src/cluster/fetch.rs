@@ -10,12 +10,13 @@ use super::api::{self, Api, Failure, JSON};
 use super::catalog::version_path;
 use super::request::{Part, Request};
 use super::scale::{self, Count};
-use crate::base::{ObjectRef, Origin, Source};
+use crate::base::{Kind, ObjectRef, Origin, Source};
 use crate::evidence::{Collector, Listing, Query};
+use crate::objects::hpa::ApiService;
 use crate::platform::AUTOSCALER_LOG_MINUTES;
 use crate::read;
 
-const PAGE_SIZE: u32 = 500;
+pub const PAGE_SIZE: u32 = 500;
 /// How often a list is begun before giving up on a server that keeps forgetting it.
 const LIST_ATTEMPTS: usize = 3;
 /// The end of a log is what matters, and the whole may be hundreds of megabytes.
@@ -170,9 +171,9 @@ impl Fetcher<'_> {
             Err(failure) => return Err(failure),
         };
         let service = json!({
-            "apiVersion": "apiregistration.k8s.io/v1",
-            "kind": "APIService",
-            "metadata": {"name": format!("{version}.{group}")},
+            "apiVersion": Kind::ApiService.api_version(),
+            "kind": Kind::ApiService,
+            "metadata": {"name": ApiService::name_of(group, version)},
             "status": {"conditions": [{"type": "Available", "status": status, "message": message}]},
         });
         Ok(service.to_string().into_bytes())

@@ -143,7 +143,6 @@ pub fn scope(namespace: Option<&str>) -> String {
 
 /// The command that shows which rights are missing.
 pub fn doctor_command(namespace: Option<&str>, cluster: &ClusterFacts) -> String {
-    let scope = namespace.map_or(vec!["-A"], |namespace| vec!["-n", namespace]);
     let flags = cluster.invocation.flags.iter().map(String::as_str);
-    shell::kubectl(None, ["whyscale", "doctor"].into_iter().chain(scope).chain(flags))
+    shell::whyscale_about(Some("doctor"), None, None, &shell::scope(namespace).chain(flags).collect_vec())
 }

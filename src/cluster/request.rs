@@ -7,7 +7,7 @@ use kube::api::{DynamicObject, GetParams, ListParams, LogParams};
 
 use super::Resource;
 use super::api::Failure;
-use crate::base::{Kind, Source, Text};
+use crate::base::{Kind, Source, Text, is_in_names};
 use crate::objects::nodes::Installation;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,7 +106,7 @@ impl Request {
 }
 
 pub fn check_namespace(name: &str) -> Result<(), Failure> {
-    if name.is_empty() || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
+    if name.is_empty() || !name.bytes().all(is_in_names) {
         return Err(Failure::NoAnswer(format!("{name:?} cannot be the name of a namespace")));
     }
     Ok(())

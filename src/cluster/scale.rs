@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Api, Failure, Resource};
 use crate::base::ObjectRef;
-use crate::read::decode::meta::LAST_APPLIED;
+use crate::objects::LAST_APPLIED;
 
 const USUAL: &str = ".spec.replicas";
 
@@ -87,7 +87,7 @@ fn set(map: Option<&mut Value>, key: &str, value: Option<Value>) {
 pub fn uncounted(object: &Value, resource: &Resource) -> Option<ObjectRef> {
     let meta = &object["metadata"];
     let id = ObjectRef::new(resource.kind.clone(), meta["namespace"].as_str(), meta["name"].as_str()?);
-    object["spec"]["replicas"].is_null().then_some(id)
+    lacks_count(object).then_some(id)
 }
 
 pub fn adopt(object: &mut Value, scale: &Value) {
@@ -105,6 +105,10 @@ pub fn adopt(object: &mut Value, scale: &Value) {
         set(object.get_mut("metadata"), "managedFields", None);
         set(object.pointer_mut("/metadata/annotations"), LAST_APPLIED, None);
     }
+}
+
+pub fn lacks_count(object: &Value) -> bool {
+    object["spec"]["replicas"].is_null()
 }
 
 #[cfg(test)]

@@ -18,3 +18,8 @@ pub fn poll(object: &ScaledObject, replicas: i32, idle_for: Option<SignedDuratio
 pub fn has_cooled(object: &ScaledObject, idle_for: SignedDuration) -> bool {
     object.cooldown().is_some_and(|cooldown| idle_for >= cooldown)
 }
+
+/// The minimum that KEDA gives its HPA, which cannot go to 0.
+pub fn hpa_minimum(min_count: i32) -> i32 {
+    min_count.max(1)
+}

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::Evidence;
 use crate::base::{Kind, ObjectRef, Selector};
-use crate::objects::{Event, Object, Pod, Workload};
+use crate::objects::policy::LimitRange;
+use crate::objects::{Applied, Event, Object, Pod, PodSpec, Strategy, Workload, Write};
 
 #[derive(Clone, Debug)]
 pub struct Family<'a> {
@@ -39,8 +40,7 @@ impl<'a> Family<'a> {
 
     /// The workload as a cluster showed it, and its desired count there.
     pub fn observed_count(&self) -> Option<(&'a Workload, i32)> {
-        let mut observed = self.workloads().filter(|workload| !workload.meta.is_manifest());
-        observed.find_map(|workload| Some((workload, workload.desired()?)))
+        self.observed().find_map(|workload| Some((workload, workload.desired()?)))
     }
 
     /// The root, then the others in order.
@@ -65,5 +65,44 @@ impl<'a> Family<'a> {
     /// Every member's events, member by member.
     pub fn events(&self) -> impl Iterator<Item = &'a Event> {
         self.ids().flat_map(|id| self.evidence.events_of(id))
+    }
+
+    /// The audited writes to the workload's own ReplicaSets.
+    pub fn replica_set_writes(&self) -> impl Iterator<Item = &'a Write> {
+        self.ids_of(Kind::ReplicaSet).filter(|id| **id != self.root).flat_map(|id| self.evidence.writes_to(id))
+    }
+
+    pub fn hpa_writes(&self) -> impl Iterator<Item = &'a Write> {
+        self.ids_of(Kind::Hpa).flat_map(|id| self.evidence.writes_to(id))
+    }
+
+    /// What scales the workload by its load. KEDA's own HPA comes after its ScaledObject.
+    pub fn metric_autoscaler(&self) -> Option<&ObjectRef> {
+        self.ids_of(Kind::ScaledObject).chain(self.ids_of(Kind::Hpa)).next()
+    }
+
+    pub fn selector(&self) -> Option<&'a Selector> {
+        Workload::selector_among(self.workloads())
+    }
+
+    pub fn template(&self) -> Option<&'a PodSpec> {
+        Workload::template_among(self.workloads()).map(|(_, spec)| spec)
+    }
+
+    pub fn strategy(&self) -> Option<&'a Strategy> {
+        self.workloads().find_map(|workload| workload.strategy.as_ref())
+    }
+
+    /// The record of the last `kubectl apply`. That in a manifest is left over from its export.
+    pub fn last_applied(&self) -> Option<&'a Applied> {
+        self.observed().find_map(|workload| workload.last_applied.as_ref())
+    }
+
+    pub fn limit_ranges(&self) -> Vec<&'a LimitRange> {
+        self.evidence.in_namespace(self.root.namespace()).collect()
+    }
+
+    fn observed(&self) -> impl Iterator<Item = &'a Workload> {
+        self.workloads().filter(|workload| !workload.meta.is_manifest())
     }
 }

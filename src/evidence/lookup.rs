@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use itertools::{Either, Itertools};
 
 use super::Evidence;
-use crate::base::{Labels, ObjectRef, Operator, Requirement, Selector, Text};
+use crate::base::{Labels, ObjectRef, Requirement, Selector, Text};
 use crate::objects::policy::Budget;
 use crate::objects::{Object, Pod, Workload};
 
@@ -73,14 +73,16 @@ impl Evidence {
             let label = |value: &Text| (namespace.map(Text::from), requirement.key.clone(), value.clone());
             requirement.values.iter().filter_map(|value| index.get(&label(value))).collect_vec()
         };
-        let listing = selector.0.iter().filter(|requirement| requirement.operator == Operator::In);
-        let candidates =
-            match listing.map(meeting).min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>()) {
-                Some(lists) => Either::Left(
-                    lists.into_iter().kmerge().dedup().filter_map(|&place| self.seen.objects[place].downcast()),
-                ),
-                None => Either::Right(self.in_namespace(namespace)),
-            };
+        let candidates = match selector
+            .listings()
+            .map(meeting)
+            .min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>())
+        {
+            Some(lists) => Either::Left(
+                lists.into_iter().kmerge().dedup().filter_map(|&place| self.seen.objects[place].downcast()),
+            ),
+            None => Either::Right(self.in_namespace(namespace)),
+        };
         candidates.filter(|object| labels_of(object).is_some_and(|labels| selector.matches(labels))).collect()
     }
 

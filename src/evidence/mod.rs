@@ -7,6 +7,7 @@ pub mod cluster;
 mod collector;
 mod copies;
 mod family;
+mod invocation;
 mod kinship;
 mod lookup;
 mod nameless;
@@ -23,7 +24,8 @@ use jiff::Timestamp;
 pub use collector::{Collector, Coverage, Listing, Skipped};
 pub use copies::retain_marked;
 pub use family::Family;
-pub use kinship::{Naming, maker_of_pod};
+pub use invocation::Invocation;
+pub use kinship::{LONGEST_CHAIN, Naming, maker_of_pod};
 pub use nameless::{NAMELESS, only_object};
 pub use subject::{Query, SubjectError};
 pub use timebase::Present;
@@ -188,6 +190,11 @@ impl Evidence {
 
     pub fn coverage(&self) -> &[Coverage] {
         &self.seen.coverage
+    }
+
+    /// The last time that this class of evidence reaches.
+    pub fn end_of(&self, source: Source) -> Option<Timestamp> {
+        self.seen.coverage.iter().find(|coverage| coverage.source == source)?.to
     }
 
     pub fn has_read(&self, source: Source) -> bool {

@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::{Evidence, Skipped};
-use crate::base::{Kind, ObjectRef, Selector, Text, may_be_same, words};
+use crate::base::{Kind, ObjectRef, Selector, Text, may_be_same, printable, shell, words};
 use crate::objects::nodes::{NodeMessage, Saying, Status};
 use crate::objects::{Event, Message};
 
@@ -25,8 +25,13 @@ impl Query {
         self.type_word.as_deref().map(Kind::from_word)
     }
 
+    /// Whether it asks for this type by name.
+    pub fn names(&self, kind: &Kind) -> bool {
+        self.type_word.as_ref().is_some_and(|word| kind.answers_to(word))
+    }
+
     fn has_type_of(&self, id: &ObjectRef) -> bool {
-        self.type_word.as_ref().is_none_or(|word| id.kind.answers_to(word))
+        self.type_word.is_none() || self.names(&id.kind)
     }
 
     /// A record that shows no namespace may be in any.
@@ -70,7 +75,7 @@ impl fmt::Display for SubjectError {
                 if !near.is_empty() {
                     write!(f, ". Did you mean {}?", near.iter().map(arguments).join(" or "))?;
                 }
-                skipped.iter().try_for_each(|part| write!(f, "\n  Skipped {}", words::printable(&part.to_string())))
+                skipped.iter().try_for_each(|part| write!(f, "\n  Skipped {}", printable(&part.to_string())))
             }
             Self::Ambiguous { name, namespaces } => {
                 write!(f, "{name} is in several namespaces: {}. Choose one with -n", words::list_some(namespaces, 20))
@@ -89,7 +94,7 @@ impl fmt::Display for SubjectError {
 }
 
 fn arguments(id: &ObjectRef) -> String {
-    id.namespace().map_or_else(|| id.typed_name(), |namespace| format!("{} -n {namespace}", id.typed_name()))
+    shell::command(shell::subject(Some(&id.typed_name()), id.namespace()))
 }
 
 impl Evidence {

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::writers::{self, Writer};
 use super::{Actor, Cause, Change, LEAD};
-use crate::base::{Confidence, Moment, Origin, Text};
+use crate::base::{Confidence, Kind, Moment, Origin, Text};
 use crate::evidence::Family;
 use crate::objects::{Outcome, Part, Requested, Verb, Write, agent};
 
@@ -113,12 +113,14 @@ impl<'a> Spine<'a> {
             }
             (_, None) => self.unsure.push(write),
             (Some(before), Some(after)) if before == after => {
-                if write.part == Part::Scale || write.verb == Verb::Patch {
+                if write.is_pointed() {
                     self.miss(write, Miss::AlreadyThere);
                 }
             }
             (Some(_), Some(after))
-                if is_silent && write.mutated_by.is_none() && !(write.verb == Verb::Apply && after == 1) =>
+                if is_silent
+                    && write.mutated_by.is_none()
+                    && !(write.verb == Verb::Apply && after == Kind::DEFAULT_COUNT) =>
             {
                 self.changes.push(self.change_before(write, after));
             }
@@ -168,9 +170,8 @@ pub fn count_after(write: &Write) -> Option<i32> {
 /// Whether the first write in a log changed the count. One that sends the whole object says nothing either way.
 fn certainty_without_predecessor(write: &Write) -> Option<Confidence> {
     match writers::of_write(write).map(|writer| writer.cause) {
-        // These write only when the count differs.
-        Some(Cause::Hpa | Cause::Keda | Cause::Downscaler) => Some(Confidence::Confirmed),
-        _ if write.part == Part::Scale || write.verb == Verb::Patch => Some(Confidence::Likely),
+        Some(cause) if cause.writes_only_changes() => Some(Confidence::Confirmed),
+        _ if write.is_pointed() => Some(Confidence::Likely),
         _ => None,
     }
 }

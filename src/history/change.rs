@@ -1,10 +1,11 @@
 //! One change of a workload's desired count.
 
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::others::Suspect;
 use super::writers::{self, Writer};
-use crate::base::{Confidence, Moment, ObjectRef, Origin, Text};
+use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin, Text};
 use crate::objects::FieldOwner;
 
 #[derive(Clone, Debug)]
@@ -92,10 +93,9 @@ impl Change {
 
     /// A first filling that nothing attributes: a scale-up from 0 reads the same as a creation.
     pub fn may_be_creation(&self) -> bool {
-        self.cause == Cause::Unknown
+        self.is_filling()
             && self.confidence == Confidence::Possible
-            && self.from.unwrap_or(0) == 0
-            && self.to > Some(0)
+            && self.to.is_some()
             && self.why.is_none()
             && (self.count > 1 || self.earliest.is_none())
     }
@@ -122,6 +122,21 @@ impl Change {
     /// Its place in order, also where only bounds are known.
     pub fn place(&self) -> Option<Moment> {
         self.time.or(self.latest)
+    }
+
+    /// Whether this HPA may have made it. A record of the controller need not say which did.
+    pub fn may_be_by_hpa(&self, id: &ObjectRef) -> bool {
+        self.cause == Cause::Hpa && self.actor.via.as_ref().is_none_or(|via| via == id || id.kind != Kind::Hpa)
+    }
+
+    /// A single change that only its effects show.
+    pub fn is_inferred(&self) -> bool {
+        (self.cause, self.confidence, self.count) == (Cause::Unknown, Confidence::Likely, 1)
+    }
+
+    /// A rise from nothing, by nobody known.
+    pub fn is_filling(&self) -> bool {
+        self.cause == Cause::Unknown && self.from.unwrap_or(0) == 0 && self.to != Some(0)
     }
 }
 
@@ -153,6 +168,16 @@ impl Cause {
     pub fn is_autoscaler(self) -> bool {
         matches!(self, Self::Hpa | Self::CronHpa | Self::Keda)
     }
+
+    /// Whether it writes only where the count differs. A CronHPA's job writes at its time, whatever it finds.
+    pub fn writes_only_changes(self) -> bool {
+        matches!(self, Self::Hpa | Self::Keda | Self::Downscaler)
+    }
+
+    /// Whether it takes a workload to 0 by design, to start it again later.
+    pub fn parks(self) -> bool {
+        matches!(self, Self::CronHpa | Self::Keda | Self::Downscaler)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -168,4 +193,18 @@ pub struct Actor {
     /// The object behind the write, such as an HPA or a CronJob.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<ObjectRef>,
+}
+
+/// The changes that moved a count. A creation did only where a namesake had another, and a first filling did not.
+pub fn moves<'a>(changes: &[&'a Change]) -> Vec<&'a Change> {
+    let (mut counts, mut opened) = (HashMap::default(), HashSet::default());
+    let is_move = |change: &&'a Change| {
+        let before = counts.insert(&change.subject, change.to);
+        let is_first_opening = change.is_opening() && opened.insert(&change.subject);
+        match change.cause {
+            Cause::Created => before.is_some_and(|before| before != change.to),
+            _ => !is_first_opening,
+        }
+    };
+    changes.iter().copied().filter(is_move).collect()
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::audit::count_after;
 use super::{Cause, Change, LAG, PROMPTLY, are_comparable, precedes, snapshot};
 use crate::base::time::Basis;
-use crate::base::{Confidence, Moment, ObjectRef, Origin};
+use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin};
 use crate::evidence::{Evidence, Family};
 use crate::objects::{Message, Outcome, Part, Verb, Workload, WorkloadMessage, Write};
 
@@ -31,7 +31,7 @@ pub fn final_deletion<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Option<&'a 
     let is_rescaled = counts().tuple_windows().any(|((_, from), (write, to))| from != to && is_later(write))
         || done().any(|write| write.part == Part::Scale && is_later(write));
     let mut births = evidence.objects_named(id).filter_map(|object| object.meta().created);
-    let is_back = births.any(|born| born.shifted(born.slack).at > last.time) || is_rescaled;
+    let is_back = births.any(|born| born.latest() > last.time) || is_rescaled;
     (!is_back).then_some(last)
 }
 
@@ -78,7 +78,7 @@ fn new_uids<'a>(family: &Family<'a>) -> impl Iterator<Item = (Moment, &'a Origin
 
 /// Judges the first change that is seen of a new object.
 fn begin_life(changes: &mut Vec<Change>, place: usize, proof: &Origin) {
-    if is_filling(&changes[place]) {
+    if changes[place].is_filling() {
         mark_at(changes, place, proof);
     } else if changes[..place].last().is_none_or(|before| before.to == changes[place].from) {
         doubt_as_adoption(&mut changes[place], proof);
@@ -113,15 +113,15 @@ fn by_timestamp(family: &Family<'_>, changes: &mut Vec<Change>, workload: &Workl
     }
     let place = changes.partition_point(|change| change.place().is_none_or(|time| time.at < created.at));
     let is_changed = workload.meta.generation > Some(1);
-    let had_namesake =
-        || of_namesake(family).is_some() || logged_deletions(family).any(|(time, _)| time.at <= created.at);
+
     let is_dated = |change: &Change| change.time.is_some_and(|time| time.basis == Basis::Dated);
     if let Some(next) = changes.get_mut(place).filter(|next| next.may_be_creation() && is_dated(next)) {
         // The first pods came well after the creation, and from no rollout.
         if is_changed && workload.revision() == Some(1) {
             next.confidence = Confidence::Likely;
         }
-    } else if had_namesake() && changes.iter().all(|change| change.cause != Cause::Created) {
+    } else if namesake_before(family, created).is_some() && changes.iter().all(|change| change.cause != Cause::Created)
+    {
         let creation = Change::new(&family.root, Confidence::Confirmed, proof);
         let to = workload.desired().filter(|_| !is_changed);
         changes.insert(place, Change { cause: Cause::Created, time: Some(created), to, ..creation });
@@ -145,13 +145,8 @@ fn adoption_by_age<'a>(family: &Family<'_>, changes: &'a mut [Change], created: 
 pub fn of_namesake<'a>(family: &Family<'a>) -> Option<&'a Origin> {
     let meta = &family.workloads().find(|workload| workload.meta.uid.is_some())?.meta;
     let oldest = family.evidence.events_of(&family.root).iter().find(|event| event.subject_uid.is_some())?;
-    let is_earlier =
-        oldest.first.zip(meta.created).is_none_or(|(first, created)| first.at < created.shifted(created.slack).at);
+    let is_earlier = oldest.first.zip(meta.created).is_none_or(|(first, created)| first.at < created.latest());
     (oldest.subject_uid != meta.uid && is_earlier).then_some(&oldest.origin)
-}
-
-fn is_filling(change: &Change) -> bool {
-    change.cause == Cause::Unknown && change.from.unwrap_or(0) == 0 && change.to != Some(0)
 }
 
 /// Every new count adds one to the generation, which starts at 1. Once the later changes use it up, none is left for
@@ -163,7 +158,7 @@ fn by_generation(family: &Family<'_>, changes: &[Change]) -> Option<(usize, Orig
     let later =
         Change::occurrences(changes[place + 1..].iter().filter(|change| change.confidence > Confidence::Possible));
     let is_used_up = workload.meta.generation? == i64::from(later) + 1;
-    (is_used_up && changes[place].count == 1 && is_filling(&changes[place]))
+    (is_used_up && changes[place].count == 1 && changes[place].is_filling())
         .then(|| (place, workload.meta.cite("metadata.generation")))
 }
 
@@ -188,4 +183,15 @@ fn mark_at(changes: &mut Vec<Change>, place: usize, proof: &Origin) {
     changes[place].count -= 1;
     let start = creation.time.map(|time| time.at);
     changes.insert(changes.partition_point(|change| change.place().map(|time| time.at) < start), creation);
+}
+
+/// What proves that another workload had this name before `created`.
+pub fn namesake_before<'a>(family: &'a Family<'_>, created: Moment) -> Option<&'a Origin> {
+    let logged = logged_deletions(family).rfind(|(deleted, _)| deleted.at <= created.at);
+    logged.map(|(_, origin)| origin).or_else(|| of_namesake(family))
+}
+
+/// Those that no audited deletion has ended.
+pub fn standing_hpas<'a>(family: &'a Family<'_>) -> impl Iterator<Item = &'a ObjectRef> {
+    family.ids_of(Kind::Hpa).filter(|id| final_deletion(family.evidence, id).is_none())
 }

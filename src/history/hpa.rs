@@ -5,10 +5,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Cause, Change, Sighting, writers};
 use crate::base::{Kind, ObjectRef, Origin, may_be_same};
-use crate::controllers::hpa::{Gauge, Tolerance, leader};
+use crate::controllers::hpa::{Term, leader};
 use crate::evidence::{Evidence, Family};
 use crate::objects::hpa::{Ability, Hpa, HpaMessage, Limited, RescaleReason};
-use crate::objects::{Message, Outcome, Part};
+use crate::objects::{Message, Part};
 
 /// How far the records of one sync may lie apart: less than the time to the next.
 const ONE_SYNC: SignedDuration = SignedDuration::from_secs(3);
@@ -31,7 +31,7 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
         credit_last_sync(family, last);
     }
     for change in changes.iter_mut().filter(|change| change.cause == Cause::Hpa) {
-        let mut suspects = hpas.iter().filter(|id| change.actor.via.as_ref().is_none_or(|via| via == **id));
+        let mut suspects = hpas.iter().filter(|id| change.may_be_by_hpa(id));
         let account = suspects.find_map(|id| Some((*id, account(evidence, id, change)?)));
         match (account, hpas.as_slice()) {
             (Some((id, (why, origin))), _) => {
@@ -65,8 +65,8 @@ fn account(evidence: &Evidence, id: &ObjectRef, change: &Change) -> Option<(Stri
     let time = change.time.filter(|_| change.count == 1)?;
     let (start, end) = (time.shifted(-ONE_SYNC).at, time.shifted(ONE_SYNC).at);
     let writes = between(evidence.writes_to(id), start, end, |write| Some(write.time)).iter();
-    let audited = writes.filter(|write| write.part == Part::Status && write.outcome == Outcome::Done);
-    let audited = audited.filter_map(|write| Some((write.hpa.as_deref()?, &write.origin)));
+    let audited = writes.filter(|write| write.part == Part::Status);
+    let audited = audited.filter_map(|write| Some((write.hpa_left()?, &write.origin)));
     let is_of_that_sync = |hpa: &&Hpa| hpa.status.last_scale.is_some_and(|scaled| scaled.is_near(time, ONE_SYNC));
     let observed = evidence.snapshots::<Hpa>(id).filter(is_of_that_sync).map(|hpa| (hpa, &hpa.meta.origin));
     let from_status = audited.chain(observed).find_map(|(hpa, origin)| {
@@ -96,17 +96,12 @@ fn driver(hpa: &Hpa, change: &Change) -> Option<String> {
     if from == to || change.to.is_some_and(|count| count != to) || change.from.is_some_and(|count| count != from) {
         return None;
     }
-    let (min, max) = hpa.bounds()?;
-    if from < min {
-        return Some(format!("minReplicas is {min}"));
+    let (_, max) = hpa.bounds()?;
+    if let Some(bound) = hpa.violated_bound(from) {
+        return Some(format!("{} is {bound}", if from < bound { "minReplicas" } else { "maxReplicas" }));
     }
-    if from > max {
-        return Some(format!("maxReplicas is {max}"));
-    }
-    let tolerance = Tolerance::of(hpa.behavior());
-    let leader = leader(hpa.metrics.iter().filter_map(Gauge::of), |gauge| gauge.propose(from, tolerance).replicas)?;
+    let Term { gauge: leader, proposal } = Term::leading(&Term::all_of(hpa, from))?;
     // The ratio too, as the controller's tolerance may be narrower than ours.
-    let proposal = leader.propose(from, tolerance);
     let is_beyond_reading =
         to > from && proposal.replicas <= from && f64::from(to) > (f64::from(from) * proposal.ratio).ceil();
     let limit = match hpa.status.limited.as_ref().map(|limited| limited.meaning) {

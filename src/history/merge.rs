@@ -213,8 +213,8 @@ impl<'a> Merger<'a> {
             _ => (Timestamp::MIN, Timestamp::MAX),
         };
         let overlaps = move |change: &Change| {
-            change.start().is_none_or(|first| first.shifted(-first.slack).at <= end)
-                && change.place().is_none_or(|last| last.shifted(last.slack).at >= start)
+            change.start().is_none_or(|first| first.earliest() <= end)
+                && change.place().is_none_or(|last| last.latest() >= start)
         };
         let widened = |time: Timestamp, by| time.checked_add(by).unwrap_or(time);
         let ending_within = |more| {

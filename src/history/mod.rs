@@ -22,7 +22,7 @@ mod ties;
 pub mod writers;
 
 pub use audit::{Attempt, Caught, Miss};
-pub use change::{Actor, Cause, Change};
+pub use change::{Actor, Cause, Change, moves};
 pub use order::{precedes, precedes_on_one_clock};
 pub use rollouts::{ONE_ROLLOUT, Resize};
 pub use sighting::Sighting;
@@ -108,6 +108,11 @@ impl History {
     /// Changes other than creation.
     pub fn rescales(&self) -> impl DoubleEndedIterator<Item = &Change> + Clone {
         self.changes.iter().filter(|change| change.cause != Cause::Created)
+    }
+
+    /// Whether nothing happened but, perhaps, the creation.
+    pub fn is_uneventful(&self) -> bool {
+        self.rescales().all(Change::is_opening)
     }
 }
 

@@ -27,8 +27,7 @@ pub fn take(family: &Family<'_>, changes: &mut Vec<Change>) -> Vec<Attempt> {
         let before = changes.last();
         let count_after = rest.peek().map_or_else(|| observed_after(&write), |next| next.from);
         let unchanged_count = before.and_then(|before| before.to).filter(|count| Some(*count) == count_after);
-        // An autoscaler writes only when the count differs.
-        let is_no_op = !write.cause.is_autoscaler()
+        let is_no_op = !write.cause.writes_only_changes()
             && before.is_some_and(|before| {
                 comes_late(before, &write)
                     || (is_bodiless(&write) && (unchanged_count.is_some() || reactions.skip(before, &write)))
@@ -71,13 +70,11 @@ struct Reactions {
 
 impl Reactions {
     fn of(family: &Family<'_>) -> Self {
-        let sets = family.ids_of(Kind::ReplicaSet).filter(|_| family.root.kind == Kind::Deployment);
-        let writes = sets.flat_map(|id| family.evidence.writes_to(id));
+        let writes = family.replica_set_writes().filter(|_| family.root.kind == Kind::Deployment);
         let reactions = writes.filter(|write| write.verb != Verb::Delete && writers::is_follower(write));
-        let logs = family.evidence.coverage().iter().filter(|coverage| coverage.source == Source::AuditLog);
         Self {
             times: reactions.map(|write| write.time).sorted().collect(),
-            log_end: logs.filter_map(|log| log.to).max(),
+            log_end: family.evidence.end_of(Source::AuditLog),
         }
     }
 

@@ -46,12 +46,8 @@ impl Step<'_> {
     }
 
     fn is_creation(&self) -> bool {
-        let is_younger = self
-            .workload
-            .meta
-            .created
-            .zip(self.stamp.after)
-            .is_some_and(|(created, after)| created.shifted(created.slack).at > after);
+        let is_younger =
+            self.workload.meta.created.zip(self.stamp.after).is_some_and(|(created, after)| created.latest() > after);
         self.before.is_none() && (self.stamp.how == Seen::Created || self.stamp.how == Seen::Listed && is_younger)
     }
 
@@ -102,8 +98,7 @@ impl Step<'_> {
             (change.earliest, change.latest) = (earliest != latest).then_some((earliest, latest)).unzip();
         }
         let Some(owner) = self.owner() else {
-            change.is_through_scale =
-                change.to == Some(0) && owners::has_lost_its_owner(self.workload) && !self.is_creation();
+            change.is_through_scale = owners::came_through_scale(self.workload, change.to) && !self.is_creation();
             return;
         };
         change.cite(&owner.origin);
@@ -116,8 +111,7 @@ impl Step<'_> {
     fn bridge(&self, family: &Family<'_>, changes: &mut Vec<Change>) -> Option<usize> {
         let (to, (earliest, latest)) = (self.workload.desired()?, self.bounds());
         let end = changes.partition_point(|change| change.place().is_none_or(|time| time.at <= latest.at));
-        let is_in_break =
-            |change: &&Change| change.place().is_some_and(|time| time.shifted(time.slack).at >= earliest.at);
+        let is_in_break = |change: &&Change| change.place().is_some_and(|time| time.latest() >= earliest.at);
         let recorded = changes[..end].last().filter(is_in_break).and_then(|change| change.to);
         if recorded == Some(to) {
             changes[end - 1].cite(&self.origin());

@@ -3,22 +3,22 @@
 use jiff::SignedDuration;
 
 use super::{Change, PROMPTLY, precedes, writers};
-use crate::base::Confidence;
-use crate::objects::Workload;
+use crate::base::{Confidence, Kind};
+use crate::objects::{FieldOwner, Workload};
 
 /// Names the program that owns the field, unless the change bypassed managedFields.
 pub fn credit(workload: &Workload, change: &mut Change) {
     // An update takes the field only by changing it; an apply may share it with the same value.
     let Some(owner) = workload.replica_owners().max_by_key(|owner| (!owner.is_apply, owner.time)) else {
-        change.is_through_scale = change.to == Some(0) && has_lost_its_owner(workload);
+        change.is_through_scale = came_through_scale(workload, change.to);
         credit_removal(workload, change);
         return;
     };
     let is_prompt = owner.time.zip(change.time).map(|(owned, changed)| owned.is_near(changed, PROMPTLY));
     let predates = owner.time.zip(change.time).is_some_and(|(owned, changed)| precedes(owned, changed, PROMPTLY));
-    let is_from_birth =
-        owner.time.zip(workload.meta.created).is_some_and(|(owned, born)| owned.is_near(born, PROMPTLY));
-    if predates || owner.is_placeholder() || (is_from_birth && change.may_be_creation()) {
+
+    if predates || owner.is_placeholder() || (is_from_birth(workload, owner) == Some(true) && change.may_be_creation())
+    {
         return;
     }
     change.attribute_to_manager(owner);
@@ -29,7 +29,9 @@ pub fn credit(workload: &Workload, change: &mut Change) {
 
 /// A server-side apply that drops the field leaves the default of 1 and no owner, at the time of that apply.
 fn credit_removal(workload: &Workload, change: &mut Change) {
-    let Some(changed) = change.time.filter(|_| change.to == Some(1) && change.from != Some(0)) else { return };
+    let Some(changed) = change.time.filter(|_| change.to == Some(Kind::DEFAULT_COUNT) && change.from != Some(0)) else {
+        return;
+    };
     let mut applies =
         workload.field_owners.iter().flatten().filter(|owner| owner.is_apply && owner.subresource.is_none());
     let Some(apply) = applies.find(|apply| apply.time.is_some_and(|time| time.is_near(changed, SignedDuration::ZERO)))
@@ -44,7 +46,13 @@ fn credit_removal(workload: &Workload, change: &mut Change) {
 }
 
 /// Scaling to 0 through `/scale` leaves `spec.replicas` without an owner.
-pub fn has_lost_its_owner(workload: &Workload) -> bool {
-    workload.field_owners.as_ref().is_some_and(|owners| !owners.is_empty())
+pub fn came_through_scale(workload: &Workload, count: Option<i32>) -> bool {
+    count == Some(0)
+        && workload.field_owners.as_ref().is_some_and(|owners| !owners.is_empty())
         && workload.replica_owners().next().is_none()
+}
+
+/// Whether an entry dates from the workload's creation, where both have a time.
+pub fn is_from_birth(workload: &Workload, owner: &FieldOwner) -> Option<bool> {
+    Some(owner.time?.is_near(workload.meta.created?, PROMPTLY))
 }

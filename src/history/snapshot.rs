@@ -136,13 +136,13 @@ fn was_ever_scaled(family: &Family<'_>, workload: &Workload) -> bool {
     let is_amendment = |owner: &FieldOwner| {
         writers::of_field_owner(owner)
             .is_some_and(|writer| [&KUBECTL_EDIT, &KUBECTL_PATCH, &KUBECTL_REPLACE].contains(&writer))
-            && owner.time.zip(workload.meta.created).is_some_and(|(time, created)| !time.is_near(created, PROMPTLY))
+            && owners::is_from_birth(workload, owner) == Some(false)
     };
     let applied = workload.applied_count();
     workload.replica_owners().any(|owner| owner.is_scale() || is_amendment(owner))
         || family.replica_sets().filter_map(Workload::owner_count_at_last_resize).any(|then| then != count)
         || applied.is_some_and(|applied| applied != count)
-        || (count == 0 && owners::has_lost_its_owner(workload))
+        || owners::came_through_scale(workload, Some(count))
 }
 
 /// The current ReplicaSet's managedFields date its last resize, which a rollout also is: so no later than then.

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::file::File;
-use crate::base::{Kind, Labels, Operator, Selector};
+use crate::base::{Kind, Labels, Selector};
 use crate::objects::policy::Budget;
 use crate::objects::{Bare, Object, Pod, Workload};
 
@@ -110,6 +110,5 @@ fn selector(object: &dyn Object) -> Option<&Selector> {
 
 /// Lists of labels. A pod that it selects has one of each.
 fn demands(selector: &Selector) -> impl Iterator<Item = Vec<Label<'_>>> {
-    let listing = selector.0.iter().filter(|requirement| requirement.operator == Operator::In);
-    listing.map(|it| it.values.iter().map(|value| (it.key.as_str(), value.as_str())).collect())
+    selector.listings().map(|it| it.values.iter().map(|value| (it.key.as_str(), value.as_str())).collect())
 }

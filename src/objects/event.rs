@@ -31,6 +31,23 @@ impl Event {
             _ => None,
         }
     }
+
+    /// The pod that its controller made or deleted, and whether it made it.
+    pub fn pod_move(&self) -> Option<(&Text, bool)> {
+        match &self.message {
+            Message::Workload(WorkloadMessage::PodCreated { pod }) => Some((pod, true)),
+            Message::Workload(WorkloadMessage::PodDeleted { pod }) => Some((pod, false)),
+            _ => None,
+        }
+    }
+
+    /// The two fields of [`WorkloadMessage::Unschedulable`].
+    pub fn scheduling_refusal(&self) -> Option<(&str, bool)> {
+        let Message::Workload(WorkloadMessage::Unschedulable { why, suits_no_node }) = &self.message else {
+            return None;
+        };
+        Some((why, *suits_no_node))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

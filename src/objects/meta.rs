@@ -63,6 +63,11 @@ impl Meta {
             .and_then(|outline| outline.cite(&self.origin, path))
             .unwrap_or_else(|| self.origin.clone())
     }
+
+    /// A line of this object, or its first where that is not known.
+    pub fn cite_line(&self, line: Option<u64>, excerpt: &str) -> Origin {
+        Origin::new(&self.origin.source, line.or(self.origin.line), excerpt)
+    }
 }
 
 pub fn group_of(api_version: &str) -> &str {
@@ -123,6 +128,9 @@ impl Condition {
     pub fn cite(&self, object: &Meta) -> Origin {
         let status = self.holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
         let excerpt = format!("{}={status} {} {}", self.name, self.reason, self.message);
-        Origin::new(&object.origin.source, self.line.or(object.origin.line), excerpt.trim_end())
+        object.cite_line(self.line, excerpt.trim_end())
     }
 }
+
+/// The annotation that holds a whole manifest, with any secrets in it.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";

@@ -18,8 +18,10 @@ pub mod writers;
 use std::any::Any;
 use std::fmt::Debug;
 
+use crate::base::ObjectRef;
+
 pub use event::{Carrier, Disruption, Event, Message, Refusal, WorkloadMessage};
-pub use meta::{Condition, Form, Meta, Owner, Target, group_of};
+pub use meta::{Condition, Form, LAST_APPLIED, Meta, Owner, Target, group_of};
 pub use outline::Outline;
 pub use pod::{
     Container, ContainerRole, ContainerStatus, Phase, Pod, PodSpec, PodTemplate, ResourceList, Resources, Stall,
@@ -44,6 +46,12 @@ pub trait Object: Any + Debug + Send + Sync {
 impl dyn Object {
     pub fn downcast<T: Object>(&self) -> Option<&T> {
         (self as &dyn Any).downcast_ref()
+    }
+
+    /// What it scales, or else its controller.
+    pub fn parent(&self) -> Option<ObjectRef> {
+        let meta = self.meta();
+        self.target().map(|target| target.id(&meta.id)).or_else(|| meta.controller_id())
     }
 }
 

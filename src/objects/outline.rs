@@ -4,12 +4,13 @@
 
 use std::sync::Arc;
 
+use super::LAST_APPLIED;
 use crate::base::Origin;
 use crate::base::tree::{Node, Position};
 
 const NEVER_CITED: [&str; 14] = [
     "managedFields",
-    "kubectl.kubernetes.io/last-applied-configuration",
+    LAST_APPLIED,
     "env",
     "envFrom",
     "args",

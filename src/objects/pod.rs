@@ -46,6 +46,15 @@ impl Pod {
     pub fn is_active(&self) -> bool {
         !self.is_finished() && self.meta.deleted.is_none()
     }
+
+    /// Whether it waits for the scheduler.
+    pub fn awaits_node(&self) -> bool {
+        self.phase == Some(Phase::Pending) && self.node.get().is_none() && self.meta.deleted.is_none()
+    }
+
+    pub fn unscheduled(&self) -> Option<&Condition> {
+        self.condition("PodScheduled").filter(|scheduled| scheduled.holds == Some(false))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Anything that keeps a number of pods: Deployments, StatefulSets, their like, and scalable custom resources.
 
-use super::{Condition, Meta, PodTemplate, impl_object};
+use super::{Condition, Meta, PodSpec, PodTemplate, impl_object};
 use crate::base::{Known, Moment, Origin, Portion, Selector, Text};
 
 #[derive(Clone, Debug)]
@@ -64,6 +64,16 @@ impl Workload {
     pub fn has_count(&self) -> bool {
         !self.meta.id.kind.is_uncounted()
     }
+
+    /// That of the first view that shows one.
+    pub fn selector_among<'a>(views: impl IntoIterator<Item = &'a Self>) -> Option<&'a Selector> {
+        views.into_iter().find_map(|view| view.selector.as_ref())
+    }
+
+    /// The first view that shows its template.
+    pub fn template_among<'a>(views: impl IntoIterator<Item = &'a Self>) -> Option<(&'a Self, &'a PodSpec)> {
+        views.into_iter().find_map(|view| Some((view, &view.template.as_ref()?.spec)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,6 +102,16 @@ impl WorkloadStatus {
     /// Whether some pods are of an earlier template.
     pub fn has_old_pods(&self) -> bool {
         self.updated.zip(self.replicas).is_some_and(|(updated, existing)| updated < existing)
+    }
+
+    /// Whether a rollout has made some new pods, and left some old ones.
+    pub fn is_midway(&self) -> bool {
+        self.has_old_pods() && self.updated > Some(0)
+    }
+
+    /// The ready pods. `describe` shows only how many are available.
+    pub fn serving(&self) -> Option<i32> {
+        self.ready.or(self.available)
     }
 }
 

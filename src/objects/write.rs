@@ -88,3 +88,15 @@ pub struct Caller {
 pub fn service_account(user: &str) -> Option<(&str, &str)> {
     user.strip_prefix("system:serviceaccount:")?.split_once(':')
 }
+
+impl Write {
+    /// The HPA as this write left it, if it went through.
+    pub fn hpa_left(&self) -> Option<&Hpa> {
+        self.hpa.as_deref().filter(|_| self.outcome == Outcome::Done)
+    }
+
+    /// Whether it may be about nothing but the count, unlike one that sends the whole object.
+    pub fn is_pointed(&self) -> bool {
+        self.part == Part::Scale || self.verb == Verb::Patch
+    }
+}

@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::command::Command;
 use super::target::Target;
 use super::{Recipe, shows_autoscaler};
-use crate::base::{Kind, Source};
+use crate::base::{Kind, Source, shell};
 use crate::evidence::cluster::Platform;
-use crate::objects::nodes::{Installation, Program, status_id};
+use crate::objects::nodes::{Installation, Program};
 
 /// An autoscaler repeats all of its reasons every few seconds, and older ones no longer hold.
 pub const AUTOSCALER_LOG_MINUTES: i64 = 15;
@@ -29,7 +29,8 @@ pub fn objects(target: &Target<'_>) -> Recipe {
     })
 }
 
-/// kubectl fails on a type that is not installed, so Karpenter's are named only where it shows.
+/// The usual types, on one line. kubectl fails on one that is not installed, so Karpenter's are named only where it
+/// shows.
 fn whole_cluster(target: &Target<'_>, more: &str) -> Command {
     let karpenter = if shows_karpenter(target) { ",nodepools,nodeclaims" } else { "" };
     target
@@ -56,7 +57,7 @@ pub fn metrics(target: &Target<'_>) -> Recipe {
 }
 
 pub fn autoscaler_status(target: &Target<'_>) -> Recipe {
-    let status = target.evidence.all::<Installation>().next().map_or_else(status_id, Installation::status_config_map);
+    let status = Installation::status_among(target.evidence.all());
     Recipe::print(target.kubectl("get").arg(status.typed_name()).options("-n", status.namespace()).words("-o json"))
 }
 
@@ -85,8 +86,5 @@ fn unless_live(target: &Target<'_>, command: impl FnOnce() -> Command) -> Recipe
 
 /// A workload whose namespace the evidence does not show may be in any.
 fn in_scope(command: Command, target: &Target<'_>) -> Command {
-    match target.namespace() {
-        Some(namespace) => command.option("-n", namespace),
-        None => command.arg("-A"),
-    }
+    command.args(shell::scope(target.namespace()))
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::envelope::ClusterId;
 use super::limits::Refusal;
-use crate::base::{Source, SourceName, Window, words};
+use crate::base::{Source, SourceName, Window, printable, words};
 use crate::evidence::{Collector, Skipped};
 
 #[derive(Debug, Default)]
@@ -107,7 +107,7 @@ impl Harvest {
             let is_unique =
                 |cluster: &ClusterId| clusters.iter().filter(|other| other.name == cluster.name).count() == 1;
             let names = clusters.iter().map(|id| if is_unique(id) { id.name.to_string() } else { id.full_name() });
-            words::printable(&words::list_some(names, 20)).into_owned()
+            printable(&words::list_some(names, 20)).into_owned()
         };
         let chosen = placed.into_iter().filter(|(id, _)| wanted.is_none_or(|name| id.answers_to(name))).collect_vec();
         if let Some(name) = wanted.filter(|_| chosen.is_empty() && !clusters.is_empty()) {

@@ -36,7 +36,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use memchr::memmem::Finder;
 
-use crate::base::{SourceName, words};
+use crate::base::{SourceName, printable, words};
 use crate::evidence::{Collector, Query};
 use harvest::Harvest;
 pub use open::{can_be_read_again, is_standard_input};
@@ -134,7 +134,7 @@ pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 fn nothing_recognised(paths: &[PathBuf], seen: &Collector) -> String {
     const SHOWN: usize = 5;
     let causes = seen.skipped.iter().sorted_by_key(|skipped| skipped.line.is_none()).take(SHOWN);
-    let causes = causes.map(|skipped| format!("\n  {}", words::printable(&skipped.to_string())));
+    let causes = causes.map(|skipped| format!("\n  {}", printable(&skipped.to_string())));
     format!(
         "found no evidence in {}{}\nExpected objects, events, an audit log, a controller's log, or the output of kubectl.",
         words::list_some(paths.iter().map(|path| open::name_of(path)), SHOWN),

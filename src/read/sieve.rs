@@ -10,7 +10,7 @@ use memchr::memmem::Finder;
 
 use super::audit::{self, FirstSightings, Glance};
 use super::envelope::ClusterId;
-use crate::base::Kind;
+use crate::base::{Kind, is_in_names};
 use crate::evidence::Query;
 
 /// Up to 1.25, the HPA's line has no namespace. Of its words, these have the rarest letters and so are found soonest.
@@ -86,10 +86,6 @@ impl Skipper<'_, '_> {
         });
         hits.min().unwrap_or(from)
     }
-}
-
-fn is_in_names(byte: u8) -> bool {
-    matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')
 }
 
 /// `prod` is not `prod-eu`. What stands before a name may be the end of an escape, so proves nothing.

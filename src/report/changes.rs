@@ -200,3 +200,5 @@ fn why(change: &Change) -> String {
     ];
     itertools::join(parts.into_iter().flatten(), ", ")
 }
+
+pub const UNKNOWN_WRITER: &str = "an unknown writer";

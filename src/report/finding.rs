@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Fix, Rule};
+use super::{Block, Fix, Rule};
 use crate::base::{Confidence, ObjectRef, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -85,14 +85,18 @@ impl Finding {
         }
     }
 
+    pub fn is_over(&self) -> bool {
+        self.active == Some(false)
+    }
+
     /// Neither resolved nor merely possible.
     pub fn stands(&self) -> bool {
-        self.active != Some(false) && self.confidence > Confidence::Possible
+        !self.is_over() && self.confidence > Confidence::Possible
     }
 
     /// More than a note, and not known to be over.
     pub fn is_problem(&self) -> bool {
-        self.severity > Severity::Info && self.active != Some(false)
+        self.severity > Severity::Info && !self.is_over()
     }
 
     /// The subject, and what is related to it.
@@ -169,78 +173,5 @@ impl Finding {
 
     pub fn aside(self) -> Self {
         Self { is_aside: true, ..self }
-    }
-}
-
-/// An answer that is no finding: "nothing is wrong", or a count of nodes.
-#[derive(Clone, Debug, Default)]
-pub struct Statement {
-    pub summary: String,
-    pub confidence: Option<Confidence>,
-    pub detail: Vec<Block>,
-    pub fixes: Vec<Fix>,
-    pub evidence: Vec<Origin>,
-    /// As [`Finding::is_harmless`].
-    pub is_harmless: bool,
-    /// The rule and the summary of the finding that it retells.
-    pub retells: Option<(&'static Rule, String)>,
-    /// Whether it says who created the workload.
-    pub tells_creation: bool,
-}
-
-impl Statement {
-    pub fn is_made_from(&self, finding: &Finding) -> bool {
-        self.retells.as_ref().is_some_and(|(rule, summary)| *rule == finding.rule && *summary == finding.summary)
-    }
-
-    pub fn new(summary: impl Into<String>) -> Self {
-        Self { summary: summary.into(), ..Self::default() }
-    }
-}
-
-impl From<&Finding> for Statement {
-    fn from(finding: &Finding) -> Self {
-        let Finding { summary, confidence, detail, fixes, evidence, is_harmless, .. } = finding.clone();
-        let retells = Some((finding.rule, summary.clone()));
-        Self {
-            summary,
-            confidence: Some(confidence),
-            detail,
-            fixes,
-            evidence,
-            is_harmless,
-            retells,
-            tells_creation: false,
-        }
-    }
-}
-
-/// A piece of an explanation, free of any output format. All of it is plain text.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Block {
-    /// A sentence or two.
-    Text(String),
-    /// The header may be empty. The last column wraps.
-    Table {
-        header: Vec<String>,
-        rows: Vec<Vec<String>>,
-    },
-    Note {
-        label: &'static str,
-        text: String,
-    },
-}
-
-impl Block {
-    /// The label of a note that only points to `-v`.
-    pub const POINTER: &str = "More";
-
-    /// Reasons go before the fixes, and notes after them.
-    pub fn is_reason(&self) -> bool {
-        !matches!(self, Self::Note { .. })
-    }
-
-    pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
-        Self::Table { header: header.iter().map(ToString::to_string).collect(), rows: rows.into_iter().collect() }
     }
 }

@@ -1,10 +1,12 @@
 //! The answer as data. Its serialisation is `-o json`.
 
+mod block;
 pub mod changes;
 mod finding;
 mod fix;
 mod rule;
 mod simulation;
+mod statement;
 mod tone;
 
 use std::collections::BTreeMap;
@@ -14,12 +16,14 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
+pub use block::Block;
 pub use changes::ChangeRow;
-pub use finding::{Block, Finding, Severity, Statement};
+pub use finding::{Finding, Severity};
 pub use fix::{Fix, Replacement};
 pub use rule::Rule;
 pub(crate) use rule::rule;
 pub use simulation::{Fight, Simulation, Unfloored};
+pub use statement::Statement;
 pub use tone::Tone;
 
 use crate::base::time::Clock;

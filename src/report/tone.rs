@@ -21,7 +21,7 @@ impl Tone {
     /// For a finding that is shown with its confidence. One that leads has no cause to stand beside.
     pub fn of(finding: &Finding, is_lead: bool) -> Self {
         match finding.severity {
-            _ if finding.active == Some(false) => Self::Earlier,
+            _ if finding.is_over() => Self::Earlier,
             _ if finding.explained_by.is_some() && !is_lead => Self::Related,
             Severity::Error => Self::Error,
             Severity::Warning => Self::Warning,

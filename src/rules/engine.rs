@@ -3,20 +3,19 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use itertools::Itertools;
 use jiff::tz::TimeZone;
 use rayon::prelude::*;
 
-use super::{Case, Context, Diagnosis, hpa, manifest, node, verdict, workload, writers};
+use super::silence::is_ignored;
+use super::{Case, Context, Diagnosis, hpa, manifest, node, symptoms, verdict, workload, writers};
 use crate::base::time::Clock;
 use crate::base::{Gap, Kind, ObjectRef, Source, Window};
 use crate::evidence::Evidence;
 use crate::history::{Change, History};
-use crate::objects::{Meta, Workload};
+use crate::objects::Workload;
 use crate::report::{ChangeRow, Finding, Mode, Report, Rule, SCHEMA_VERSION};
-
-pub const IGNORE_ANNOTATION: &str = "whyscale/ignore";
 
 /// Fewer families or changes than this are not worth starting threads for.
 const MANY: usize = 64;
@@ -146,9 +145,9 @@ fn add_nodes(context: &Context<'_>, question: &Question, all: &mut Diagnosis) {
     let mut of_nodes = Diagnosis::default();
     node::check(context, &question.subjects, &mut of_nodes);
     let mut of_nodes = sift(of_nodes, context.evidence, question);
-    mark_related_symptoms(all.findings.iter().filter(|cause| cause.stands()), &mut of_nodes.findings);
+    symptoms::mark_related(all.findings.iter().filter(|cause| cause.stands()), &mut of_nodes.findings);
     // That a pod gets no node is sure, even where the reason is not.
-    mark_related_symptoms(of_nodes.findings.iter().filter(|cause| cause.active != Some(false)), &mut all.findings);
+    symptoms::mark_related(of_nodes.findings.iter().filter(|cause| !cause.is_over()), &mut all.findings);
     all.absorb(of_nodes);
 }
 
@@ -164,47 +163,8 @@ fn is_subject(evidence: &Evidence, root: &ObjectRef) -> bool {
 /// Drops what the user has silenced, and marks the symptoms of one family's causes.
 fn sift(mut diagnosis: Diagnosis, evidence: &Evidence, question: &Question) -> Diagnosis {
     diagnosis.findings.retain(|finding| !is_ignored(finding, evidence, question));
-    let standing = diagnosis.findings.iter().filter(|finding| finding.stands());
-    let links = links(standing).map(|(cause, symptom)| (symptom.name, cause.rule)).collect_vec();
-    let causes: HashMap<_, _> = links.into_iter().rev().collect();
-    let left: HashSet<_> = diagnosis.findings.iter().map(|finding| finding.rule.name).collect();
-    for finding in &mut diagnosis.findings {
-        // Nothing may hide behind a cause that was silenced.
-        let stated = finding.explained_by.filter(|cause| left.contains(cause.name));
-        finding.explained_by = stated.or(causes.get(finding.rule.name).copied());
-    }
+    symptoms::mark(&mut diagnosis.findings);
     diagnosis
-}
-
-/// Findings about a pending pod and about its workload explain each other, through an object that both name.
-fn mark_related_symptoms<'a>(causes: impl Iterator<Item = &'a Finding>, symptoms: &mut [Finding]) {
-    let links = links(causes).flat_map(|(cause, symptom)| {
-        // A budget may hold an unready pod for another reason, so only the workload links those.
-        let ids = cause.objects().filter(move |id| *symptom != node::POD_PDB || id.kind != Kind::Pod);
-        ids.map(move |id| ((id, symptom.name), cause.rule))
-    });
-    let causes: HashMap<_, _> = links.collect();
-    for finding in symptoms {
-        let cause = finding.objects().find_map(|id| causes.get(&(id, finding.rule.name)).copied());
-        finding.explained_by = finding.explained_by.or(cause);
-    }
-}
-
-/// Each finding, with each rule that it explains.
-fn links<'a>(causes: impl Iterator<Item = &'a Finding>) -> impl Iterator<Item = (&'a Finding, &'static Rule)> {
-    causes.flat_map(|cause| cause.explains.iter().map(move |symptom| (cause, *symptom)))
-}
-
-fn is_ignored(finding: &Finding, evidence: &Evidence, question: &Question) -> bool {
-    let objects = finding.objects().flat_map(|id| evidence.objects_named(id));
-    question.ignored.contains(&finding.rule)
-        || objects.flat_map(|object| ignored_by(object.meta())).any(|name| name == finding.rule.name)
-}
-
-/// The rules that an object's annotation names, as they are written.
-pub fn ignored_by(meta: &Meta) -> impl Iterator<Item = &str> {
-    let names = meta.annotations.get(IGNORE_ANNOTATION).into_iter().flat_map(|names| names.split(','));
-    names.map(str::trim).filter(|name| !name.is_empty())
 }
 
 /// Equal ranks keep the order of the checks.

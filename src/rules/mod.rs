@@ -6,11 +6,16 @@ mod engine;
 pub mod hpa;
 pub mod manifest;
 pub mod node;
+mod silence;
+mod symptoms;
+mod timeline;
+mod together;
 mod verdict;
 pub mod workload;
 pub mod writers;
 
-pub use engine::{IGNORE_ANNOTATION, Question, answer, ignored_by};
+pub use engine::{Question, answer};
+pub use silence::{IGNORE_ANNOTATION, ignored_by, ignored_in};
 pub use verdict::tells_change;
 
 use jiff::SignedDuration;
@@ -19,6 +24,7 @@ use crate::base::time::{Basis, Clock};
 use crate::base::{Gap, Moment, ObjectRef, Source, Window};
 use crate::evidence::{Evidence, Family};
 use crate::history::{Change, History};
+use crate::objects::Pod;
 use crate::platform;
 use crate::report::{Block, Bounds, Finding, Mode, Rule, RuledOut, Statement};
 
@@ -43,7 +49,7 @@ pub struct Context<'a> {
     pub asked: &'a [ObjectRef],
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
     /// Whether the answer is about one subject and no other.
     pub fn is_asked_alone(&self) -> bool {
         self.mode == Mode::Explain && self.asked.len() == 1
@@ -68,6 +74,26 @@ impl Context<'_> {
     /// A gap, with this platform's command to close it.
     pub fn gap(&self, source: Source, subject: Option<&ObjectRef>, summary: impl Into<String>) -> Gap {
         Gap::new(source, summary, platform::how_to_get(self.evidence, source, subject, self.window))
+    }
+
+    /// A risk that has not struck yet does not say why the count is what it is.
+    pub fn as_risk(&self, finding: Finding) -> Finding {
+        if self.mode == Mode::Explain { finding.aside() } else { finding }
+    }
+
+    /// Why the scheduler last refused a pod. Its condition is kept current, and an event may be old.
+    pub fn why_unscheduled(&self, id: &ObjectRef) -> Option<&'a str> {
+        let condition = self.evidence.get::<Pod>(id).and_then(Pod::unscheduled).map(|it| it.message.as_str());
+        let told = || self.evidence.events_of(id).iter().rev().find_map(|event| Some(event.scheduling_refusal()?.0));
+        condition.filter(|why| !why.is_empty()).or_else(told).filter(|why| !why.is_empty())
+    }
+
+    /// Whether a fix for this object gets a command. What is only a manifest is changed in its file.
+    pub fn can_edit(&self, id: &ObjectRef) -> bool {
+        let evidence = self.evidence;
+        let is_manifest = evidence.objects_named(id).next().is_some_and(|best| best.meta().is_manifest());
+        let is_recorded = !evidence.events_of(id).is_empty() || !evidence.writes_to(id).is_empty();
+        self.mode != Mode::Lint && (!is_manifest || is_recorded)
     }
 }
 

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
+use super::timeline::of_timeline;
 use super::{Context, Diagnosis, hpa, workload};
 use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, words};
 use crate::history::{Cause, Change};
@@ -32,7 +33,7 @@ pub fn choose(
             .or_else(|| finding(Finding::stands))
             .or_else(|| finding(Finding::is_problem))
             .or_else(|| statement(&all.all_clear))
-            .or_else(|| finding(|finding| finding.active != Some(false)))
+            .or_else(|| finding(|finding| !finding.is_over()))
             .unwrap_or_else(|| Lead::Statement(workload::last_word(context, &subjects[0], changes))),
         Mode::Explain if is_split(context.asked) && !all.findings.iter().any(Finding::is_problem) => {
             Lead::Statement(of_timeline(context, subjects, changes))
@@ -146,62 +147,4 @@ fn of_many(context: &Context<'_>, subjects: &[ObjectRef], findings: &[Finding]) 
             )
         }
     })
-}
-
-/// A record without a namespace passes any `-n`, so it leads only where no other does.
-fn of_timeline(context: &Context<'_>, subjects: &[ObjectRef], changes: &[&Change]) -> Statement {
-    let (placed, unplaced): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.subject.namespace.is_some());
-    let mut statement = if placed.is_empty() || unplaced.is_empty() {
-        of_changes(context, subjects, changes)
-    } else {
-        of_changes(context, &subjects.iter().filter(|id| id.namespace.is_some()).cloned().collect_vec(), &placed)
-    };
-    let strays = unplaced.iter().map(|change| changes::named(&change.subject)).unique().collect_vec();
-    let names = words::list_some(&strays, 3);
-    // A paste is of the namespace that its user chose; a controller's log is of them all.
-    if !unplaced.is_empty() && !placed.is_empty() {
-        let more = words::count(Change::occurrences(unplaced), "more change");
-        statement.detail.push(Block::Text(format!("Not counted: {more} to {names}, whose namespace is not shown.")));
-    } else if !unplaced.is_empty() && context.evidence.has_read(Source::ControllerLog) {
-        statement.detail.push(Block::Text(format!("The log does not show the namespace of {names}: it may be any.")));
-    }
-    statement
-}
-
-fn of_changes(context: &Context<'_>, subjects: &[ObjectRef], changes: &[&Change]) -> Statement {
-    let rescales = workload::moves(changes);
-    let number = Change::occurrences(rescales.iter().copied());
-    match (rescales.as_slice(), subjects) {
-        ([] | [_], [only]) => workload::last_word(context, only, changes),
-        ([], []) => Statement::new("The evidence shows no workload here.".to_owned()),
-        ([], _) => Statement::new(format!(
-            "The evidence shows no change to the count of {}.",
-            words::count(subjects.len(), "workload")
-        )),
-        ([.., last], _) => {
-            let moved: HashSet<_> = rescales.iter().map(|change| &change.subject).collect();
-            let scope = if moved.len() == 1 { last.subject.to_string() } else { words::count(moved.len(), "workload") };
-            let when = changes::when(last, context.clock).map(|when| format!(", {when}")).unwrap_or_default();
-            let detail = vec![Block::Text(format!("The last{when}: {}", changes::sentence(last)))];
-            let by = if moved.len() == 1 { by_whom(&rescales) } else { String::new() };
-            Statement { detail, ..Statement::new(format!("{} to {scope}{by}.", words::count(number, "change"))) }
-        }
-    }
-}
-
-/// `: 2 by HPA web and 1 by ana`
-fn by_whom(rescales: &[&Change]) -> String {
-    const UNKNOWN: &str = "an unknown writer";
-    let who = |change: &&Change| changes::who(change).filter(|_| change.confidence > Confidence::Possible);
-    let writers = rescales.iter().map(|change| who(change).unwrap_or_else(|| UNKNOWN.to_owned())).collect_vec();
-    let share = |writer: &String| {
-        let own = rescales.iter().zip(&writers).filter(|(_, who)| *who == writer).map(|(change, _)| *change);
-        format!("{} by {writer}", Change::occurrences(own))
-    };
-    match writers.iter().unique().collect_vec()[..] {
-        [only] if only == UNKNOWN => " are recorded, but not who made them".to_owned(),
-        [only] => format!(" are recorded, all by {only}"),
-        ref few @ ([_, _] | [_, _, _]) => format!(": {}", words::list(few.iter().copied().map(share))),
-        ref many => format!(", by {}", words::list_some(many, 2)),
-    }
 }

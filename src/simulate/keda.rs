@@ -5,6 +5,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::base::{Known, ObjectRef, shell};
 use crate::controllers::cron::Window;
 use crate::controllers::hpa::{Pacing, Settings, Tolerance};
+use crate::controllers::keda::hpa_minimum;
 use crate::evidence::Family;
 use crate::objects::writers::ScaledObject;
 
@@ -54,7 +55,7 @@ impl Keda {
 
     /// Of the HPA that KEDA would make.
     pub fn hpa_settings(&self) -> Settings {
-        let (min, behavior) = (self.min().max(1), self.object.behavior.as_deref());
+        let (min, behavior) = (hpa_minimum(self.min()), self.object.behavior.as_deref());
         Settings { min, max: self.max.max(min), tolerance: Tolerance::of(behavior), pacing: Pacing::of(behavior) }
     }
 }

@@ -9,7 +9,6 @@ use crate::base::{ObjectRef, Quantity, Text, shell, words};
 use crate::controllers::hpa::{Aim, Gauge, Proposal, Tolerance, admitted_request, milli, specs_in_force};
 use crate::evidence::Family;
 use crate::objects::hpa::{Activity, Failure, Hpa, Metric};
-use crate::objects::policy::LimitRange;
 use crate::objects::writers::ScaledObject;
 
 /// One metric, and the load that it sees.
@@ -184,14 +183,13 @@ pub fn is_named(metric: &Metric, name: &str) -> bool {
 /// The running pods', which have what admission added; else the template's; else what the HPA's status implies.
 fn request(family: &Family<'_>, metric: &Metric, assumptions: &mut Vec<String>) -> Option<i64> {
     let resource = metric.utilization_of()?;
-    let ranges = family.evidence.in_namespace::<LimitRange>(family.root.namespace()).collect_vec();
-    let pods = family.measured_pods(family.workloads().find_map(|workload| workload.selector.as_ref()));
-    let template = family.workloads().find_map(|workload| Some(&workload.template.as_ref()?.spec));
+    let ranges = family.limit_ranges();
+    let pods = family.measured_pods(family.selector());
     let implied = || {
         let reading = metric.current.get()?;
         milli(reading.average_value.as_ref()?)?.saturating_mul(100).checked_div(reading.utilization?.into())
     };
-    let specs = specs_in_force(&pods, template);
+    let specs = specs_in_force(&pods, family.template());
     let requests: Vec<_> = specs.iter().map(|spec| admitted_request(spec, metric, &ranges)).collect::<Option<_>>()?;
     // The HPA divides the sum of the usage by the sum of the requests.
     let mean = requests.iter().copied().fold(0, i64::saturating_add).checked_div(requests.len().try_into().ok()?);

@@ -8,9 +8,10 @@ use super::Scenario;
 use super::keda::Keda;
 use super::meter::{self, Meter};
 use super::schedules::{self, Effect, JobRun};
-use crate::base::{ObjectRef, Origin, time, words};
+use crate::base::{Kind, ObjectRef, Origin, time, words};
 use crate::controllers::hpa::{Pace, Pacing, SYNC_PERIOD, Settings};
 use crate::evidence::Family;
+use crate::history::creation;
 use crate::objects::Object;
 use crate::objects::hpa::{Direction, Hpa};
 use crate::objects::writers::Trigger;
@@ -44,7 +45,8 @@ impl<'a> Model<'a> {
     pub fn of(family: &Family<'a>, scenario: &Scenario, is_week: bool, duration: SignedDuration) -> Result<Self> {
         let (root, start) = (&family.root, family.evidence.now());
         let end = start.checked_add(duration)?;
-        let Ok(hpa) = family.all::<Hpa>().at_most_one() else {
+        let Ok(hpa) = creation::standing_hpas(family).filter_map(|id| family.evidence.get::<Hpa>(id)).at_most_one()
+        else {
             bail!("several HPAs target {root}, which stops them all")
         };
         let keda = Keda::of(family, is_week)?;
@@ -110,7 +112,7 @@ impl<'a> Model<'a> {
 /// What the workload would have once its manifests are applied.
 fn first_count(family: &Family<'_>, hpa: Option<&Hpa>, keda: Option<&Keda>) -> i32 {
     let written = family.workloads().find_map(|workload| workload.replicas.value());
-    written.or(keda.map(Keda::min)).or(hpa.and_then(Hpa::minimum)).unwrap_or(1)
+    written.or(keda.map(Keda::min)).or(hpa.and_then(Hpa::minimum)).unwrap_or(Kind::DEFAULT_COUNT)
 }
 
 /// Whether a slow policy still counts the HPA's last rescale, whose size the status does not keep.

@@ -137,10 +137,9 @@ impl Stepper<'_> {
         self.now = run.time;
         let to = match (run.effect, self.controller.as_mut().map(|controller| &mut controller.settings)) {
             (Effect::Scale(size), _) => size,
-            // The API server refuses a minimum of 0, and the job fails.
-            (Effect::SizeHpa(size @ 1..), Some(settings)) => {
+            (Effect::SizeHpa(size), Some(settings)) => {
                 let before = cron::Bounds { min: settings.min, max: settings.max, replicas: self.replicas };
-                let after = cron::run_on_hpa(before, size);
+                let after = cron::run_on_hpa(before, size).unwrap_or(before);
                 (settings.min, settings.max) = (after.min, after.max);
                 after.replicas
             }

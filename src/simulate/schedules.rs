@@ -20,6 +20,8 @@ pub struct JobRun {
     /// `at 08:00 on Mon-Fri, Asia/Shanghai`
     pub when: Text,
     pub effect: Effect,
+    /// As [`Job::floor`].
+    pub floor: Option<i32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,16 +33,6 @@ pub enum Effect {
         min: Option<i32>,
         max: Option<i32>,
     },
-}
-
-impl Effect {
-    /// The count that the job is meant to ensure.
-    pub fn size(self) -> Option<i32> {
-        match self {
-            Self::Scale(size) | Self::SizeHpa(size) => Some(size),
-            Self::BoundHpa { min, .. } => min,
-        }
-    }
 }
 
 pub fn exist(family: &Family<'_>) -> bool {
@@ -80,7 +72,14 @@ pub fn job_runs(
             for (number, time) in times.take_while(|time| *time < end).enumerate() {
                 ensure!(number < MOST_RUNS, "job {} runs {when}, more than {MOST_RUNS} times a week", job.name);
                 if excluding_entry(job, scaler.vendor, time, &zone.zone).is_none() {
-                    runs.push(JobRun { time, scaler: id.clone(), job: job.name.clone(), when: when.clone(), effect });
+                    runs.push(JobRun {
+                        time,
+                        scaler: id.clone(),
+                        job: job.name.clone(),
+                        when: when.clone(),
+                        effect,
+                        floor: job.floor(),
+                    });
                 }
             }
         }
@@ -92,6 +91,7 @@ pub fn job_runs(
 fn effect(scaler: &CronHpa, job: &Job) -> Result<Effect> {
     let size = || job.size.with_context(|| format!("job {} has no size", job.name));
     let id = &scaler.meta.id;
+    ensure!(job.floor().is_none_or(|floor| floor >= 0), "job {} of {id} asks for fewer than 0 pods", job.name);
     Ok(match Reach::of(scaler) {
         Reach::Count => Effect::Scale(size()?),
         Reach::HpaSize => Effect::SizeHpa(size()?),

@@ -60,7 +60,7 @@ fn held_by(autoscaler: &Autoscaler<'_>, sync: &Sync) -> String {
         }
         Step::Computed { limited: Limited::ByRate(direction), .. } => format!("the scale-{direction} policy"),
         Step::Computed { proposed, stabilized, .. } if proposed != stabilized => {
-            let direction = if stabilized > proposed { Direction::Down } else { Direction::Up };
+            let direction = Direction::of(stabilized, proposed);
             format!("the {} scale-{direction} window", time::span(pacing.window(direction)))
         }
         _ => String::new(),

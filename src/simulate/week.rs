@@ -31,11 +31,11 @@ pub fn fights(run: &Run) -> Vec<Fight> {
 
 /// After a job that asks for more than the quietest one, until the next; and while KEDA rests at 0.
 pub fn without_floor(model: &Model<'_>, run: &Run) -> Vec<Unfloored> {
-    let sizes = run.jobs.iter().filter_map(|ran| ran.run.effect.size());
+    let sizes = run.jobs.iter().filter_map(|ran| ran.run.floor);
     let quietest = sizes.minmax().into_option().filter(|(low, high)| low < high).map(|(low, _)| low);
     let ends = run.jobs.iter().skip(1).map(|next| next.run.time).chain([model.end]);
     let after_jobs = run.jobs.iter().zip(ends).filter_map(|(ran, to)| {
-        let wanted = ran.run.effect.size().filter(|size| Some(*size) > quietest && *size > ran.floor)?;
+        let wanted = ran.run.floor.filter(|size| Some(*size) > quietest && *size > ran.floor)?;
         Some(Unfloored { from: ran.run.time, to, wanted, floor: ran.floor })
     });
     let counts = std::iter::once((model.start, model.replicas))

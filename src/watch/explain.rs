@@ -122,5 +122,5 @@ fn cites(row: &ChangeRow, steps: &[Step<'_>]) -> bool {
 /// Whether other records tell of it, in the break before a list.
 fn was_missed(row: &ChangeRow, step: &Step<'_>) -> bool {
     let times = row.moment.zip(step.stamp.after).filter(|_| step.stamp.how == Seen::Listed);
-    times.is_some_and(|(time, after)| time.shifted(time.slack).at >= after && time.at <= step.stamp.at)
+    times.is_some_and(|(time, after)| time.latest() >= after && time.at <= step.stamp.at)
 }

@@ -141,8 +141,7 @@ impl<'a> Feeds<'a> {
             State::Refused { failure, .. } => Some((resource, failure.clone())),
             _ => None,
         };
-        let is_subject =
-            |resource: &Resource| explainer.query.type_word.as_ref().is_some_and(|word| resource.kind.answers_to(word));
+        let is_subject = |resource: &Resource| explainer.query.names(&resource.kind);
         let of_subject = self.all().filter(|(resource, _)| is_subject(resource)).find_map(refusal);
         let workloads = self.all().filter(|(resource, _)| resource.has_scale).map(refusal).collect::<Option<Vec<_>>>();
         let (what, failure) = match of_subject {

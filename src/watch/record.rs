@@ -52,8 +52,8 @@ impl Record {
             }
             let mut counted = seen.objects.iter().filter(|object| saved::has_own_count(object.as_ref()));
             let count = counted.find_map(|object| object.downcast::<Workload>()?.desired());
-            let owner = || meta.controller_id().filter(|_| count.is_none());
-            let parent = object.target().map(|target| target.id(&meta.id)).or_else(owner);
+            // An operator's workload heads its own family.
+            let parent = object.parent().filter(|_| count.is_none() || object.target().is_some());
             stamp_on(&mut kept, stamp)?;
             (meta.id.clone(), What::Object { parent, count, is_program })
         } else {

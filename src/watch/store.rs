@@ -9,14 +9,13 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::record::{Record, What};
 use crate::base::{ObjectRef, Text};
+use crate::evidence::LONGEST_CHAIN;
 use crate::read::saved::Seen;
 
 /// How many counts of one workload, and how many events of one object.
 pub const WINDOW: usize = 32;
 /// An HPA's readings move at every sync, and would be most of a recording.
 const ROUTINE_INTERVAL: SignedDuration = SignedDuration::from_mins(1);
-/// From a CronHPA through an HPA to a workload. Anything much longer is a cycle.
-const LONGEST_CHAIN: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct Store {

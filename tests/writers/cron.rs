@@ -31,7 +31,8 @@ fn a_job_on_an_hpa_follows_every_row_of_the_table() {
         ((11, 11, 11), 2, (2, 11, 11)),
         ((2, 10, 9), 8, (2, 10, 9)),
     ] {
-        assert_eq!(run_on_hpa(bounds(before), size), bounds(after), "{before:?}, size {size}");
+        assert_eq!(run_on_hpa(bounds(before), size), Some(bounds(after)), "{before:?}, size {size}");
+        assert_eq!(run_on_hpa(bounds(before), 0), None);
     }
 }
 

@@ -19,13 +19,19 @@ use crate::base::{Kind, Origin};
 use crate::evidence::{Collector, Listing, Query};
 use crate::objects::Object;
 
+const NAMESPACES: &str = "namespaces";
+const API_SERVICES: &str = "apiregistration.k8s.io/apiservices";
+const MACHINE_DEPLOYMENTS: &str = "cluster.x-k8s.io/machinedeployments";
+const APPLICATIONS: &str = "argoproj.io/applications";
+pub const POD_METRICS: &str = "metrics.k8s.io/pods";
+
 /// What an answer can do without, and that a role made for this tool should allow.
 pub const EXTRAS: [&str; 7] = [
-    "namespaces",
+    NAMESPACES,
     "apiextensions.k8s.io/customresourcedefinitions",
-    "apiregistration.k8s.io/apiservices",
-    "cluster.x-k8s.io/machinedeployments",
-    "argoproj.io/applications",
+    API_SERVICES,
+    MACHINE_DEPLOYMENTS,
+    APPLICATIONS,
     "kustomize.toolkit.fluxcd.io/kustomizations",
     "helm.toolkit.fluxcd.io/helmreleases",
 ];

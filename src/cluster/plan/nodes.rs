@@ -2,7 +2,7 @@
 
 use http::StatusCode;
 
-use super::{Need, Round, field};
+use super::{MACHINE_DEPLOYMENTS, NAMESPACES, Need, Round, field};
 use crate::base::{Kind, ObjectRef};
 use crate::cluster::request::{Part, Request};
 use crate::objects::nodes::{Installation, Priorities, status_id};
@@ -34,11 +34,11 @@ impl Round<'_> {
                 self.want_served(name, Some(self.home), Part::All, Need::Optional);
             }
         }
-        for name in ["namespaces", "cluster.x-k8s.io/machinedeployments"] {
+        for name in [NAMESPACES, MACHINE_DEPLOYMENTS] {
             self.want_served(name, None, Part::All, Need::Optional);
         }
-        for kind in [Kind::Node, Kind::NodePool, Kind::NodeClaim] {
-            if self.plan.catalog.of_kind(&kind, None).is_some() {
+        for kind in Kind::NAMED.iter().filter(|kind| kind.is_about_nodes()) {
+            if self.plan.catalog.of_kind(kind, None).is_some() {
                 self.want_served("events", None, field("involvedObject.kind", kind.as_str()), Need::Required);
             }
         }

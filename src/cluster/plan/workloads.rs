@@ -3,12 +3,13 @@
 use http::StatusCode;
 use itertools::Itertools;
 
-use super::{Need, Outcomes, Round, field};
+use super::{API_SERVICES, NAMESPACES, Need, Outcomes, POD_METRICS, Round, field};
 use crate::base::{Kind, ObjectRef, may_be_same};
 use crate::cluster::request::Part;
 use crate::cluster::{Catalog, Resource};
+use crate::evidence::LONGEST_CHAIN;
 use crate::objects::group_of;
-use crate::objects::hpa::MetricsApi;
+use crate::objects::hpa::{ApiService, MetricsApi};
 use crate::objects::{Object, Pod, Workload};
 
 /// With the resources that can be scaled, these are the workloads and their pods.
@@ -16,8 +17,6 @@ pub const POD_MAKERS: [&str; 4] = ["apps/replicasets", "apps/daemonsets", "batch
 pub const POLICIES: [&str; 3] = ["policy/poddisruptionbudgets", "resourcequotas", "limitranges"];
 /// Most of a namespace's events, and none says anything about a count.
 const WITHOUT_ROUTINE_EVENTS: &str = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started";
-/// From a pod or a CronHPA to an operator's resource. Anything longer is a cycle.
-const LONGEST_CHAIN: usize = 6;
 
 /// The resources that may change another object's count.
 pub fn scalers(catalog: &Catalog) -> impl Iterator<Item = &Resource> {
@@ -99,8 +98,7 @@ impl<'a> Round<'a> {
 
     fn is_subject(&self, id: &ObjectRef) -> bool {
         let query = self.plan.query;
-        query.name.as_ref().is_some_and(|name| id.name == name)
-            && query.type_word.as_ref().is_some_and(|word| id.kind.answers_to(word))
+        query.name.as_ref().is_some_and(|name| id.name == name) && query.names(&id.kind)
     }
 
     /// Without ReplicaSets, which are many and mostly empty.
@@ -118,21 +116,18 @@ impl<'a> Round<'a> {
             self.want(resource, namespace, Part::All, Need::Required);
         }
         let own = namespace.map_or(Part::All, |name| Part::Named(name.into()));
-        self.want_served("namespaces", None, own, Need::Optional);
+        self.want_served(NAMESPACES, None, own, Need::Optional);
         self.distant_writers(namespace);
     }
 
     /// An autoscaler's target, or any other object's controller.
     fn parent(&mut self, object: &dyn Object, namespace: &str) -> Option<&'a dyn Object> {
-        let meta = object.meta();
-        let (id, group, need) = if let Some(target) = object.target() {
-            (target.id(&meta.id), target.api_group().value(), Need::Required)
-        } else {
-            let group = Some(group_of(&meta.controller.get()?.api_version)).filter(|group| !group.is_empty());
-            let id = meta.controller_id()?;
-            let need = if id.kind.is_scalable() { Need::Required } else { Need::Optional };
-            (id, group, need)
+        let id = object.parent()?;
+        let group = match object.target() {
+            Some(target) => target.api_group().value(),
+            None => Some(group_of(&object.meta().controller.get()?.api_version)).filter(|group| !group.is_empty()),
         };
+        let need = if object.target().is_some() || id.kind.is_scalable() { Need::Required } else { Need::Optional };
         let resource = self.plan.catalog.of_kind(&id.kind, group);
         // A manifest may leave its namespace out.
         let id = ObjectRef::new(id.kind, Some(namespace), &id.name);
@@ -165,7 +160,7 @@ impl<'a> Round<'a> {
         let selected = Part::Labelled(selector.to_string());
         self.want_served("pods", namespace, selected.clone(), Need::Required);
         match id.kind {
-            Kind::Deployment | Kind::Rollout => {
+            _ if Kind::SET_MAKERS.contains(&id.kind) => {
                 self.want_served("apps/replicasets", namespace, selected, Need::Required)
             }
             Kind::DeploymentConfig => self.want_served("replicationcontrollers", namespace, Part::All, Need::Required),
@@ -187,11 +182,10 @@ impl<'a> Round<'a> {
 
     /// Every pod's sample, which is small: only a whole list proves that a pod has none.
     fn metrics(&mut self, namespace: Option<&str>) {
-        const API_SERVICES: &str = "apiregistration.k8s.io/apiservices";
-        self.want_served("metrics.k8s.io/pods", namespace, Part::All, Need::Required);
+        self.want_served(POD_METRICS, namespace, Part::All, Need::Required);
         for group in MetricsApi::ALL.map(MetricsApi::group) {
             let Some(version) = self.plan.catalog.preferred_version(group) else { continue };
-            let service = Part::Named(format!("{version}.{group}").into());
+            let service = Part::Named(ApiService::name_of(group, version).into());
             if self
                 .want_served(API_SERVICES, None, service, Need::Optional)
                 .is_some_and(|asked| asked.failure.is_some())

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Need, Round, field};
+use super::{APPLICATIONS, Need, Round, field};
 use crate::cluster::request::Part;
 use crate::objects::writers::{Application, FluxResource, Vendor};
 use crate::objects::{Meta, service_account};
@@ -43,7 +43,6 @@ impl Round<'_> {
 
     /// The Argo CD Application or Flux object that an object's marks name.
     pub(super) fn deployers(&mut self, meta: &Meta) {
-        const APPLICATIONS: &str = "argoproj.io/applications";
         let query = self.plan.query;
         let by_name = |name: &str| if query.name.is_some() { field("metadata.name", name) } else { Part::All };
         if let Some(application) = Application::named_by(meta) {

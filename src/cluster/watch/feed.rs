@@ -16,11 +16,11 @@ use tokio::time::{Instant, sleep, timeout};
 use super::Update;
 use crate::base::Kind;
 use crate::cluster::api::root_cause;
-use crate::cluster::scale::Count;
+use crate::cluster::fetch::PAGE_SIZE;
+use crate::cluster::scale::{Count, lacks_count};
 use crate::cluster::{Api, Failure, Resource};
 use crate::read::saved::Seen;
 
-const PAGE_SIZE: u32 = 500;
 /// Watches are short, so that a connection that died in silence is noticed.
 const WATCH_SECONDS: u32 = 60;
 const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
@@ -203,7 +203,7 @@ impl<'a> Feed<'a> {
         let mut object = serde_json::to_value(DynamicObject { types, ..object }).unwrap_or_default();
         match &self.count {
             Count::Elsewhere(paths) => paths.move_to_usual_places(&mut object),
-            Count::Hidden if object["spec"]["replicas"].is_null() => self.send(Update::CountHidden).await,
+            Count::Hidden if lacks_count(&object) => self.send(Update::CountHidden).await,
             Count::Hidden | Count::Usual => {}
         }
         let json = object.to_string();

@@ -50,15 +50,22 @@ impl Schedule {
 
     /// Whether it fired at `time`, or at most `delay` before.
     pub fn fired_by(&self, time: Timestamp, delay: SignedDuration, zone: &TimeZone) -> bool {
-        let start = time.checked_sub(delay.saturating_add(SignedDuration::from_secs(1))).ok();
-        !matches!(self, Self::Every(_))
-            && start.and_then(|start| self.next_after(start, zone)).is_some_and(|next| next <= time)
+        self.run_within(time, delay, zone).is_some()
     }
 
     /// The same for a time that is rounded, and may lie on either side of the true one. An age fits no schedule.
     pub fn accounts_for(&self, time: Moment, delay: SignedDuration, zone: &TimeZone) -> bool {
-        let latest = time.shifted(time.slack).timestamp();
-        latest.is_some_and(|latest| self.fired_by(latest, delay + time.slack * 2, zone))
+        self.run_behind(time, delay, zone).is_some()
+    }
+
+    /// The run that [`Self::accounts_for`] that time.
+    pub fn run_behind(&self, time: Moment, delay: SignedDuration, zone: &TimeZone) -> Option<Timestamp> {
+        self.run_within(time.timestamp().and(Some(time.latest()))?, delay + time.slack * 2, zone)
+    }
+
+    fn run_within(&self, time: Timestamp, delay: SignedDuration, zone: &TimeZone) -> Option<Timestamp> {
+        let start = time.checked_sub(delay.saturating_add(SignedDuration::from_secs(1))).ok()?;
+        self.next_after(start, zone).filter(|next| *next <= time && !matches!(self, Self::Every(_)))
     }
 
     /// `at 08:00 on Mon-Fri`

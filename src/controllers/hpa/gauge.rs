@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::{Aim, Proposal, Tolerance, milli};
+use super::{Aim, Proposal, Tolerance, leader, milli};
 use crate::base::Quantity;
-use crate::objects::hpa::{Goal, Metric};
+use crate::objects::hpa::{Goal, Hpa, Metric};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Gauge<'a> {
@@ -69,7 +69,7 @@ impl<'a> Gauge<'a> {
 
     /// A table does not name the metric, but only bytes are written with `Mi`.
     fn is_bytes(self) -> bool {
-        matches!(self.metric.goal(), Some(Goal::Average(target) | Goal::Total(target)) if target.suffix().ends_with('i'))
+        matches!(self.metric.goal(), Some(Goal::Average(target) | Goal::Total(target)) if target.is_binary())
     }
 }
 
@@ -80,5 +80,25 @@ impl fmt::Display for Gauge<'_> {
             write!(f, "{} ", self.metric.id)?;
         }
         write!(f, "{}, target {}", self.now(), self.target())
+    }
+}
+
+/// A metric with a reading, and the count that it asks for.
+#[derive(Clone, Copy)]
+pub struct Term<'a> {
+    pub gauge: Gauge<'a>,
+    pub proposal: Proposal,
+}
+
+impl<'a> Term<'a> {
+    pub fn all_of(hpa: &'a Hpa, current: i32) -> Vec<Self> {
+        let tolerance = Tolerance::of(hpa.behavior());
+        let term = |gauge: Gauge<'a>| Self { gauge, proposal: gauge.propose(current, tolerance) };
+        hpa.metrics.iter().filter_map(Gauge::of).map(term).collect()
+    }
+
+    /// The one that asks for the most pods.
+    pub fn leading(terms: &[Self]) -> Option<Self> {
+        leader(terms, |term| term.proposal.replicas).copied()
     }
 }

@@ -9,8 +9,10 @@ mod proposal;
 mod settings;
 mod sync;
 
-pub use gauge::Gauge;
-pub use pods::{admitted_request, counted_containers, pod_request, request_faults, specs_in_force, standing, usage};
+pub use gauge::{Gauge, Term};
+pub use pods::{
+    admitted_faults, admitted_request, counted_containers, pod_request, request_faults, specs_in_force, standing, usage,
+};
 pub use proposal::{Aim, Proposal, Sample, Standing, Tolerance};
 pub use settings::{Pace, Pacing, SYNC_PERIOD, Settings};
 pub use sync::{Controller, Decision, Step, leader};

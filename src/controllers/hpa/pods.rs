@@ -99,3 +99,13 @@ pub fn usage(metrics: &PodMetrics, resource: &str, container: Option<&str>) -> O
 fn total<'a>(mut amounts: impl Iterator<Item = Option<&'a Quantity>>) -> Option<i64> {
     amounts.try_fold(0_i64, |sum, amount| Some(sum.saturating_add(milli(amount?)?)))
 }
+
+/// Like [`request_faults`], once admission has filled in the requests that the spec leaves out.
+pub fn admitted_faults<'a>(
+    spec: &'a PodSpec,
+    metric: &'a Metric,
+    ranges: &[&'a LimitRange],
+) -> Vec<(&'a Container, bool)> {
+    let Some(resource) = metric.id.resource() else { return Vec::new() };
+    request_faults(spec, metric, |container| admission::request(container, resource, ranges))
+}

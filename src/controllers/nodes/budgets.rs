@@ -68,3 +68,8 @@ pub fn evictions_from(budget: &Budget, pods: i32) -> Option<u64> {
         _ => budget.has_no_amount.then_some(0),
     }
 }
+
+/// Whether some number of healthy pods would let one be evicted.
+pub fn can_allow(budget: &Budget) -> bool {
+    evictions_from(budget, i32::MAX) > Some(0)
+}

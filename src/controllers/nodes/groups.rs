@@ -81,7 +81,7 @@ fn by_name(node: &Node, groups: &[GroupStatus]) -> Membership {
 }
 
 /// The last part of a GKE group's URL, or of a MachineDeployment's path.
-pub fn short_name(group: &str) -> &str {
+fn short_name(group: &str) -> &str {
     group.rsplit('/').next().unwrap_or(group)
 }
 
@@ -158,6 +158,11 @@ fn unfilled(groups: &[GroupStatus], memberships: &[Membership]) -> Vec<usize> {
     (0..groups.len())
         .filter(|place| groups[*place].registered.is_none_or(|size| size > *matched.get(place).unwrap_or(&0)))
         .collect()
+}
+
+/// Some records give a group's whole URL or path, and others its end.
+pub fn is_same_group(a: &str, b: &str) -> bool {
+    short_name(a) == short_name(b)
 }
 
 #[cfg(test)]

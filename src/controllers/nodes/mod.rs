@@ -8,6 +8,7 @@ pub mod fit;
 pub mod groups;
 mod host;
 pub mod karpenter;
+pub mod provisioning;
 mod refusals;
 pub mod requests;
 pub mod settings;

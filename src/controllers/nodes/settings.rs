@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use crate::base::Known;
 use crate::base::time::parse_duration;
-use crate::objects::nodes::{Installation, Version};
+use crate::objects::nodes::{Installation, Share, Version};
 use crate::objects::{ContainerRole, Pod};
 
 /// A flag that is not given, or not seen, has its default.
@@ -20,6 +20,7 @@ pub struct Settings<'a> {
 
 impl<'a> Settings<'a> {
     fn flag(self, name: &str) -> Option<&'a str> {
+        debug_assert!(Installation::bears_on_scaling(name), "{name} is not kept");
         match self.installation.map_or(Known::Unknown, |found| found.flag(name)) {
             Known::Unknown => self.preset.iter().chain(self.logged).rfind(|(flag, _)| *flag == name).map(|it| it.1),
             given => given.value(),
@@ -75,14 +76,6 @@ impl<'a> Settings<'a> {
 
     pub fn scales_down_unready(self) -> bool {
         self.switch("scale-down-unready-enabled", true)
-    }
-
-    pub fn threshold(self, is_gpu: bool) -> f64 {
-        self.number(threshold_flag(is_gpu), 0.5)
-    }
-
-    pub fn is_threshold_seen(self, is_gpu: bool) -> bool {
-        self.is_seen(threshold_flag(is_gpu))
     }
 
     pub fn keeps_node_at_threshold(self) -> bool {
@@ -187,6 +180,12 @@ impl<'a> Settings<'a> {
         } else {
             EmptiedNode::Stays
         }
+    }
+
+    /// The threshold that a share is held against, and whether it was seen.
+    pub fn threshold_for(self, share: &Share) -> (f64, bool) {
+        let flag = threshold_flag(share.is_gpu());
+        (self.number(flag, 0.5), self.is_seen(flag))
     }
 }
 

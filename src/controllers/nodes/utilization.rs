@@ -94,11 +94,13 @@ impl<'a> Utilization<'a> {
     }
 
     pub fn keeps_node(&self, settings: Settings<'_>) -> bool {
-        let threshold = settings.threshold(is_gpu(self.resource));
+        let (threshold, _) = settings.threshold_for(&self.share());
         if settings.keeps_node_at_threshold() { self.ratio() >= threshold } else { self.ratio() > threshold }
     }
 }
 
-pub fn is_gpu(resource: &str) -> bool {
-    GPUS.contains(&resource)
+impl Share {
+    pub fn is_gpu(&self) -> bool {
+        self.resource.as_deref().is_some_and(|resource| GPUS.contains(&resource))
+    }
 }

@@ -9,14 +9,14 @@ pub use names::{HPA_NAMESAKES, Naming, maker_of_pod, maker_of_set, makers};
 
 use foldhash::HashMap;
 
-use self::names::{POD_MAKERS, RANDOM_LENGTH, SET_MAKERS, is_generated};
+use self::names::{POD_MAKERS, RANDOM_LENGTH, is_generated};
 use super::Evidence;
 use crate::base::{Kind, Known, ObjectRef};
 use crate::objects::writers::ScaledObject;
 use crate::objects::{Message, Object, WorkloadMessage};
 
 /// A pod's metrics are three steps from their CronJob's or Deployment's head; anything much longer is a cycle.
-const LONGEST_CHAIN: usize = 6;
+pub const LONGEST_CHAIN: usize = 6;
 
 #[derive(Debug, Default)]
 pub struct Kinship {
@@ -126,7 +126,7 @@ fn parent_by_name(evidence: &Evidence, id: &ObjectRef) -> Option<ObjectRef> {
     };
     match id.kind {
         Kind::ReplicaSet if maker_of_set(&id.name).is_some() => {
-            known(&SET_MAKERS).or_else(|| Some(id.sibling(Kind::Deployment, stem)))
+            known(&Kind::SET_MAKERS).or_else(|| Some(id.sibling(Kind::Deployment, stem)))
         }
         Kind::Pod if suffix.len() == RANDOM_LENGTH && is_generated(suffix) => {
             known(&POD_MAKERS).or_else(|| maker_of_set(stem).map(|_| id.sibling(Kind::ReplicaSet, stem)))

@@ -9,8 +9,6 @@ const LONGEST_NAME: usize = 63;
 
 /// What an HPA is taken to scale where only its name was seen.
 pub const HPA_NAMESAKES: [Kind; 2] = [Kind::Deployment, Kind::StatefulSet];
-/// The kinds that add a template's hash to their name, for a ReplicaSet.
-pub const SET_MAKERS: [Kind; 2] = [Kind::Deployment, Kind::Rollout];
 /// The kinds that add a random ending to their name, for a pod.
 pub const POD_MAKERS: [Kind; 4] = [Kind::ReplicaSet, Kind::ReplicationController, Kind::DaemonSet, Kind::Job];
 
@@ -73,7 +71,7 @@ pub fn makers(id: &ObjectRef) -> Vec<ObjectRef> {
     let is_ordinal = id.name.rsplit_once('-').is_some_and(|(_, end)| is_number(end) && end.len() < RANDOM_LENGTH);
     let others = POD_MAKERS.into_iter().filter(|_| !is_ordinal);
     let of_pod = [Kind::StatefulSet].into_iter().chain(others).map(|kind| (kind, parent));
-    let of_set = SET_MAKERS.map(|kind| (kind, set.and_then(maker_of_set)));
+    let of_set = Kind::SET_MAKERS.map(|kind| (kind, set.and_then(maker_of_set)));
     of_pod.chain(of_set).filter_map(|(kind, name)| Some(id.sibling(kind, name?))).collect()
 }
 

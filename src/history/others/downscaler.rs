@@ -6,10 +6,9 @@ use super::{Keeper, Keeping};
 use crate::base::{Kind, ObjectRef, Origin, instant};
 use crate::evidence::Evidence;
 use crate::history::writers;
-use crate::objects::writers::{DownscalerSchedule, Hours, Program, Role};
+use crate::objects::writers::{DownscalerSchedule, Hours, PARKED_FROM, Program, Role};
 use crate::objects::{Meta, Object};
 
-const PARKED_FROM: &str = "downscaler/original-replicas";
 pub const EXCLUDE: &str = "downscaler/exclude";
 const EXCLUDE_UNTIL: &str = "downscaler/exclude-until";
 

@@ -1,60 +1,13 @@
-//! Which Argo CD Application or Flux resource manages an object, and which changes its syncs made.
+//! Which changes the syncs of Argo CD and Flux made.
 
-use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::{came_after, coincide, infer, messages};
-use crate::base::{Confidence, Kind, Known, Moment, ObjectRef, Origin, may_be_same};
+use super::{application_of, came_after, coincide, infer, manifest_count, messages};
+use crate::base::{Kind, Moment, ObjectRef, Origin};
 use crate::evidence::{Evidence, Family};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};
-use crate::objects::Object;
 use crate::objects::writers::{Application, FluxResource, WriterMessage};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Managed<'a> {
-    pub application: &'a Application,
-    pub confidence: Confidence,
-}
-
-pub fn application_of<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Option<Managed<'a>> {
-    let metas = evidence.objects_named(id).map(Object::meta).collect_vec();
-    let tracked = metas.iter().find_map(|meta| Application::named_by(meta));
-    let managed = |application: &'a Application| {
-        let is_named = tracked == Some(&application.meta.id.name);
-        let is_here = may_be_same(application.destination.as_deref(), id.namespace());
-        let confidence = match application.resources.as_slice() {
-            [] if is_named && is_here => Confidence::Confirmed,
-            // A manifest is not labelled until Argo CD applies it.
-            [] if is_here && metas.iter().any(|meta| meta.is_manifest()) => Confidence::Likely,
-            resources if (is_named || is_here) && resources.contains(id) => Confidence::Confirmed,
-            _ => return None,
-        };
-        Some(Managed { application, confidence })
-    };
-    let candidates = evidence.all::<Application>().filter_map(managed).max_set_by_key(|managed| managed.confidence);
-    let is_namesake = |managed: &&Managed<'_>| managed.application.meta.id.name == id.name;
-    match candidates.as_slice() {
-        [only] => Some(*only),
-        several => several.iter().find(is_namesake).copied(),
-    }
-}
-
-/// The count that a deploy restores.
-pub fn manifest_count(family: &Family<'_>) -> Known<i32> {
-    declared_count(family).map(|(count, _)| count)
-}
-
-/// The same, with its place: in any manifest that has one or, where none was seen, in the last one applied.
-pub fn declared_count(family: &Family<'_>) -> Known<(i32, Origin)> {
-    let manifests = family.workloads().filter(|workload| workload.meta.is_manifest());
-    let manifests = manifests.sorted_by_key(|manifest| manifest.replicas.is_absent());
-    let manifests =
-        manifests.map(|manifest| manifest.replicas.map(|count| (count, manifest.meta.cite("spec.replicas"))));
-    let applied = family.workloads().filter_map(|workload| workload.last_applied.as_ref());
-    let applied = applied.map(|it| it.replicas.map_or(Known::Absent, |count| Known::Is((count, it.origin.clone()))));
-    manifests.chain(applied).find(|count| !count.is_unknown()).unwrap_or_default()
-}
 
 /// A moment at which a GitOps tool wrote.
 struct Sync<'a> {
@@ -73,7 +26,7 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
     }
     let application = application_of(family.evidence, &family.root).map(|managed| managed.application);
     let pinned = manifest_count(family);
-    let is_autoscaled = family.ids().any(|id| matches!(id.kind, Kind::Hpa | Kind::ScaledObject));
+    let is_autoscaled = family.metric_autoscaler().is_some();
     let of_argo = application.into_iter().flat_map(|application| argo_syncs(family, application));
     for sync in of_argo.chain(flux_syncs(family)) {
         let Some(change) = made_by(&sync, changes, pinned.value(), is_autoscaled) else { continue };
@@ -103,15 +56,13 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
 /// Where no sync is on record: the manifest's count came back soon after an autoscaler had left it.
 fn infer_self_heals(evidence: &Evidence, application: &Application, pinned: i32, changes: &mut [Change]) {
     const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(5);
-    if application.heals_itself.value() != Some(true) {
-        return;
-    }
+
     for place in 1..changes.len() {
         let (drift, change) = (&changes[place - 1], &changes[place]);
         let is_soon = coincide(drift.time, change.time, LONGEST_BACKOFF);
         let is_restored = drift.cause.is_autoscaler() && change.cause == Cause::Unknown && change.to == Some(pinned);
         let existed = !came_after(evidence, &application.meta.id, change);
-        if is_soon && is_restored && existed && application.ignoring(&change.subject).is_none() {
+        if is_soon && is_restored && existed && application.heals_count_of(&change.subject) {
             let (change, meta) = (&mut changes[place], &application.meta);
             infer(change, &writers::ARGO_CD, Some(&meta.id), &meta.cite("spec.syncPolicy.automated.selfHeal"));
             change.why = Some("self-heal".to_owned());

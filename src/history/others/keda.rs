@@ -54,9 +54,9 @@ fn step_to(scaled: &ScaledObject, change: &Change) -> Option<(KedaStep, Origin)>
     if let Some(pause) = scaled.pauses.first().filter(|pause| pause.is_whole()) {
         return (pause.replicas == change.to).then(|| (KedaStep::Paused, pause.origin.clone()));
     }
-    let inactive = scaled.condition("Active").filter(|active| active.holds == Some(false))?;
+    let inactive = scaled.inactive()?;
     let is_after_cooldown = match (scaled.last_active, change.time.and_then(|time| time.timestamp().and(Some(time)))) {
-        (Some(active), Some(time)) => has_cooled(scaled, time.shifted(time.slack).at.duration_since(active.at)),
+        (Some(active), Some(time)) => has_cooled(scaled, time.latest().duration_since(active.at)),
         _ => true,
     };
     (change.to.is_some_and(|to| scaled.idle_count() == Some(to))

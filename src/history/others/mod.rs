@@ -1,20 +1,24 @@
 //! Scheduled scalers, KEDA, GitOps tools and the programs that keep a count: their own accounts of their changes, and
 //! what their objects add to changes that they did not report.
 
+mod deployers;
 mod downscaler;
 mod gitops;
 mod keda;
 mod keepers;
+mod kept;
 mod scheduled;
 mod scripts;
 mod suspects;
 mod timed;
 mod zone;
 
+pub use deployers::{Managed, application_of, declared_count, deployer_of, manifest_count};
 pub use downscaler::{Downscaling, EXCLUDE};
-pub use gitops::{Managed, application_of, declared_count, manifest_count};
 pub use keda::why as why_keda;
-pub use keepers::{Keeper, Keeping, is_reversal, keepers};
+pub use keepers::{Keeper, Keeping, keepers};
+pub use kept::is_reversal;
+pub use scheduled::is_through_hpa;
 pub use scripts::{Rerun, is_suspended, rerun};
 pub use suspects::{Suspect, suspects};
 pub use zone::{Zone, ZoneSource, controllers};
@@ -29,17 +33,18 @@ use crate::objects::{Event, Message};
 pub fn sightings(family: &Family<'_>) -> Vec<Sighting> {
     let jobs = scheduled::Schedules::of(family);
     let sighting = |(event, message): (&Event, &WriterMessage)| match message {
-        WriterMessage::Job { job, outcome: JobOutcome::Scaled { from, to } } if *from != Some(*to) => {
+        _ if message.is_no_op() => None,
+        WriterMessage::Job { job, outcome: JobOutcome::Scaled { from, to } } => {
             Some(jobs.sighting(event, job.as_deref(), *from, *to))
         }
-        WriterMessage::Keda(KedaMessage::Scaled { from, to, step, .. }) if *from != Some(*to) => Some(Sighting {
+        WriterMessage::Keda(KedaMessage::Scaled { from, to, step, .. }) => Some(Sighting {
             why: Some(keda::why(step)),
             ..Sighting::of(event, *from, *to).by(&writers::KEDA, &event.subject)
         }),
         WriterMessage::Canary { is_parked: true, .. } => {
             Some(Sighting::of(event, None, 0).by(&writers::FLAGGER, &event.subject))
         }
-        WriterMessage::Scaled { by, from, to, why } if *from != Some(*to) => Some(Sighting {
+        WriterMessage::Scaled { by, from, to, why } => Some(Sighting {
             writer: Some(writer_of(*by)),
             why: why.as_ref().map(ToString::to_string),
             // The line comes before the write, which may have failed.
@@ -60,7 +65,7 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
     scheduled::Schedules::of(family).explain(changes);
     timed::explain(family, changes);
     keda::explain(family, changes);
-    keepers::explain(family, changes);
+    kept::explain(family, changes);
     scripts::explain(family, changes);
     gitops::explain(family, changes);
 }

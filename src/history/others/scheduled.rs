@@ -108,13 +108,9 @@ impl Timed<'_> {
     /// `job close, 20:00 Asia/Shanghai`
     fn why(&self, time: Option<Moment>) -> String {
         let (job, Zone { zone, name, .. }) = (&self.job.name, &self.zone);
-        match time.and_then(Moment::timestamp) {
+        match time.and_then(|time| self.schedule.run_behind(time, DELAY, zone)) {
             _ if self.zone.origin().is_none() => format!("job {job}, time zone unknown"),
-            Some(at) if self.was_due(time) => {
-                let start = at.checked_sub(DELAY + time.map_or(DELAY, |time| time.slack)).unwrap_or(at);
-                let due = self.schedule.next_after(start, zone).unwrap_or(at);
-                format!("job {job}, {} {name}", zone.to_datetime(due).strftime("%H:%M"))
-            }
+            Some(due) => format!("job {job}, {} {name}", zone.to_datetime(due).strftime("%H:%M")),
             _ => format!("job {job}, on {name} time"),
         }
     }
@@ -148,4 +144,9 @@ pub fn writer_of(vendor: Vendor) -> &'static Writer {
         Vendor::TkeStack => &writers::TKESTACK_CRON_HPA,
         Vendor::Huawei | Vendor::Unknown => &writers::OTHER_CRON_HPA,
     }
+}
+
+/// Whether the audit log shows a scheduled scaler working through the HPA.
+pub fn is_through_hpa(family: &Family<'_>) -> bool {
+    family.hpa_writes().filter_map(writers::of_write).any(|writer| writer.cause == Cause::CronHpa)
 }

@@ -68,9 +68,7 @@ pub fn is_suspended(evidence: &Evidence, cron_job: &ObjectRef) -> bool {
 
 fn ran_before(script: &Program, change: &Change) -> bool {
     let Role::Script { last_run: Some(run), .. } = script.role else { return false };
-    change.time.is_some_and(|time| {
-        time.timestamp().is_some() && time.shifted(time.slack).at >= run.at && time.is_near(run, START_UP)
-    })
+    change.time.is_some_and(|time| time.timestamp().is_some() && time.latest() >= run.at && time.is_near(run, START_UP))
 }
 
 fn behind_account(family: &Family<'_>, change: &Change) -> Option<ObjectRef> {

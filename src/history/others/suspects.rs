@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Keeping, application_of, came_after, keepers, manifest_count, scheduled, scripts};
-use crate::base::{Confidence, ObjectRef, Origin};
+use crate::base::{Confidence, Kind, ObjectRef, Origin};
 use crate::evidence::Family;
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};
@@ -46,7 +46,7 @@ pub fn suspects(family: &Family<'_>, change: &Change) -> Vec<Suspect> {
 fn scheduled_to(family: &Family<'_>, change: &Change) -> Vec<Suspect> {
     let jobs = family.all::<CronHpa>().filter_map(|scaler| {
         let job = scaler.jobs.iter().find(|job| scheduled::can_make(scaler, job, change))?;
-        let origin = scaler.meta.cite(&format!("{}.{}", job.path, job.size_key));
+        let origin = scaler.meta.cite(&job.size_path());
         let because = format!("its job {} sets this count", job.name);
         Some(Suspect::new(scheduled::writer_of(scaler.vendor), Some(&scaler.meta.id), because, origin))
     });
@@ -82,7 +82,8 @@ fn keeping(family: &Family<'_>, change: &Change) -> Vec<Suspect> {
 
 fn deploying(family: &Family<'_>, change: &Change) -> Vec<Suspect> {
     // A manifest without replicas resets the count to 1, once.
-    let may_deploy = manifest_count(family).or_default_to(1).is_none_or(|count| change.to == Some(count));
+    let may_deploy =
+        manifest_count(family).or_default_to(Kind::DEFAULT_COUNT).is_none_or(|count| change.to == Some(count));
     let Some(workload) = family.workload() else { return Vec::new() };
     let application = application_of(family.evidence, &family.root).map(|managed| &managed.application.meta);
     let flux = FluxResource::named_by(&workload.meta);

@@ -33,8 +33,7 @@ fn all<'a>(family: &Family<'a>) -> Vec<Move<'a>> {
     let mut moves = Vec::new();
     for event in family.evidence.events_of(&family.root) {
         let (pod, is_creation, is_scale_down) = match &event.message {
-            Message::Workload(WorkloadMessage::PodCreated { pod }) => (pod, true, false),
-            Message::Workload(WorkloadMessage::PodDeleted { pod }) => (pod, false, false),
+            _ if let Some((pod, is_creation)) = event.pod_move() => (pod, is_creation, false),
             Message::Workload(WorkloadMessage::PodScaledDown { pod }) => (pod, false, true),
             _ => continue,
         };

@@ -42,7 +42,7 @@ impl<'a> Judge<'a> {
         Self {
             family,
             observed: family.observed_count().filter(|_| life.is_observed),
-            strategy: family.workloads().find_map(|workload| workload.strategy.as_ref()),
+            strategy: family.strategy(),
             resizes: life.resizes,
             sets: Sets::new(family, life, kind),
             sizes: life.resizes.iter().enumerate().map(|(place, resize)| (resize.to, place)).collect(),

@@ -94,11 +94,8 @@ impl Rollout<'_> {
     fn shared_out(&self, place: usize, count: i32) -> Option<i32> {
         let sets = self.sets;
         let (one, other) = (&sets.resizes[place - 1], &sets.resizes[place]);
-        let is_pair = one.replica_set != other.replica_set
-            && one.is_up == other.is_up
-            && are_near(one.time, other.time, ONE_SYNC)
-            && sets.company(place - 1) == 1
-            && sets.neighbours(place, ONE_SYNC).all(|third| third.replica_set == one.replica_set);
+        let is_pair =
+            sets.moved_together(place) && are_near(one.time, other.time, ONE_SYNC) && sets.company(place - 1) == 1;
         let total = |a: i32, b: i32| self.without_surge(i64::from(a) + i64::from(b));
         let before = total(
             sets.size_before(place - 1).filter(|size| *size > 0)?,

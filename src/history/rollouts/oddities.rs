@@ -22,11 +22,7 @@ fn moves_with_another(sets: &Sets<'_>, place: usize) -> bool {
     let [.., before, step] = &sets.resizes[..=place] else { return false };
     // By the times as they are shown: one sync leaves two equal ages, however coarse.
     let apart = before.time.zip(step.time).map(|(before, step)| step.at.duration_since(before.at));
-    before.replica_set != step.replica_set
-        && before.is_up == step.is_up
-        && apart.is_none_or(|apart| apart <= ONE_SYNC)
-        && sets.is_whole(place - 1, place)
-        && sets.neighbours(place, ONE_SYNC).all(|third| third.replica_set == before.replica_set)
+    sets.moved_together(place) && apart.is_none_or(|apart| apart <= ONE_SYNC) && sets.is_whole(place - 1, place)
 }
 
 /// Only the ReplicaSet that takes over grows, and the others then shrink. An undo empties it instead.

@@ -81,8 +81,7 @@ pub fn is_plain_scale(family: &Family<'_>, first: &Resize) -> bool {
 /// vouches for it.
 pub fn doubt_opening(family: &Family<'_>, changes: &mut [Change], unproven: &[Origin]) {
     let Some((first, later)) = changes.split_first_mut() else { return };
-    let rests_on_resize = (first.cause, first.confidence, first.count) == (Cause::Unknown, Confidence::Likely, 1)
-        && first.evidence.iter().any(|origin| unproven.contains(origin));
+    let rests_on_resize = first.is_inferred() && first.evidence.iter().any(|origin| unproven.contains(origin));
     let was_edited = family.observed_count().is_some_and(|(workload, _)| workload.meta.generation > Some(1));
     let is_answered_by_writer = later.first().is_some_and(|next| next.cause != Cause::Unknown);
     let is_vouched_for = was_edited || is_answered_by_writer;

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::{AT_ONCE, Resize, are_near};
 use crate::base::Kind;
 use crate::evidence::Family;
-use crate::objects::{Event, Message, WorkloadMessage};
+use crate::objects::Event;
 
 /// What each ReplicaSet of a Deployment said, oldest first.
 pub struct Pods<'a>(HashMap<&'a str, &'a [Event]>);
@@ -29,10 +29,6 @@ impl<'a> Pods<'a> {
         let events = self.0.get(resize.replica_set.as_str()).copied().unwrap_or_default();
         let is_then = |event: &Event| event.last.is_some() && are_near(event.last, resize.time, AT_ONCE);
         let start = events.partition_point(|event| event.last < resize.time && !is_then(event));
-        events[start..].iter().take_while(move |event| is_then(event)).filter_map(|event| match event.message {
-            Message::Workload(WorkloadMessage::PodCreated { .. }) => Some(true),
-            Message::Workload(WorkloadMessage::PodDeleted { .. }) => Some(false),
-            _ => None,
-        })
+        events[start..].iter().take_while(move |event| is_then(event)).filter_map(|event| Some(event.pod_move()?.1))
     }
 }

@@ -166,7 +166,7 @@ impl<'a> Sets<'a> {
 
     fn place_of_creation(&self, set: &Workload) -> usize {
         let is_earlier = |resize: &Resize| {
-            set.meta.created.zip(resize.time).is_some_and(|(created, time)| time.shifted(time.slack).at < created.at)
+            set.meta.created.zip(resize.time).is_some_and(|(created, time)| time.latest() < created.at)
         };
         self.resizes.partition_point(is_earlier)
     }
@@ -194,6 +194,14 @@ impl<'a> Sets<'a> {
             Some(*latest)
         });
         latest.map(|last| last.map(|last| &self.resizes[last])).collect()
+    }
+
+    /// Whether this step and the one before moved two ReplicaSets the same way, and no third moved with them.
+    pub fn moved_together(&self, place: usize) -> bool {
+        let [.., before, step] = &self.resizes[..=place] else { return false };
+        before.replica_set != step.replica_set
+            && before.is_up == step.is_up
+            && self.neighbours(place, ONE_SYNC).all(|third| third.replica_set == before.replica_set)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::base::{Kind, Moment, Origin, Text};
+use crate::base::{Moment, Origin, Text};
 use crate::evidence::Family;
 use crate::history::{audit, writers};
 use crate::objects::{Carrier, Event, Form, Message, Outcome, Part, Verb, Workload, WorkloadMessage};
@@ -99,8 +99,7 @@ fn shows_repeats(family: &Family<'_>, event: &Event) -> bool {
 }
 
 fn from_audit(family: &Family<'_>) -> Track {
-    let sets = family.ids_of(Kind::ReplicaSet).filter(|id| **id != family.root);
-    let sizes = sets.flat_map(|id| family.evidence.writes_to(id)).filter_map(|write| {
+    let sizes = family.replica_set_writes().filter_map(|write| {
         let is_resize = write.outcome == Outcome::Done
             && write.part == Part::Main
             && write.verb != Verb::Delete

@@ -64,6 +64,11 @@ impl Writer {
             None => fits(mark, key).then_some(false),
         })
     }
+
+    /// Whether a person chose the count, and no manifest or program.
+    pub fn is_person(&self) -> bool {
+        self.is_run_by_hand && !self.cause.is_deploy()
+    }
 }
 
 /// If some program leaves this label or annotation: whether its value is part of the mark.

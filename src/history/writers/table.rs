@@ -3,6 +3,7 @@
 use super::Writer;
 use crate::history::Cause::{self, Apply, Controller, CronHpa, Downscaler, GitOps, Helm, Hpa, Keda, Manual};
 use crate::objects::agent::KEDA_ACCOUNT;
+use crate::objects::writers::{Application, PARKED_FROM, Vendor};
 
 impl Writer {
     /// A program that acts by itself.
@@ -98,25 +99,25 @@ writers! {
         // GKE runs the HPA inside its VPA recommender, which writes no count of its own.
         .programs(&["horizontal-pod-autoscaler", "vpa-recommender"])
         .accounts(&["kube-system/horizontal-pod-autoscaler", "system:vpa-recommender", "system:hpa-controller"]);
-    CRON_HPA = Writer::new("kubernetes-cronhpa-controller", CronHpa)
+    CRON_HPA = Writer::new(Vendor::ALIBABA_CONTROLLER, CronHpa)
         .called("the CronHPA")
-        .programs(&["kubernetes-cronhpa-controller"])
+        .programs(&[Vendor::ALIBABA_CONTROLLER])
         .accounts(&["*kubernetes-cronhpa-controller"])
         .advice(IN_THE_JOB);
-    TENCENT_HPC = Writer::new("tke-hpc-controller", CronHpa)
+    TENCENT_HPC = Writer::new(Vendor::TENCENT_CONTROLLER, CronHpa)
         .called("the HorizontalPodCronscaler")
-        .programs(&["tke-hpc-controller", "hpc-manager"])
-        .accounts(&["hpc-manager", "tke-hpc-controller"])
+        .programs(&[Vendor::TENCENT_CONTROLLER, "hpc-manager"])
+        .accounts(&["hpc-manager", Vendor::TENCENT_CONTROLLER])
         .advice(IN_THE_JOB);
-    TKESTACK_CRON_HPA = Writer::new("cron-hpa-controller", CronHpa)
+    TKESTACK_CRON_HPA = Writer::new(Vendor::TKE_STACK_CONTROLLER, CronHpa)
         .called("the CronHPA")
-        .programs(&["cron-hpa-controller"])
-        .accounts(&["cron-hpa-controller"])
+        .programs(&[Vendor::TKE_STACK_CONTROLLER])
+        .accounts(&[Vendor::TKE_STACK_CONTROLLER])
         .advice(IN_THE_JOB);
-    BAIDU_CRON_HPA = Writer::new("cce-cronhpa-controller", CronHpa)
+    BAIDU_CRON_HPA = Writer::new(Vendor::BAIDU_CONTROLLER, CronHpa)
         .called("the CronHPA")
-        .programs(&["cce-cronhpa-controller"])
-        .accounts(&["cce-cronhpa-controller"])
+        .programs(&[Vendor::BAIDU_CONTROLLER])
+        .accounts(&[Vendor::BAIDU_CONTROLLER])
         .advice(IN_THE_JOB);
     OTHER_CRON_HPA = Writer::new("scheduled scaler", CronHpa).called("the CronHPA").advice(IN_THE_JOB);
     KEDA = Writer::new("KEDA", Keda)
@@ -146,7 +147,7 @@ writers! {
         .programs(&["kube-downscaler", "py-kube-downscaler"])
         .libraries(&["pykube*"])
         .accounts(&["*kube-downscaler", "*downscaler", "kube-downscaler/*", "py-kube-downscaler/*"])
-        .marks(&["downscaler/original-replicas", "downscaler/uptime", "downscaler/downtime", "downscaler/force-downtime",
+        .marks(&[PARKED_FROM, "downscaler/uptime", "downscaler/downtime", "downscaler/force-downtime",
                  "downscaler/downscale-period"])
         .advice(EXCLUDE);
     KUBE_GREEN = Writer::new("kube-green", Downscaler)
@@ -191,7 +192,7 @@ writers! {
     ARGO_CD = Writer::new("Argo CD", GitOps)
         .programs(&["argocd-controller", "argocd-application-controller"])
         .accounts(&["*argocd-application-controller", "argocd-manager"])
-        .marks(&["argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance"])
+        .marks(&[Application::TRACKING_ID, Application::INSTANCE_LABEL])
         .advice(IN_GIT)
         .unpinning(OUT_OF_GIT);
     FLUX_HELM = Writer::new("Flux", GitOps)

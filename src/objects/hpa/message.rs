@@ -164,6 +164,11 @@ impl MetricsApi {
             Self::External => "external.metrics.k8s.io",
         }
     }
+
+    /// Whether the resource metrics API measures this.
+    pub fn samples(resource: &str) -> bool {
+        matches!(resource, "cpu" | "memory")
+    }
 }
 
 impl fmt::Display for MetricsApi {

@@ -15,7 +15,7 @@ pub use surroundings::{ApiService, Outage, PodMetrics, Vpa, VpaPolicy};
 use super::{FieldOwner, Meta, Target, impl_object};
 use crate::base::{Known, Origin, Selector, Text};
 
-const DEFAULT_MINIMUM: i32 = 1;
+pub const DEFAULT_MINIMUM: i32 = 1;
 
 /// An HPA of any API version, in the shape of `autoscaling/v2`.
 ///
@@ -77,6 +77,16 @@ impl Hpa {
     /// The nearest count within the bounds.
     pub fn bounded(&self, count: i32) -> Option<i32> {
         Some(count.max(self.minimum()?).min(self.maximum()?))
+    }
+
+    /// The bound that a count lies beyond. A sync corrects that, and reads no metric.
+    pub fn violated_bound(&self, count: i32) -> Option<i32> {
+        self.minimum().filter(|min| count < *min).or(self.maximum().filter(|max| count > *max))
+    }
+
+    /// Whether the last sync chose another count than it found. A status leaves out a count of 0.
+    pub fn is_rescaling(&self) -> bool {
+        self.current_replicas.unwrap_or(0) != self.desired_replicas.unwrap_or(0)
     }
 }
 

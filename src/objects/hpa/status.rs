@@ -21,6 +21,10 @@ impl HpaStatus {
         let ability = self.ability.iter().map(|said| &said.condition);
         ability.chain(self.activity.iter().map(|said| &said.condition))
     }
+
+    pub fn shows_health(&self) -> bool {
+        self.health().next().is_some()
+    }
 }
 
 /// A condition and its meaning.

@@ -46,9 +46,17 @@ pub enum Outage {
 }
 
 impl ApiService {
-    /// An APIService is named `VERSION.GROUP`.
+    pub fn name_of(group: &str, version: &str) -> String {
+        format!("{version}.{group}")
+    }
+
+    /// From its name.
+    pub fn version_and_group(&self) -> Option<(&str, &str)> {
+        self.meta.id.name.split_once('.')
+    }
+
     pub fn serves(&self, api: MetricsApi) -> bool {
-        self.meta.id.name.split_once('.').is_some_and(|(_, group)| group == api.group())
+        self.version_and_group().is_some_and(|(_, group)| group == api.group())
     }
 }
 

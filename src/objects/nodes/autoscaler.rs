@@ -70,7 +70,42 @@ pub struct Installation {
 }
 impl_object!(Installation);
 
+/// How the flags that bear on scaling begin. Others may hold credentials, and are not kept.
+const KEPT_FLAGS: [&str; 16] = [
+    "scale-down-",
+    "skip-nodes-with-",
+    "ignore-",
+    "startup-taint",
+    "status-taint",
+    "expander",
+    "expendable-pods-",
+    "blocking-system-pod-",
+    "max-nodes-total",
+    "max-total-unready-",
+    "ok-total-unready-",
+    "min-replica-count",
+    "new-pod-scale-up-delay",
+    "scan-interval",
+    "namespace",
+    "status-config-map-name",
+];
+
 impl Installation {
+    /// The fullest view of cluster-autoscaler among these.
+    pub fn cluster_autoscaler<'a>(all: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
+        let own = all.into_iter().filter(|found| found.program == Program::ClusterAutoscaler);
+        own.max_by_key(|found| (found.flags.is_some(), found.meta.form, found.meta.id.kind == Kind::Deployment))
+    }
+
+    /// Where cluster-autoscaler, if it is among these, or else a usual one, writes its status.
+    pub fn status_among<'a>(all: impl IntoIterator<Item = &'a Self>) -> ObjectRef {
+        Self::cluster_autoscaler(all).map_or_else(status_id, Self::status_config_map)
+    }
+
+    pub fn bears_on_scaling(flag: &str) -> bool {
+        KEPT_FLAGS.iter().any(|start| flag.starts_with(start))
+    }
+
     /// Whether this is one of cluster-autoscaler's boolean flags that bear on scaling.
     pub fn is_switch(flag: &str) -> bool {
         flag.starts_with("skip-nodes-with-")

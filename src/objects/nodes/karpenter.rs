@@ -46,3 +46,8 @@ pub struct NodeClaim {
     pub last_pod_event: Option<Moment>,
 }
 impl_object!(NodeClaim);
+
+impl NodePool {
+    /// On its nodes, with its name.
+    pub const LABEL: &str = "karpenter.sh/nodepool";
+}

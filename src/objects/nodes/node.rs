@@ -4,7 +4,7 @@ use std::fmt;
 
 use jiff::Timestamp;
 
-use super::NodeTerm;
+use super::{NodePool, NodeTerm};
 use crate::base::{ObjectRef, Text};
 use crate::objects::{Condition, Meta, ResourceList, impl_object};
 
@@ -41,14 +41,12 @@ impl Node {
 
     /// The Karpenter NodePool that made it.
     pub fn node_pool(&self) -> Option<&str> {
-        ["karpenter.sh/nodepool", "karpenter.sh/provisioner-name"].iter().find_map(|key| self.meta.labels.get(key))
+        [NodePool::LABEL, "karpenter.sh/provisioner-name"].iter().find_map(|key| self.meta.labels.get(key))
     }
 
     /// The taint of an autoscaler that is draining it.
     pub fn leaving_taint(&self) -> Option<&Taint> {
-        [Taint::TO_BE_DELETED, "karpenter.sh/disrupted", "karpenter.sh/disruption"]
-            .iter()
-            .find_map(|key| self.taint(key))
+        [Taint::TO_BE_DELETED, Taint::DISRUPTED, "karpenter.sh/disruption"].iter().find_map(|key| self.taint(key))
     }
 }
 
@@ -69,6 +67,8 @@ impl Taint {
     /// cluster-autoscaler's mark on a node that it finds unneeded.
     pub const DELETION_CANDIDATE: &str = "DeletionCandidateOfClusterAutoscaler";
     pub const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
+    /// Karpenter is draining the node.
+    pub const DISRUPTED: &str = "karpenter.sh/disrupted";
 
     /// When cluster-autoscaler set one of its own taints.
     pub fn since(&self) -> Option<Timestamp> {

@@ -105,3 +105,11 @@ impl Limit {
         self.lists().into_iter().filter(move |(other, _)| is_beyond(*other))
     }
 }
+
+impl Budget {
+    /// Those that it has, by their fields.
+    pub fn amounts(&self) -> impl Iterator<Item = (&'static str, &Portion)> {
+        let fields = [("minAvailable", &self.min_available), ("maxUnavailable", &self.max_unavailable)];
+        fields.into_iter().filter_map(|(field, amount)| Some((field, amount.as_ref()?)))
+    }
+}

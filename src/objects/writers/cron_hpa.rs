@@ -32,6 +32,11 @@ impl Vendor {
     /// Where every vendor installs its controller.
     pub const CONTROLLER_NAMESPACE: &str = "kube-system";
 
+    pub const ALIBABA_CONTROLLER: &str = "kubernetes-cronhpa-controller";
+    pub const BAIDU_CONTROLLER: &str = "cce-cronhpa-controller";
+    pub const TKE_STACK_CONTROLLER: &str = "cron-hpa-controller";
+    pub const TENCENT_CONTROLLER: &str = "tke-hpc-controller";
+
     pub const KNOWN: [Self; 5] = [Self::Alibaba, Self::Baidu, Self::Huawei, Self::Tencent, Self::TkeStack];
 
     pub fn of_group(group: &str) -> Self {
@@ -58,10 +63,10 @@ impl Vendor {
     /// The Deployment of its controller.
     pub fn controller(self) -> Option<&'static str> {
         match self {
-            Self::Alibaba => Some("kubernetes-cronhpa-controller"),
-            Self::Baidu => Some("cce-cronhpa-controller"),
-            Self::TkeStack => Some("cron-hpa-controller"),
-            Self::Tencent => Some("tke-hpc-controller"),
+            Self::Alibaba => Some(Self::ALIBABA_CONTROLLER),
+            Self::Baidu => Some(Self::BAIDU_CONTROLLER),
+            Self::TkeStack => Some(Self::TKE_STACK_CONTROLLER),
+            Self::Tencent => Some(Self::TENCENT_CONTROLLER),
             Self::Huawei | Self::Unknown => None,
         }
     }
@@ -122,5 +127,15 @@ impl Job {
     pub fn last_run(&self) -> Option<(&JobOutcome, &JobStatus)> {
         let status = self.status.as_ref()?;
         Some((status.outcome.as_ref().filter(|outcome| !matches!(outcome, JobOutcome::NotRegistered { .. }))?, status))
+    }
+
+    pub fn size_path(&self) -> String {
+        format!("{}.{}", self.path, self.size_key)
+    }
+}
+
+impl CronHpa {
+    pub fn cite_target(&self) -> Origin {
+        self.meta.cite(&format!("spec.{}.name", self.vendor.target_key()))
     }
 }

@@ -24,14 +24,16 @@ pub struct Application {
 impl_object!(Application);
 
 impl Application {
+    pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+    pub const INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
     pub const RESPECT_IGNORED: &str = "RespectIgnoreDifferences=true";
 
     /// The Application that an object's tracking ID or labels name. Helm charts set one of those labels too.
     pub fn named_by(object: &Meta) -> Option<&str> {
-        let labels = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"];
+        let labels = [Self::INSTANCE_LABEL, "app.kubernetes.io/instance"];
         let label = || labels.iter().find_map(|key| object.labels.get(key));
         // `[NAMESPACE_]APPLICATION:…`, of which a label holds the part before the colon.
-        object.annotations.get("argocd.argoproj.io/tracking-id").or_else(label)?.split(':').next()?.rsplit('_').next()
+        object.annotations.get(Self::TRACKING_ID).or_else(label)?.split(':').next()?.rsplit('_').next()
     }
 
     /// Whether a sync, too, leaves alone what `ignoreDifferences` hides.
@@ -47,6 +49,11 @@ impl Application {
     /// Whether no sync writes this workload's count.
     pub fn leaves_alone(&self, workload: &ObjectRef) -> bool {
         self.respects_ignored() && self.ignoring(workload).is_some()
+    }
+
+    /// Whether it puts this workload's count back unasked.
+    pub fn heals_count_of(&self, workload: &ObjectRef) -> bool {
+        self.heals_itself.value() == Some(true) && self.ignoring(workload).is_none()
     }
 }
 

@@ -55,3 +55,6 @@ impl fmt::Display for DownscalerSchedule {
         self.0.iter().map(|(hours, value)| format!("{} {value}", hours.name())).format(", ").fmt(f)
     }
 }
+
+/// The annotation in which it keeps the count to restore.
+pub const PARKED_FROM: &str = "downscaler/original-replicas";

@@ -95,6 +95,11 @@ impl ScaledObject {
     pub fn cooldown(&self) -> Option<jiff::SignedDuration> {
         self.cooldown_seconds.or_default_to(300).map(|seconds| jiff::SignedDuration::from_secs(seconds.into()))
     }
+
+    /// The condition which says that no trigger is active.
+    pub fn inactive(&self) -> Option<&Condition> {
+        self.condition("Active").filter(|active| active.holds == Some(false))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

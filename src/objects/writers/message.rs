@@ -35,10 +35,19 @@ impl WriterMessage {
     /// The count that the event's subject gave to a workload.
     pub fn new_count(&self) -> Option<i32> {
         match self {
-            Self::Keda(KedaMessage::Scaled { to, .. }) => Some(*to),
-            Self::Job { outcome: JobOutcome::Scaled { from, to }, .. } if *from != Some(*to) => Some(*to),
+            Self::Keda(KedaMessage::Scaled { to, .. }) | Self::Job { outcome: JobOutcome::Scaled { to, .. }, .. } => {
+                Some(*to).filter(|_| !self.is_no_op())
+            }
             _ => None,
         }
+    }
+
+    /// Whether it tells of setting the count that there already was.
+    pub fn is_no_op(&self) -> bool {
+        matches!(
+            self,
+            Self::Keda(KedaMessage::Scaled { from, to, .. }) | Self::Job { outcome: JobOutcome::Scaled { from, to }, .. } | Self::Scaled { from, to, .. } if *from == Some(*to)
+        )
     }
 }
 

@@ -50,7 +50,9 @@ pub fn controller_pod_logs(target: &Target<'_>, pods: ControlPlanePods) -> Comma
 
 fn print_log(target: &Target<'_>, server: &ApiServer) -> Option<Command> {
     match &server.audit {
-        AuditSink::PodLog => Some(target.kubectl("logs -n kube-system").arg(format!("pod/{}", server.pod))),
+        AuditSink::PodLog => Some(
+            target.kubectl("logs").option("-n", ControlPlanePods::KUBEADM.namespace).arg(format!("pod/{}", server.pod)),
+        ),
         AuditSink::File(path) => {
             let url = format!("/api/v1/nodes/{}/proxy/logs/{}", server.node, path.strip_prefix(NODE_LOGS)?);
             Some(target.kubectl("get").option("--raw", utf8_percent_encode(&url, IN_PATH).to_string()))

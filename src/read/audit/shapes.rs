@@ -5,8 +5,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::base::tree::{Cursor, Node, Value};
 use crate::objects::agent::is_kubectl;
-use crate::objects::{Part, Requested, Verb};
-use crate::read::decode::{self, body};
+use crate::objects::{LAST_APPLIED, Part, Requested, Verb};
+use crate::read::decode::body;
 use crate::read::json;
 use crate::read::logs::pairs;
 use crate::read::reshape::{self, map, take, text};
@@ -172,5 +172,5 @@ pub fn from_legacy(line: &str) -> Node<'_> {
 
 /// Whether a patch is the one that client-side `kubectl apply` sends.
 pub fn records_last_applied(patch: Cursor<'_>) -> bool {
-    patch.path("metadata.annotations").at(decode::meta::LAST_APPLIED).exists()
+    patch.path("metadata.annotations").at(LAST_APPLIED).exists()
 }

@@ -33,8 +33,7 @@ pub fn of(write: &Write, query: &Query) -> Worth {
         Part::Main if kind.is_scalable() || *kind == Kind::Hpa => true,
         // A custom resource is known to have a count only by its bodies, or by the user's asking about it.
         Part::Main => {
-            let is_asked =
-                matches!(kind, Kind::Other(_)) && query.type_word.as_ref().is_some_and(|word| kind.answers_to(word));
+            let is_asked = matches!(kind, Kind::Other(_)) && query.names(kind);
             is_asked || write.result.is_some() || matches!(write.requested, Requested::Set(_))
         }
     };

@@ -3,7 +3,7 @@
 use crate::base::tree::Cursor;
 use crate::base::{Kind, Moment, ObjectRef, Source, SourceName};
 use crate::evidence::Collector;
-use crate::objects::Carrier;
+use crate::objects::{Carrier, group_of};
 use crate::read::messages::Said;
 
 /// By its fields: exporters leave `kind` out, and audit records have the same one.
@@ -25,12 +25,13 @@ pub fn decode(event: Cursor<'_>, source: &SourceName, out: &mut Collector) {
 
     let about = subject(event);
     let (Some(kind), Some(name)) = (about.at("kind").text(), about.at("name").text()) else { return };
+    let group = group_of(about.at("apiVersion").text().unwrap_or_default());
     let namespace = about.at("namespace").or(event.path("metadata.namespace")).text();
     let count = event.path("series.count").or(either("count", "deprecatedCount")).parse().unwrap_or(1);
     let first = first.map(|first| to_the_nanosecond(first, event.path("metadata.name").text()));
     let message = either("message", "note");
     let said = Said {
-        subject: ObjectRef::new(Kind::new(kind), namespace, name),
+        subject: ObjectRef::new(Kind::new(kind).in_group(group), namespace, name),
         subject_uid: about.at("uid").text(),
         emitter: either("source.component", "deprecatedSource.component")
             .or(either("reportingComponent", "reportingController"))

@@ -5,9 +5,7 @@ use jiff::Timestamp;
 use super::Provenance;
 use crate::base::tree::{Cursor, Node};
 use crate::base::{Kind, Known, Labels, ObjectRef, Operator, Origin, Quantity, Requirement, Selector, Text, url};
-use crate::objects::{Condition, Form, Meta, Outline, Owner, ResourceList, Target};
-
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+use crate::objects::{Condition, Form, LAST_APPLIED, Meta, Outline, Owner, ResourceList, Target, group_of};
 
 pub fn decode(node: &Node<'_>, kind: Kind, api_version: Option<&str>, provenance: Provenance<'_>) -> Option<Meta> {
     let meta = without_outline(node, kind, api_version, provenance)?;
@@ -36,6 +34,7 @@ pub fn without_outline(
     let document = node.cursor();
     let metadata = document.at("metadata");
     let name = metadata.at("name").or(metadata.at("generateName"));
+    let kind = kind.in_group(group_of(api_version.unwrap_or_default()));
     let id = ObjectRef::new(kind, metadata.at("namespace").text(), name.text()?);
     let form = provenance.form.unwrap_or_else(|| if is_observed(document) { Form::Observed } else { Form::Manifest });
     let annotations = metadata.at("annotations").entries().filter(|(key, _)| *key != LAST_APPLIED);

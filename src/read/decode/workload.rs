@@ -1,18 +1,16 @@
 //! Deployments, StatefulSets, their like, and any custom resource with a `spec.replicas`.
 
-use super::meta::{AppliedCounts, LAST_APPLIED, conditions, selector, target, text};
+use super::meta::{AppliedCounts, conditions, selector, target, text};
 use super::{body, pod};
 use crate::base::tree::Cursor;
 use crate::base::{Kind, Origin, Portion};
 use crate::evidence::Collector;
-use crate::objects::{Applied, Condition, FieldOwner, Form, Meta, Strategy, Workload, WorkloadStatus};
+use crate::objects::{Applied, Condition, FieldOwner, Form, LAST_APPLIED, Meta, Strategy, Workload, WorkloadStatus};
 use crate::read::messages::workload::{refusal, replica_set_in};
 
 pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<Meta> {
     let spec = document.at("spec");
-    // OpenKruise's Rollout only steers another workload.
-    let is_known =
-        (meta.id.kind.is_scalable() || meta.id.kind.is_uncounted()) && meta.api_group() != "rollouts.kruise.io";
+    let is_known = meta.id.kind.is_scalable() || meta.id.kind.is_uncounted();
     if !is_known && spec.at("replicas").parse::<i32>().is_none() {
         return Some(meta);
     }

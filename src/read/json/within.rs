@@ -1,6 +1,6 @@
 //! Most of a document's bytes are in parts that no decoder reads. They are passed over, and stay unknown.
 
-use crate::read::decode::meta::LAST_APPLIED;
+use crate::objects::LAST_APPLIED;
 
 #[derive(Clone, Copy)]
 pub enum Within {

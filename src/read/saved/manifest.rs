@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::VERSION;
 use crate::base::{Gap, Kind, ObjectRef, Origin, Source, SourceName, may_be_same, shell};
-use crate::evidence::cluster::{ApiServer, ClusterFacts, Invocation, Platform};
-use crate::evidence::{Collector, Coverage, Listing, Query, Skipped};
+use crate::evidence::cluster::{ApiServer, ClusterFacts, Platform};
+use crate::evidence::{Collector, Coverage, Invocation, Listing, Query, Skipped};
 
 /// What is known of the evidence as a whole, and no record says.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -121,9 +121,9 @@ impl Scope {
         let named = self.r#type.iter().chain(&self.name).join("/");
         let place = self.namespace.iter().map(|namespace| format!("namespace {namespace}"));
         let scope = Some(named).filter(|named| !named.is_empty()).into_iter().chain(place).join(" in ");
-        let namespace = query.namespace.iter().chain(&self.namespace).take(1).flat_map(|name| ["-n", name]);
-        let collect = ["whyscale", "collect"].into_iter().chain(namespace).chain(["--to", "namespace.tar.gz"]);
+        let namespace = query.namespace.as_deref().or(self.namespace.as_deref());
+        let collect = shell::whyscale_about(Some("collect"), None, namespace, &["--to", "namespace.tar.gz"]);
         let summary = format!("The archive was collected for {scope}, and may lack what bears on anything else.");
-        Some(Gap::new(Source::Objects, summary, shell::kubectl(None, collect)))
+        Some(Gap::new(Source::Objects, summary, collect))
     }
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::base::time::GoTime;
+use crate::base::instant::GoTime;
 use crate::base::{Kind, Moment};
 
 /// Whether an object could have this name.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{Remark, closing_notes, remarks};
 use crate::base::Origin;
-use crate::base::words::printable;
+use crate::base::printable;
 use crate::render::Style;
 use crate::render::text::page::wrap;
 use crate::report::{Finding, Report, Severity, Tone};

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::place::Repository;
 use super::{closing_notes, level, message, open_findings};
-use crate::base::words::printable;
+use crate::base::printable;
 use crate::report::{Report, Severity};
 
 pub fn github(report: &Report, out: &mut dyn Write) -> io::Result<()> {

@@ -8,7 +8,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::place::Repository;
 use super::{level, message, open_findings};
-use crate::base::words::printable;
+use crate::base::printable;
 use crate::report::{Finding, Report, Severity};
 
 pub fn junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {

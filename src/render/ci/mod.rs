@@ -13,7 +13,7 @@ pub use github::github;
 pub use junit::junit;
 pub use sarif::sarif;
 
-use crate::base::words::printable;
+use crate::base::printable;
 use crate::report::{Block, Finding, Lead, Mode, Report, Severity};
 
 /// The fact that names the template behind a finding in the output of `helm template`.
@@ -25,7 +25,7 @@ fn helm_template(finding: &Finding) -> Option<&str> {
 
 /// What has been resolved is nothing for CI to show.
 fn open_findings(report: &Report) -> impl Iterator<Item = &Finding> {
-    report.findings.iter().filter(|finding| finding.active != Some(false))
+    report.findings.iter().filter(|finding| !finding.is_over())
 }
 
 /// What is merely possible must not look like a reason to stop a build.

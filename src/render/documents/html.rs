@@ -7,7 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::chart;
 use super::outline::{self, Headline, Part, Step};
-use crate::base::words::printable;
+use crate::base::printable;
 use crate::report::Report;
 use crate::report::Tone;
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::outline::{self, Headline, Part, Step};
-use crate::base::words::printable;
+use crate::base::printable;
 use crate::render::Style;
 use crate::render::text::changes::TimeColumn;
 use crate::render::text::chart;

@@ -7,7 +7,7 @@ use comfy_table::{Cell, ColumnConstraint, ContentArrangement, Table, Width, pres
 use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
-use crate::base::words::printable;
+use crate::base::printable;
 use crate::render::Style;
 
 const INDENT: &str = "  ";

@@ -56,7 +56,7 @@ pub fn caught_up(sum: &Sum<'_>) -> Option<Statement> {
 pub fn out_of_bounds(autoscaler: &Autoscaler<'_>) -> Option<Statement> {
     let (hpa, history) = (autoscaler.hpa.as_ref()?, &autoscaler.case.history);
     let count = autoscaler.current().filter(|_| history.changes.is_empty())?;
-    let bound = hpa.bounded(count).filter(|bound| *bound != count)?;
+    let bound = hpa.violated_bound(count)?;
     let scaled = autoscaler.scaled();
     let side = if count < bound { "below its minimum" } else { "above its maximum" };
     if hpa.desired_replicas == Some(bound) && autoscaler.ability() == Some(&Ability::Rescaled) {

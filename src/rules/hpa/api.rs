@@ -31,8 +31,8 @@ impl<'a> Api<'a> {
     pub fn serving(autoscaler: &Autoscaler<'a>, id: &MetricId) -> Self {
         let in_spec = || autoscaler.unread_metrics().find(|metric| metric.id.may_be(id))?.id.source;
         let by_name = match id.name.as_deref() {
-            None | Some("cpu" | "memory") => MetricsApi::Resource,
-            Some(_) => MetricsApi::Custom,
+            Some(name) if !MetricsApi::samples(name) => MetricsApi::Custom,
+            _ => MetricsApi::Resource,
         };
         Self::of(autoscaler.case, id.source.or_else(in_spec).map_or(by_name, MetricsApi::serving))
     }
@@ -85,7 +85,7 @@ impl<'a> Api<'a> {
     }
 
     fn version(self) -> &'a str {
-        self.service.and_then(|service| service.meta.id.name.split('.').next()).unwrap_or("v1beta1")
+        self.service.and_then(ApiService::version_and_group).map_or("v1beta1", |(version, _)| version)
     }
 }
 

@@ -52,6 +52,8 @@ rule! {
     pub static AT_MAX_REPLICAS = "hpa-at-max-replicas", Warning;
 }
 
+pub const TOO_FEW_REPLICAS: &str = "That is all TooFewReplicas means.";
+
 pub fn check(sum: &Sum<'_>) -> Option<Finding> {
     at_minimum(sum).or_else(|| at_maximum(sum))
 }
@@ -60,22 +62,17 @@ fn at_minimum(sum: &Sum<'_>) -> Option<Finding> {
     let min = sum.hpa.minimum().filter(|min| *min == sum.count())?;
     let proposed = sum.proposed().filter(|proposed| *proposed < min);
     // A window that holds the count at the minimum changes nothing.
-    let is_window = matches!(sum.autoscaler.ability(), Some(Ability::Stabilized(Direction::Down)));
+    let is_window = is_in_down_window(sum);
     let is_stated = sum.limited() == Some(Limited::ByMinimum);
     if !(is_stated || proposed.is_some() && (sum.limited().is_none() || is_window)) {
         return None;
     }
-    let needs = match proposed {
-        Some(0) => "is idle".to_owned(),
-        Some(proposed) => format!("needs {}", pods(proposed)),
-        None => "needs fewer pods".to_owned(),
-    };
     let is_contradicted = sum.proposed().is_some_and(|proposed| proposed > min);
-    let summary = format!("{} {needs}, and minReplicas keeps it at {min}.", sum.autoscaler.scaled());
+    let summary = kept_at_minimum(sum.autoscaler, proposed, Some(min));
     let mut finding = sum.finding(&AT_MIN_REPLICAS, summary).fact("proposed", proposed).fact("min", min);
     finding.is_harmless = sum.is_whole() && !is_contradicted;
     if let Some(limited) = sum.hpa.status.limited.as_ref().filter(|_| is_stated) {
-        finding = finding.say("That is all TooFewReplicas means.").cite(limited.condition.cite(&sum.hpa.meta));
+        finding = finding.say(TOO_FEW_REPLICAS).cite(limited.condition.cite(&sum.hpa.meta));
     }
     if is_contradicted {
         let doubt = "Its reading suggests more: either few of its pods are measured, or that condition is old.";
@@ -113,7 +110,7 @@ pub fn is_at_maximum(sum: &Sum<'_>) -> bool {
     let Some(max) = sum.hpa.maximum().filter(|max| *max == sum.count()) else { return false };
     let wants_more = sum.proposed().map(|proposed| proposed > max);
     // The condition also stands while a window still holds an old proposal above the maximum.
-    let is_window = matches!(sum.autoscaler.ability(), Some(Ability::Stabilized(Direction::Down)));
+    let is_window = is_in_down_window(sum);
     match sum.limited() {
         Some(limited) => limited == Limited::ByMaximum && !(is_window && wants_more == Some(false)),
         None => wants_more == Some(true),
@@ -130,8 +127,7 @@ fn at_maximum(sum: &Sum<'_>) -> Option<Finding> {
 }
 
 fn short_of_pods(sum: &Sum<'_>, proposed: Option<i32>, max: i32) -> Finding {
-    let needs = proposed.map_or_else(|| "more pods".to_owned(), pods);
-    let summary = format!("{} needs {needs}, and maxReplicas stops it at {max}.", sum.autoscaler.scaled());
+    let summary = stopped_at_maximum(sum.autoscaler, proposed, Some(max));
     let higher = proposed.unwrap_or(max.saturating_mul(2));
     // A metric that was not shown could only ask for more.
     let finding = Finding { confidence: Confidence::Confirmed, ..sum.finding(&AT_MAX_REPLICAS, summary) };
@@ -165,4 +161,24 @@ fn despite_low_readings(sum: &Sum<'_>, max: i32) -> Finding {
         .say("It multiplies by every pod that the selector matches, and counts those without metrics as busy.")
         .show(sum.table_overruled())
         .fix(fix.run(sum.autoscaler.on_pods(&["get", "pods"])))
+}
+
+pub fn kept_at_minimum(autoscaler: &Autoscaler<'_>, proposed: Option<i32>, min: Option<i32>) -> String {
+    let needs = match proposed {
+        Some(0) => "is idle".to_owned(),
+        Some(proposed) => format!("needs {}", pods(proposed)),
+        None => "needs fewer pods".to_owned(),
+    };
+    let at = min.map_or("from shrinking".to_owned(), |min| format!("at {min}"));
+    format!("{} {needs}, and minReplicas keeps it {at}.", autoscaler.scaled())
+}
+
+pub fn stopped_at_maximum(autoscaler: &Autoscaler<'_>, proposed: Option<i32>, max: Option<i32>) -> String {
+    let needs = proposed.map_or_else(|| "more pods".to_owned(), pods);
+    let at = max.map_or("from growing".to_owned(), |max| format!("at {max}"));
+    format!("{} needs {needs}, and maxReplicas stops it {at}.", autoscaler.scaled())
+}
+
+fn is_in_down_window(sum: &Sum<'_>) -> bool {
+    sum.autoscaler.ability() == Some(&Ability::Stabilized(Direction::Down))
 }

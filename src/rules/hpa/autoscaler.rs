@@ -30,7 +30,7 @@ pub struct Autoscaler<'a> {
 impl<'a> Autoscaler<'a> {
     pub fn all_in(case: &'a Case<'a>) -> Vec<Self> {
         let (evidence, root) = (case.evidence, &case.family.root);
-        let ids = case.family.ids_of(Kind::Hpa).filter(|id| creation::final_deletion(evidence, id).is_none());
+        let ids = creation::standing_hpas(&case.family);
         if case.mode == Mode::Lint {
             let alternatives = ids.flat_map(|id| evidence.snapshots::<Hpa>(id).map(move |hpa| (id, hpa)));
             return alternatives.map(|(id, hpa)| Self::new(case, id, Some(hpa.clone()))).collect();
@@ -77,7 +77,7 @@ impl<'a> Autoscaler<'a> {
         self.hpa.as_ref().map(|hpa| hpa.meta.cite(path))
     }
 
-    /// A change to the HPA's spec. A manifest is edited in its file, so lint gives no command.
+    /// A change to the HPA's spec.
     pub fn patch(&self, summary: impl Into<String>, spec: &Json) -> Fix {
         let fix = Fix::new(summary);
         if self.is_in_cluster() { fix.patch(self.id, &json!({ "spec": spec })) } else { fix }
@@ -94,7 +94,7 @@ impl<'a> Autoscaler<'a> {
     }
 
     pub fn is_in_cluster(&self) -> bool {
-        self.case.mode != Mode::Lint && self.id.kind == Kind::Hpa
+        self.id.kind == Kind::Hpa && self.case.can_edit(self.id)
     }
 
     pub fn metrics(&self) -> &[Metric] {
@@ -132,7 +132,7 @@ impl<'a> Autoscaler<'a> {
     }
 
     pub fn has_conditions(&self) -> bool {
-        self.ability().is_some() || self.activity().is_some()
+        self.hpa.as_ref().is_some_and(|hpa| hpa.status.shows_health())
     }
 
     pub fn has_scale_failed(&self) -> bool {
@@ -156,10 +156,7 @@ impl<'a> Autoscaler<'a> {
         hpa.current_replicas.or_else(implied).filter(|count| *count > 0)
     }
 
-    /// A sync that finds the count outside the bounds corrects it, and reads no metric.
     pub fn is_out_of_bounds(&self) -> bool {
-        self.hpa.as_ref().zip(self.current()).is_some_and(|(hpa, current)| {
-            hpa.minimum().is_some_and(|min| current < min) || hpa.maximum().is_some_and(|max| current > max)
-        })
+        self.hpa.as_ref().zip(self.current()).is_some_and(|(hpa, current)| hpa.violated_bound(current).is_some())
     }
 }

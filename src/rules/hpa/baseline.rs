@@ -1,7 +1,6 @@
-use super::sum::Term;
 use super::{AT_MAX_REPLICAS, Sum, at_bound};
 use crate::base::Confidence;
-use crate::controllers::hpa::Aim;
+use crate::controllers::hpa::{Aim, Proposal, Term, is_beyond_reason};
 use crate::report::{Finding, Severity, rule};
 
 rule! {
@@ -27,13 +26,11 @@ rule! {
 
 /// CPU below this share of its target means that there is no load to speak of.
 const IDLE: f64 = 0.25;
-/// A reading this many times its target comes from a wrong unit, not from a baseline.
-const WRONG_UNIT: f64 = 20.0;
 
 pub fn check(sum: &Sum<'_>) -> Option<Finding> {
     let uses = |term: &Term<'_>, resource| term.gauge.metric.id.resource() == Some(resource);
-    let Term { gauge, .. } =
-        sum.leader().filter(|leader| uses(leader, "memory") && (1.0..WRONG_UNIT).contains(&leader.proposal.ratio))?;
+    let is_high = |Proposal { ratio, replicas, .. }| ratio >= 1.0 && !is_beyond_reason(replicas, sum.count());
+    let Term { gauge, .. } = sum.leader().filter(|leader| uses(leader, "memory") && is_high(leader.proposal))?;
     let cpu = sum.terms.iter().find(|term| uses(term, "cpu"));
     if !at_bound::is_at_maximum(sum) || cpu.is_some_and(|cpu| cpu.proposal.ratio >= IDLE) {
         return None;

@@ -1,7 +1,7 @@
-use super::sum::Term;
 use super::{Autoscaler, Sum};
 use crate::base::Confidence;
 use crate::base::words::{list, pods};
+use crate::controllers::hpa::Term;
 use crate::objects::hpa::{Activity, Failure};
 use crate::report::{Block, Finding, rule};
 
@@ -28,7 +28,7 @@ rule! {
 }
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
-    let sum = Sum::of_readings(autoscaler).filter(|sum| sum.hpa.minimum().is_none_or(|min| sum.current > min))?;
+    let sum = Sum::of_readings(autoscaler).filter(Sum::may_shrink)?;
     let failing: Vec<_> = autoscaler.unread_metrics().collect();
     let proposed = sum.proposed().filter(|_| !failing.is_empty() && !autoscaler.is_out_of_bounds())?;
     // The controller gives up only if the others ask for fewer pods, whatever an old reading shows.

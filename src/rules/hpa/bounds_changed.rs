@@ -68,8 +68,8 @@ struct Edit {
 
 /// The bounds as each audited write left them, without repeats.
 fn audited<'a>(autoscaler: &Autoscaler<'a>) -> impl Iterator<Item = (&'a Write, (i32, i32))> {
-    let done = autoscaler.case.evidence.writes_to(autoscaler.id).iter().filter(|write| write.outcome == Outcome::Done);
-    let bounds = done.filter_map(|write| Some((write, write.hpa.as_deref().and_then(Hpa::bounds)?)));
+    let writes = autoscaler.case.evidence.writes_to(autoscaler.id).iter();
+    let bounds = writes.filter_map(|write| Some((write, write.hpa_left()?.bounds()?)));
     bounds.dedup_by(|a, b| a.1 == b.1)
 }
 
@@ -86,13 +86,16 @@ pub fn over_time(autoscaler: &Autoscaler<'_>) -> Vec<Bounds> {
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let case = autoscaler.case;
-    let own =
-        case.history.changes.iter().filter(|change| change.cause == Cause::Hpa && change.time.is_some()).collect_vec();
+    let own = case
+        .history
+        .changes
+        .iter()
+        .filter(|change| change.may_be_by_hpa(autoscaler.id) && change.time.is_some())
+        .collect_vec();
     let followed = |edit: Edit| {
-        let time = edit.time?.shifted(-edit.time?.slack);
-        let next =
-            own.get(own.partition_point(|change| change.time.map(|at| at.shifted(at.slack).at) < Some(time.at)))?;
-        (next.time?.at.duration_since(time.at) <= FOLLOWS_WITHIN && follows(next, &edit)).then_some((edit, *next))
+        let time = edit.time?.earliest();
+        let next = own.get(own.partition_point(|change| change.time.map(Moment::latest) < Some(time)))?;
+        (next.time?.at.duration_since(time) <= FOLLOWS_WITHIN && follows(next, &edit)).then_some((edit, *next))
     };
     let (edit, change) =
         audited_edits(autoscaler).into_iter().rev().find_map(followed).or_else(|| traced(autoscaler))?;
@@ -159,7 +162,7 @@ fn by_write(write: &Write, bound: Bound, new: i32, confidence: Confidence) -> Ed
 fn traced<'a>(autoscaler: &Autoscaler<'a>) -> Option<(Edit, &'a Change)> {
     let (evidence, changes) = (autoscaler.case.evidence, &autoscaler.case.history.changes);
     let (bound, new, time) = evidence.events_of(autoscaler.id).iter().rev().find_map(rescale_to_bound)?;
-    let place = changes.iter().rposition(|change| change.to == Some(new) && change.cause == Cause::Hpa)?;
+    let place = changes.iter().rposition(|change| change.to == Some(new) && change.may_be_by_hpa(autoscaler.id))?;
     let (before, change) = (changes[..place].last(), &changes[place]);
     let is_just_before =
         |then: Moment| then.shifted(-then.slack - time.slack).at <= time.at && then.is_near(time, NEXT_SYNC);

@@ -3,7 +3,6 @@
 use super::trouble::Trouble;
 use super::{Autoscaler, Sum, unknown};
 use crate::base::{Confidence, Moment};
-use crate::history::Change;
 use crate::objects::hpa::{Failure, HpaMessage};
 use crate::objects::{Event, Message};
 use crate::report::{Block, Statement};
@@ -16,7 +15,7 @@ pub fn explain(autoscaler: &Autoscaler<'_>, out: &mut Diagnosis) {
     let is_alone = Sum::of(autoscaler).is_none()
         && out.all_clear.is_none()
         && out.findings.iter().all(|finding| finding.is_aside)
-        && autoscaler.case.history.rescales().all(Change::is_opening);
+        && autoscaler.case.history.is_uneventful();
     if is_alone || lost.is_some_and(|lost| !lost.is_brief()) {
         out.all_clear = Some(statement);
     } else {

@@ -2,7 +2,7 @@
 
 use super::Autoscaler;
 use super::trouble::Trouble;
-use crate::objects::hpa::{Metric, MetricFailure};
+use crate::objects::hpa::{Metric, MetricFailure, MetricsApi};
 
 impl Autoscaler<'_> {
     /// `shop/web cannot autoscale`. `fails` picks the metrics that the cause is known to reach.
@@ -43,5 +43,5 @@ fn silences(trouble: &Trouble, metric: &Metric) -> bool {
     else {
         return false;
     };
-    [failing, &metric.id].iter().all(|id| matches!(id.resource(), Some("cpu" | "memory")))
+    [failing, &metric.id].iter().all(|id| id.resource().is_some_and(MetricsApi::samples))
 }

@@ -78,7 +78,7 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         None => Fix::new("Scale its target to 1 or more; the HPA then takes over."),
     };
     let is_stated = case.mode == Mode::Lint || autoscaler.activity().is_some() || case.history.current.is_some();
-    let is_meant = last.is_some_and(|last| matches!(last.cause, Cause::CronHpa | Cause::Downscaler));
+    let is_meant = last.is_some_and(|last| last.cause.parks());
     let finding = autoscaler
         .finding(&DISABLED_AT_ZERO, summary)
         .severity(if is_meant { Severity::Info } else { Severity::Warning })

@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use itertools::{Itertools, chain};
 
 use super::Autoscaler;
@@ -7,9 +5,9 @@ use super::trouble::Trouble;
 use super::warnings;
 use crate::base::words::list;
 use crate::base::{Confidence, Kind, ObjectRef, shell};
-use crate::objects::Meta;
 use crate::objects::hpa::{Failure, Metric};
 use crate::report::{Finding, Fix, Mode, rule};
+use crate::rules::together::applied_together;
 use crate::rules::workload::REPLICA_FIGHT;
 
 rule! {
@@ -75,19 +73,6 @@ fn seen(autoscalers: &[Autoscaler<'_>]) -> Option<Finding> {
             .cite_all(reference.iter().chain(others))
             .label(format!("HPA {} scales this too", first.id.name)),
     )
-}
-
-/// How sure it is that these objects are in one cluster at one time.
-pub(in crate::rules) fn applied_together(mode: Mode, objects: &[&Meta]) -> Confidence {
-    let sources = || objects.iter().map(|meta| Path::new(&*meta.origin.source));
-    match objects.iter().map(|meta| meta.is_manifest()).all_equal_value() {
-        Ok(false) => Confidence::Confirmed,
-        Ok(true) if sources().all_equal() => Confidence::Confirmed,
-        // `lint` weighs the folders itself, as it knows what is built together.
-        Ok(true) if mode == Mode::Lint || sources().map(Path::parent).all_equal() => Confidence::Likely,
-        // Manifests in different folders may be for different environments.
-        _ => Confidence::Possible,
-    }
 }
 
 fn finding(autoscaler: &Autoscaler<'_>, ids: &[ObjectRef], all: &[Autoscaler<'_>]) -> Finding {

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use super::Autoscaler;
 use crate::base::time::span;
 use crate::base::{Confidence, Moment};
-use crate::history::{Cause, Change};
+use crate::history::Change;
 use crate::objects::Message;
 use crate::objects::hpa::{Direction, Hpa, HpaMessage, RescaleReason};
 use crate::report::{Finding, Fix, rule};
@@ -49,9 +49,7 @@ impl Bout<'_> {
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let case = autoscaler.case;
-    let is_own = |change: &Change| {
-        change.cause == Cause::Hpa && change.actor.via.as_ref().is_none_or(|via| via == autoscaler.id)
-    };
+    let is_own = |change: &Change| change.may_be_by_hpa(autoscaler.id);
     let rescales = case.history.rescales().collect_vec();
     let is_close = |a: &&Change, b: &&Change| {
         let gap = a.time.zip(b.start()).map(|(before, after)| after.at.duration_since(before.at));
@@ -105,7 +103,7 @@ fn has_gone_both_ways(autoscaler: &Autoscaler<'_>, bout: &Bout<'_>) -> bool {
 
 /// Each count that the HPA says it set during the bout, and why.
 fn reasons<'a>(autoscaler: &Autoscaler<'a>, bout: &Bout<'_>) -> impl Iterator<Item = (i32, &'a RescaleReason)> {
-    let (start, end) = (bout.start.shifted(-bout.start.slack).at, bout.end.shifted(bout.end.slack).at);
+    let (start, end) = (bout.start.earliest(), bout.end.latest());
     let events = autoscaler.case.evidence.events_of(autoscaler.id).iter();
     let during = events.filter(move |event| event.last.is_some_and(|last| (start..=end).contains(&last.at)));
     during.filter_map(|event| match &event.message {

@@ -46,7 +46,6 @@ pub use blocked::SCALE_DOWN_BLOCKED;
 pub use bounds_changed::BOUNDS_CHANGED;
 pub use disabled::DISABLED_AT_ZERO;
 pub use duplicate::DUPLICATE;
-pub(in crate::rules) use duplicate::applied_together;
 pub use flapping::FLAPPING;
 pub use metrics_api::METRICS_API_UNAVAILABLE;
 pub use missing_request::MISSING_REQUEST;
@@ -146,7 +145,7 @@ fn follow_sync(autoscaler: &Autoscaler<'_>, is_contested: bool, out: &mut Diagno
 fn explain_failing_metrics(autoscaler: &Autoscaler<'_>, out: &mut Diagnosis) -> bool {
     let mut causes = missing_request::check(autoscaler);
     causes.extend(metrics_api::check(autoscaler));
-    let holds = |finding: &Finding| finding.active != Some(false);
+    let holds = |finding: &Finding| !finding.is_over();
     let waiting = young::check(autoscaler);
     if waiting.is_none() {
         let lacks_request = causes.iter().any(|cause| *cause.rule == MISSING_REQUEST && cause.stands());

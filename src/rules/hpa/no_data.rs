@@ -129,7 +129,7 @@ fn reason(trouble: &Trouble, api: MetricsApi, id: &MetricId, cause: &MetricFailu
 }
 
 fn unmeasured_resource(autoscaler: &Autoscaler<'_>, trouble: &Trouble, resource: &str) -> Option<Finding> {
-    if matches!(resource, "cpu" | "memory") {
+    if MetricsApi::samples(resource) {
         return None;
     }
     let summary = format!(
@@ -143,7 +143,7 @@ fn unmeasured_resource(autoscaler: &Autoscaler<'_>, trouble: &Trouble, resource:
 /// The rule that has found why no pod runs, if none does.
 pub fn cause_in_pods(autoscaler: &Autoscaler<'_>, earlier: &[Finding]) -> Option<&'static Rule> {
     let has_no_pods = autoscaler.is_all_pending()
-        || autoscaler.workloads.first().is_some_and(|workload| workload.status.ready == Some(0));
+        || autoscaler.workloads.first().is_some_and(|workload| workload.status.serving() == Some(0));
     let standing = earlier.iter().filter(|finding| has_no_pods && finding.stands());
     standing.map(|finding| finding.rule).find(|rule| [&PODS_NOT_CREATED, &PODS_NOT_READY].contains(rule))
 }

@@ -1,10 +1,9 @@
 use itertools::Itertools;
 
-use super::sum::Term;
 use super::{Autoscaler, Sum, at_bound};
 use crate::base::{Origin, Quantity};
 use crate::controllers::admission;
-use crate::controllers::hpa::{Aim, admitted_request, counted_containers};
+use crate::controllers::hpa::{Aim, Term, admitted_request, counted_containers};
 use crate::objects::hpa::Metric;
 use crate::objects::{ContainerRole, Meta, PodSpec};
 use crate::report::{Finding, Fix, rule};
@@ -53,7 +52,7 @@ pub fn check(sum: &Sum<'_>) -> Option<Finding> {
 
 /// Of the containers that the metric counts. None counts where the pod has a request of its own.
 fn limit_of(autoscaler: &Autoscaler<'_>, spec: &PodSpec, metric: &Metric) -> Option<i128> {
-    let (resource, ranges) = (metric.utilization_of()?, autoscaler.limit_ranges());
+    let (resource, ranges) = (metric.utilization_of()?, autoscaler.case.family.limit_ranges());
     let limit = |container| admission::limit(container, resource, &ranges).value()?.milli().ok();
     counted_containers(spec, metric).map(limit).fold_options(0, i128::saturating_add)
 }
@@ -67,11 +66,15 @@ fn cite_request(workload: &Meta, spec: &PodSpec, metric: &Metric) -> Option<Orig
 /// Before any reading: a request so far below its limit that a utilization target is reached at a trickle.
 pub fn tiny_request(autoscaler: &Autoscaler<'_>, metric: &Metric) -> Option<Finding> {
     let (resource, (workload, spec)) = (metric.utilization_of()?, autoscaler.template()?);
-    let request = admitted_request(spec, metric, &autoscaler.limit_ranges())?;
+    let request = admitted_request(spec, metric, &autoscaler.case.family.limit_ranges())?;
     let limit = limit_of(autoscaler, spec, metric)?;
     let percent = Aim::of(metric)?.target();
     // Usage is measured in whole thousandths, rounded up.
-    let threshold = Some((i128::from(request) * i128::from(percent) + 99) / 100).filter(|_| request > 0)?;
+    let threshold = u128::try_from(i128::from(request) * i128::from(percent))
+        .ok()
+        .filter(|_| request > 0)?
+        .div_ceil(100)
+        .cast_signed();
     if threshold * TRICKLE > limit {
         return None;
     }

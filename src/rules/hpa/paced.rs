@@ -4,13 +4,13 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{Sum, unknown};
+use super::{Autoscaler, Sum, unknown};
 use crate::base::time::span;
 use crate::base::words::pods;
 use crate::base::{Confidence, Known};
 use crate::controllers::hpa::{Pace, SYNC_PERIOD};
 use crate::objects::Condition;
-use crate::objects::hpa::{Ability, Direction, Limited, Policy, PolicyUnit, Selection};
+use crate::objects::hpa::{Ability, Direction, HpaStatus, Limited, Policy, PolicyUnit, Selection};
 use crate::report::{Block, Finding, rule};
 
 rule! {
@@ -62,19 +62,15 @@ const PAUSE: &str = "Before Kubernetes 1.12, the HPA waits 3m after a rescale to
 
 /// What the conditions say.
 pub fn stated(sum: &Sum<'_>) -> Option<Finding> {
-    let cited = |finding: Finding, condition: &Condition| finding.cite(condition.cite(&sum.hpa.meta));
-    let (ability, limited) = (sum.hpa.status.ability.as_ref(), sum.hpa.status.limited.as_ref());
     let is_moot = sum.is_whole() && sum.wanted() == Some(sum.count());
-    match (sum.autoscaler.ability(), sum.limited()) {
-        (Some(Ability::Pausing), _) if !is_moot => Some(cited(pausing(sum)?, &ability?.condition)),
-        (_, Some(Limited::ByRate(direction))) => Some(cited(rate_limited(sum, direction), &limited?.condition)),
-        (Some(&Ability::Stabilized(direction)), _) if !is_moot => {
-            // The window comes first, but its end then changes nothing.
-            let holder = if sum.autoscaler.pacing().forbids(direction) { rate_limited } else { stabilizing };
-            Some(cited(holder(sum, direction), &ability?.condition))
-        }
-        _ => None,
-    }
+    let mut brakes = brakes(sum.autoscaler, &sum.hpa.status);
+    let (brake, condition) = brakes.find(|(brake, _)| !is_moot || matches!(brake, Brake::Policy(_)))?;
+    let finding = match brake {
+        Brake::Pause => pausing(sum)?,
+        Brake::Policy(direction) | Brake::Forbidden(direction) => rate_limited(sum, direction),
+        Brake::Window(direction) => stabilizing(sum, direction),
+    };
+    Some(finding.cite(condition.cite(&sum.hpa.meta)))
 }
 
 /// Without conditions, the gap between the sum and the count is all there is to go by.
@@ -192,4 +188,33 @@ fn allowance(pace: &Pace) -> String {
         (_, Selection::Min) => format!("the smaller of {steps}"),
         _ => format!("the larger of {steps}"),
     }
+}
+
+#[derive(Clone, Copy)]
+pub enum Brake {
+    Pause,
+    Policy(Direction),
+    Window(Direction),
+    /// A window, before a policy that allows no step at all.
+    Forbidden(Direction),
+}
+
+/// What the conditions say holds the count back, the one that decides first.
+pub fn brakes<'a>(autoscaler: &Autoscaler<'_>, status: &'a HpaStatus) -> impl Iterator<Item = (Brake, &'a Condition)> {
+    let [ability, limited] =
+        [status.ability.as_ref().map(|it| &it.condition), status.limited.as_ref().map(|it| &it.condition)];
+    let pause = (autoscaler.ability() == Some(&Ability::Pausing)).then_some(Brake::Pause);
+    let policy = match status.limited.as_ref().map(|it| it.meaning) {
+        Some(Limited::ByRate(direction)) => Some(Brake::Policy(direction)),
+        _ => None,
+    };
+    let window = match autoscaler.ability() {
+        // The window comes first, but its end then changes nothing.
+        Some(&Ability::Stabilized(direction)) if autoscaler.pacing().forbids(direction) => {
+            Some(Brake::Forbidden(direction))
+        }
+        Some(&Ability::Stabilized(direction)) => Some(Brake::Window(direction)),
+        _ => None,
+    };
+    [pause.zip(ability), policy.zip(limited), window.zip(ability)].into_iter().flatten()
 }

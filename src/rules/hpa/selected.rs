@@ -4,17 +4,16 @@ use super::Autoscaler;
 use crate::base::{Kind, ObjectRef, Selector, shell};
 use crate::evidence::Naming;
 use crate::objects::hpa::PodMetrics;
-use crate::objects::policy::LimitRange;
 use crate::objects::{Phase, Pod, PodSpec, Workload};
 
 impl<'a> Autoscaler<'a> {
     pub fn selector(&self) -> Option<&'a Selector> {
-        self.workloads.iter().find_map(|workload| workload.selector.as_ref()).filter(|selector| !selector.is_empty())
+        Workload::selector_among(self.workloads.iter().copied()).filter(|selector| !selector.is_empty())
     }
 
     /// The best workload that shows its template.
     pub fn template(&self) -> Option<(&'a Workload, &'a PodSpec)> {
-        self.workloads.iter().find_map(|workload| Some((*workload, &workload.template.as_ref()?.spec)))
+        Workload::template_among(self.workloads.iter().copied())
     }
 
     /// A command that lists or measures the pods, such as `top pods`.
@@ -45,9 +44,5 @@ impl<'a> Autoscaler<'a> {
 
     pub fn sample_of(&self, pod: &Pod) -> Option<&'a PodMetrics> {
         self.case.evidence.get(&pod.meta.id.sibling(Kind::PodMetrics, &pod.meta.id.name))
-    }
-
-    pub fn limit_ranges(&self) -> Vec<&'a LimitRange> {
-        self.case.evidence.in_namespace(self.id.namespace()).collect()
     }
 }

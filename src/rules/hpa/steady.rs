@@ -1,7 +1,8 @@
 //! The count is what the metrics ask for, though a glance at them may suggest otherwise.
 
-use super::sum::{Sum, Term};
+use super::sum::Sum;
 use crate::base::words::{list, pods};
+use crate::controllers::hpa::Term;
 use crate::report::{Finding, rule};
 
 rule! {
@@ -52,10 +53,9 @@ const ON_TARGET: f64 = 0.025;
 pub fn check(sum: &Sum<'_>) -> Option<Finding> {
     let is_settled = |leader: &Term<'_>| leader.proposal.replicas == sum.current && sum.count() == sum.current;
     let leader = sum.leader().filter(is_settled)?;
-    let may_shrink = sum.hpa.minimum().is_none_or(|min| sum.current > min);
     let lower = sum.terms.iter().filter(|term| term.proposal.replicas < sum.current).collect::<Vec<_>>();
     let ratio = leader.proposal.ratio;
-    let finding = if may_shrink && !lower.is_empty() {
+    let finding = if sum.may_shrink() && !lower.is_empty() {
         held_by_metric(sum, leader, &lower)
     } else if ratio > 1.0 + ON_TARGET || ratio < 1.0 - ON_TARGET && sum.current > 1 {
         holding_steady(sum, leader)

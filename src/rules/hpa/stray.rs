@@ -3,7 +3,7 @@
 use super::lookalike::{is_named_after, lookalike};
 use super::{Autoscaler, TARGET_NOT_FOUND, target};
 use crate::base::{Kind, ObjectRef};
-use crate::history::{Change, History};
+use crate::history::History;
 use crate::report::Finding;
 use crate::rules::Case;
 
@@ -19,10 +19,10 @@ pub fn check(case: &Case<'_>, earlier: &[Finding]) -> Option<Finding> {
         let its_case = Case { context: case.context, history: History::of(&family), family };
         let autoscalers = Autoscaler::all_in(&its_case);
         let stray = autoscalers.iter().find(|its| its.id == hpa && lookalike(its) == Some(workload))?;
-        target::check(stray).filter(|finding| *finding.rule == TARGET_NOT_FOUND && finding.active != Some(false))
+        target::check(stray).filter(|finding| *finding.rule == TARGET_NOT_FOUND && !finding.is_over())
     })?;
     // It changed nothing, so a change or another problem comes first.
-    let is_answer = case.history.rescales().all(Change::is_opening) && !earlier.iter().any(Finding::is_problem);
+    let is_answer = case.history.is_uneventful() && !earlier.iter().any(Finding::is_problem);
     Some(if is_answer { finding } else { finding.aside() }.related([workload]))
 }
 

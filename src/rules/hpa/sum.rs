@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Autoscaler;
 use crate::base::{Confidence, Origin, words};
-use crate::controllers::hpa::{Aim, Gauge, Proposal, Tolerance, admitted_request, leader, specs_in_force};
+use crate::controllers::hpa::{Aim, Gauge, Term, Tolerance, admitted_request, specs_in_force};
 use crate::objects::PodSpec;
 use crate::objects::hpa::{Activity, Hpa, Limited};
 use crate::report::{Finding, Rule};
@@ -20,12 +20,6 @@ pub struct Sum<'a> {
     pub terms: Vec<Term<'a>>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Term<'a> {
-    pub gauge: Gauge<'a>,
-    pub proposal: Proposal,
-}
-
 impl<'a> Sum<'a> {
     /// `None` unless the last sync got as far as a count.
     pub fn of(autoscaler: &'a Autoscaler<'a>) -> Option<Self> {
@@ -39,14 +33,13 @@ impl<'a> Sum<'a> {
     pub fn of_readings(autoscaler: &'a Autoscaler<'a>) -> Option<Self> {
         let (hpa, current) = (autoscaler.hpa.as_ref()?, autoscaler.current()?);
         let tolerance = Tolerance::of(hpa.behavior());
-        let term = |gauge: Gauge<'a>| Term { gauge, proposal: gauge.propose(current, tolerance) };
-        let terms = hpa.metrics.iter().filter_map(Gauge::of).map(term).collect();
+        let terms = Term::all_of(hpa, current);
         Some(Self { autoscaler, hpa, current, desired: hpa.desired_replicas, tolerance, terms })
     }
 
     /// The metric that asks for the most pods.
     pub fn leader(&self) -> Option<Term<'a>> {
-        leader(&self.terms, |term| term.proposal.replicas).copied()
+        Term::leading(&self.terms)
     }
 
     pub fn proposed(&self) -> Option<i32> {
@@ -97,12 +90,12 @@ impl<'a> Sum<'a> {
         let line = self.leader().and_then(|leader| leader.gauge.metric.current.get()?.line);
         let readings = self.terms.iter().map(|term| term.gauge).join("; ");
         let excerpt = format!("{}, {readings}", words::count(self.current, "replica"));
-        Origin::new(&self.hpa.meta.origin.source, line.or(self.hpa.meta.origin.line), excerpt.trim_end_matches(", "))
+        self.hpa.meta.cite_line(line, excerpt.trim_end_matches(", "))
     }
 
     /// What a utilization is a percentage of. Pods decide, since they may have containers that the template lacks.
     pub fn request_of_one_pod(&self, gauge: Gauge<'_>) -> Option<i64> {
-        let ranges = self.autoscaler.limit_ranges();
+        let ranges = self.autoscaler.case.family.limit_ranges();
         self.of_one_pod(|spec| admitted_request(spec, gauge.metric, &ranges))
     }
 
@@ -118,5 +111,9 @@ impl<'a> Sum<'a> {
             Aim::Utilization(_) if is_nameless => "utilization".to_owned(),
             _ => self.autoscaler.name_of(term.gauge.metric),
         }
+    }
+
+    pub fn may_shrink(&self) -> bool {
+        self.hpa.minimum().is_none_or(|min| self.current > min)
     }
 }

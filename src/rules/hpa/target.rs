@@ -90,10 +90,9 @@ fn foreseen(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
     let group = reference.api_group().or_default_to("");
     let finding = match (&id.kind, group) {
         _ if let Some(finding) = misspelt_kind(autoscaler, written_kind(autoscaler)) => finding,
-        (
-            Kind::DaemonSet | Kind::Job | Kind::CronJob | Kind::Pod,
-            None | Some("" | "apps" | "batch" | "extensions"),
-        ) => unscalable(autoscaler).cite(autoscaler.cite("spec.scaleTargetRef.kind")?),
+        (kind, None | Some("" | "apps" | "batch" | "extensions")) if kind.is_uncounted() || *kind == Kind::Pod => {
+            unscalable(autoscaler).cite(autoscaler.cite("spec.scaleTargetRef.kind")?)
+        }
         // Current API servers refuse a manifest without a group outright, which is another rule's to say.
         (Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet, Some(group @ ("" | "extensions")))
             if !(group.is_empty() && autoscaler.hpa.as_ref()?.meta.is_manifest()) =>

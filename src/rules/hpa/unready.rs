@@ -1,12 +1,11 @@
 use itertools::Itertools;
 
 use super::Sum;
-use super::sum::Term;
 use crate::base::words::{count, list, pods};
 use crate::base::{Confidence, Kind};
-use crate::controllers::hpa::{Aim, Sample, Standing, standing};
-use crate::objects::Pod;
+use crate::controllers::hpa::{Aim, Sample, Standing, Term, standing};
 use crate::objects::hpa::{Ability, PodMetrics};
+use crate::objects::{Pod, WorkloadStatus};
 use crate::report::{Finding, Fix, rule};
 
 rule! {
@@ -54,7 +53,7 @@ pub fn check(sum: &Sum<'_>) -> Option<Finding> {
         (list(groups.map(|(number, state)| format!("{} {state}", count(number, "pod")))), confidence)
     } else if is_unhindered {
         let status = sum.autoscaler.workloads.first().map(|workload| &workload.status);
-        let lacks_pods = status.and_then(|status| status.ready).is_some_and(|ready| ready < sum.current);
+        let lacks_pods = status.and_then(WorkloadStatus::serving).is_some_and(|ready| ready < sum.current);
         let confidence = if lacks_pods { Confidence::Likely } else { Confidence::Possible };
         ("pods that are new, unready or without metrics".to_owned(), confidence)
     } else {

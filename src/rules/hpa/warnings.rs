@@ -9,7 +9,7 @@ use jiff::SignedDuration;
 
 use super::trouble::{REPEATED_WITHIN, Trouble};
 use crate::base::time::Basis;
-use crate::base::{Moment, ObjectRef, Origin, Source, may_be_same};
+use crate::base::{Moment, ObjectRef, Origin, may_be_same};
 use crate::evidence::Evidence;
 use crate::objects::hpa::{Ability, Activity, Failure, Hpa, HpaMessage, Metric, MetricFailure, RescaleReason};
 use crate::objects::{Carrier, Event, Message, Outcome, Part, Verb};
@@ -25,7 +25,7 @@ pub fn troubles(evidence: &Evidence, id: &ObjectRef, hpa: Option<&Hpa>, target: 
     let mut troubles = Vec::from_iter(hpa.and_then(from_conditions));
     let mut later_rescale = None;
     // The conditions that were seen are the later word.
-    let audited = from_audit_log(evidence, id).filter(|_| hpa.is_none_or(|hpa| hpa.status.health().next().is_none()));
+    let audited = from_audit_log(evidence, id).filter(|_| hpa.is_none_or(|hpa| !hpa.status.shows_health()));
     for event in events(evidence, id, hpa, target, audited.as_ref()).into_iter().rev() {
         let (failure, is_partial) = match &event.message {
             Message::Hpa(HpaMessage::Failed { failure, is_partial }) => (failure, *is_partial),
@@ -77,7 +77,7 @@ fn events<'a>(
 fn from_audit_log(evidence: &Evidence, id: &ObjectRef) -> Option<Event> {
     let done = evidence.writes_to(id).iter().rev().filter(|write| write.outcome == Outcome::Done);
     let of_this_life = done.take_while(|write| !matches!(write.verb, Verb::Create | Verb::Delete));
-    let mut shown = of_this_life.filter_map(|write| Some((write, write.hpa.as_deref()?))).peekable();
+    let mut shown = of_this_life.filter_map(|write| Some((write, write.hpa_left()?))).peekable();
     let (_, latest) = *shown.peek()?;
     let (write, hpa) = shown.find(|(write, _)| write.part == Part::Status)?;
     let is_alike = hpa.target == latest.target
@@ -190,7 +190,7 @@ fn still_holds(evidence: &Evidence, hpa: Option<&Hpa>, event: &Event, failure: &
     let readings = concerned.map(|metric| &metric.current).filter(|current| !current.is_unknown()).collect_vec();
     let is_unread = readings.iter().any(|current| current.is_absent());
 
-    let status = hpa.map(|hpa| &hpa.status).filter(|status| status.ability.is_some() || status.activity.is_some());
+    let status = hpa.map(|hpa| &hpa.status).filter(|status| status.shows_health());
     match status {
         // The conditions name one failure at most, so only another metric's can still stand beside them.
         Some(status) => {
@@ -208,15 +208,15 @@ fn still_holds(evidence: &Evidence, hpa: Option<&Hpa>, event: &Event, failure: &
 
 /// Whether it has not been repeated for long, by the present or else by the end of its source.
 fn is_silent(evidence: &Evidence, event: &Event) -> bool {
-    let source = if event.carrier == Carrier::ControllerLog { Source::ControllerLog } else { Source::Events };
-    let end_of_source = || evidence.coverage().iter().find(|coverage| coverage.source == source)?.to;
     // A status is written only when it changes.
     event.last.filter(|_| event.carrier != Carrier::Status).is_some_and(|last| {
-        let end = if has_known_age(evidence, last) { Some(evidence.now()) } else { end_of_source() };
+        let end =
+            if has_known_age(evidence, last) { Some(evidence.now()) } else { evidence.end_of(event.carrier.source()) };
         end.is_some_and(|end| last.age(end) >= SILENCE_THAT_ENDS)
     })
 }
 
+/// `--now` is not enough: that a file lacks a repeat says nothing of the time since it was saved.
 fn has_known_age(evidence: &Evidence, moment: Moment) -> bool {
     moment.basis == Basis::Age || evidence.cluster().is_live
 }

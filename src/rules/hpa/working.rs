@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::sum::{Sum, Term};
+use super::sum::Sum;
 use crate::base::Quantity;
-use crate::controllers::hpa::{Aim, Gauge};
+use crate::controllers::hpa::{Aim, Gauge, Term};
 use crate::objects::hpa::{Direction, Metric};
 use crate::report::Block;
 
@@ -90,7 +90,7 @@ impl Sum<'_> {
         let grows = edges(count.saturating_add(1), ["passes", "reaches"])
             .filter(|_| self.hpa.maximum().is_none_or(|max| count < max) && !pacing.forbids(Direction::Up));
         let shrinks = edges(count, ["is down to", "falls below"])
-            .filter(|_| self.hpa.minimum().is_none_or(|min| count > min) && !pacing.forbids(Direction::Down));
+            .filter(|_| self.may_shrink() && !pacing.forbids(Direction::Down));
         let grows = grows.map(|edges| format!("It grows when {}.", edges.join(" or ")));
         let shrinks = shrinks.map(|edges| format!("It shrinks when {}.", edges.join(" and ")));
         let text = [grows, shrinks].into_iter().flatten().join(" ");

@@ -1,6 +1,6 @@
 //! Every quantity in a family's specs, with where it stands.
 
-use super::{Spec, full_name, limit_ranges, pods, snapshots, templates};
+use super::{Spec, full_name, pods, snapshots, templates};
 use crate::base::{Origin, Quantity};
 use crate::controllers::admission::{self, Side};
 use crate::objects::hpa::{Direction, Hpa, Metric, MetricId, SourceType};
@@ -59,7 +59,7 @@ pub enum Unit {
 pub fn all<'a>(case: &Case<'a>) -> Vec<Amount<'a>> {
     let mut ranges: Vec<&LimitRange> = snapshots(case).collect();
     if case.is_asked_alone() && case.family.workload().is_some() {
-        ranges.extend(limit_ranges(case));
+        ranges.extend(case.family.limit_ranges());
     }
     let of_pods = templates(case).chain(pods(case)).flat_map(of_pod);
     let of_policies = ranges.into_iter().flat_map(of_range).chain(snapshots(case).flat_map(of_quota));

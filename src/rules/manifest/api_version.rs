@@ -37,23 +37,24 @@ pub struct Removal {
 }
 
 pub fn removal(kind: &Kind, version: &str) -> Option<Removal> {
-    let (release, successor) = match (kind, version) {
-        (Kind::Hpa, "autoscaling/v2beta2") => ("1.26", "autoscaling/v2"),
-        (Kind::Hpa, "autoscaling/v2beta1") => ("1.25", "autoscaling/v2"),
-        (Kind::Hpa, "autoscaling/v2alpha1") => ("1.8", "autoscaling/v2"),
-        (Kind::Hpa, "extensions/v1beta1") => ("1.6", "autoscaling/v2"),
+    let release = match (kind, version) {
+        (Kind::Hpa, "autoscaling/v2beta2") => "1.26",
+        (Kind::Hpa, "autoscaling/v2beta1") | (Kind::Pdb, "policy/v1beta1") | (Kind::CronJob, "batch/v1beta1") => "1.25",
+        (Kind::Hpa, "autoscaling/v2alpha1") => "1.8",
+        (Kind::Hpa, "extensions/v1beta1") => "1.6",
         (
             Kind::Deployment | Kind::DaemonSet | Kind::ReplicaSet | Kind::StatefulSet,
             "extensions/v1beta1" | "apps/v1beta1" | "apps/v1beta2",
-        ) => ("1.16", "apps/v1"),
-        (Kind::Pdb, "policy/v1beta1") => ("1.25", "policy/v1"),
-        (Kind::CronJob, "batch/v1beta1") => ("1.25", "batch/v1"),
-        (Kind::CronJob, "batch/v2alpha1") => ("1.21", "batch/v1"),
-        (Kind::ApiService, "apiregistration.k8s.io/v1beta1") => ("1.22", "apiregistration.k8s.io/v1"),
-        (_, "scheduling.k8s.io/v1beta1") if kind.as_str() == "PriorityClass" => ("1.22", "scheduling.k8s.io/v1"),
+        ) => "1.16",
+
+        (Kind::CronJob, "batch/v2alpha1") => "1.21",
+        (Kind::ApiService, "apiregistration.k8s.io/v1beta1") => "1.22",
+        (_, "scheduling.k8s.io/v1beta1") if kind.as_str() == "PriorityClass" => {
+            return Some(Removal { release: "1.22", successor: "scheduling.k8s.io/v1" });
+        }
         _ => return None,
     };
-    Some(Removal { release, successor })
+    Some(Removal { release, successor: kind.api_version()? })
 }
 
 /// What else this object must change for the successor.

@@ -3,14 +3,15 @@
 use itertools::Itertools;
 
 use super::count::{count_origin, lowest_count};
-use super::{as_risk, full_name, is_placeholder, snapshots, together, unquote, will_refuse};
-use crate::base::{Confidence, Kind, ObjectRef, Portion, words};
-use crate::controllers::nodes::budgets::{evictions_from, is_valid};
+use super::full_name;
+use crate::base::{Confidence, Kind, ObjectRef, words};
+use crate::controllers::nodes::budgets::{can_allow, evictions_from};
 use crate::evidence::Evidence;
 use crate::objects::Workload;
 use crate::objects::policy::Budget;
 use crate::report::{Finding, Fix, rule};
-use crate::rules::hpa::applied_together;
+use crate::rules::together::applied_together;
+use crate::rules::together::together;
 use crate::rules::{Case, Diagnosis, node};
 
 rule! {
@@ -34,58 +35,12 @@ rule! {
     pub static PDB_BLOCKS_EVICTION = "pdb-blocks-eviction", Warning;
 }
 
-rule! {
-    /// A PodDisruptionBudget has amounts that the API server refuses.
-    ///
-    /// ## Why
-    ///
-    /// A budget takes `minAvailable` or `maxUnavailable`, not both, as a whole number or a percentage up to 100%.
-    /// Charts often render both when one has a default.
-    ///
-    /// ## Example
-    ///
-    /// ```yaml
-    /// minAvailable: 1
-    /// maxUnavailable: 1
-    /// ```
-    ///
-    /// ## Fix
-    ///
-    /// Keep one of them. `maxUnavailable` stays right as the count changes.
-    pub static PDB_SPEC_INVALID = "pdb-spec-invalid", Error;
-}
-
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
-    out.findings.extend(snapshots::<Budget>(case).filter(|budget| budget.meta.is_manifest()).filter_map(invalid));
-
     let Some(workload) = case.family.workload() else { return };
     let Some(lowest) = lowest_count(case.evidence, workload).filter(|count| *count > 0) else { return };
     let budgets = case.evidence.budgets_of(&workload.meta.id).collect_vec();
     let blocking = budgets.iter().filter_map(|budget| blocking(case, budget, workload, lowest));
-    out.findings.extend(blocking.chain(overlapping(case, workload, &budgets)).map(|finding| as_risk(case, finding)));
-}
-
-fn amounts(budget: &Budget) -> impl Iterator<Item = (&'static str, &Portion)> {
-    let fields = [("minAvailable", &budget.min_available), ("maxUnavailable", &budget.max_unavailable)];
-    fields.into_iter().filter_map(|(field, amount)| Some((field, amount.as_ref()?)))
-}
-
-fn invalid(budget: &Budget) -> Option<Finding> {
-    let is_quoted = budget.has_text_amount && amounts(budget).all(|(_, amount)| !amount.text().ends_with('%'));
-    let is_wrong = |(_, amount): &(&str, &Portion)| (is_quoted || !is_valid(amount)) && !is_placeholder(amount.text());
-    let (field, fault, fix) = match (amounts(budget).find(is_wrong), amounts(budget).nth(1)) {
-        (Some((field, amount)), _) => {
-            let fix = unquote(amount.text()).unwrap_or("Write a whole number without quotes, or 0% to 100%.".into());
-            (field, format!("{field} cannot be \"{amount}\""), fix)
-        }
-        (None, Some((field, _))) => {
-            (field, "it has both minAvailable and maxUnavailable".to_owned(), "Keep one of them.".to_owned())
-        }
-        (None, None) => return None,
-    };
-    let meta = &budget.meta;
-    let finding = PDB_SPEC_INVALID.finding(&meta.id, will_refuse(full_name(&meta.id), fault));
-    Some(finding.cite(meta.cite(&format!("spec.{field}"))).fix(Fix::new(fix)))
+    out.findings.extend(blocking.chain(overlapping(case, workload, &budgets)).map(|finding| case.as_risk(finding)));
 }
 
 /// Whether it allows no eviction from this many healthy pods.
@@ -114,7 +69,7 @@ fn blocking(case: &Case<'_>, budget: &Budget, workload: &Workload, own_count: i3
         return None;
     }
     let names = words::list_some(covered.iter().map(|(id, _)| &id.name), 3);
-    let is_absolute = blocks(budget, i32::MAX);
+    let is_absolute = !can_allow(budget);
     let when = if is_absolute { String::new() } else { format!(" at {}", words::pods(pods)) };
     let summary = format!("{} allows no eviction from {names}{when}, so node drains will hang.", full_name(&meta.id));
     let is_sure = is_absolute || case.evidence.has_all(&Kind::Deployment, meta.id.namespace());
@@ -126,7 +81,7 @@ fn blocking(case: &Case<'_>, budget: &Budget, workload: &Workload, own_count: i3
         .fact("replicas", pods)
         .fix(loosen(budget, pods))
         .explains(&node::POD_PDB);
-    let Some((field, amount)) = amounts(budget).next() else {
+    let Some((field, amount)) = budget.amounts().next() else {
         return Some(finding.cite(meta.cite("spec")).say("It has neither minAvailable nor maxUnavailable."));
     };
     let finding = finding.fact(field, amount.text()).cite(meta.cite(&format!("spec.{field}")));

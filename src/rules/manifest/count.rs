@@ -1,8 +1,9 @@
 //! The count that a workload's specs guarantee.
 
 use crate::base::{Known, Origin};
+use crate::controllers::keda::hpa_minimum;
 use crate::evidence::{Evidence, Family};
-use crate::objects::hpa::Hpa;
+use crate::objects::hpa::{DEFAULT_MINIMUM, Hpa};
 use crate::objects::writers::ScaledObject;
 use crate::objects::{Meta, Workload};
 
@@ -10,7 +11,9 @@ use crate::objects::{Meta, Workload};
 pub fn lowest_count(evidence: &Evidence, workload: &Workload) -> Option<i32> {
     let written = workload.desired().filter(|_| workload.has_count());
     match autoscaler_minimum(&evidence.family(&workload.meta.id)) {
-        Some((_, min, _)) if workload.has_count() && written != Some(0) => Some(min.or_default_to(1)?.max(1)),
+        Some((_, min, _)) if workload.has_count() && written != Some(0) => {
+            min.or_default_to(DEFAULT_MINIMUM).map(hpa_minimum)
+        }
         _ => written,
     }
 }

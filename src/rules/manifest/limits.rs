@@ -1,12 +1,13 @@
 use std::cmp::Ordering;
 
 use super::amount::{Amount, Place, Unit};
-use super::{WRONG_UNIT, as_risk, limit_ranges, together, will_refuse};
+use super::{WRONG_UNIT, will_refuse};
 use crate::base::{Confidence, Known, Quantity};
 use crate::controllers::admission::{self, Side};
 use crate::objects::policy::{Limit, LimitList};
 use crate::objects::{Container, ResourceList, Resources};
 use crate::report::{Finding, Fix, Severity, rule};
+use crate::rules::together::together;
 use crate::rules::{Case, workload};
 
 rule! {
@@ -107,7 +108,9 @@ fn default_limit(case: &Case<'_>, amount: &Amount<'_>, container: &Container) ->
     if !container.resources.limits.get(amount.resource).is_absent() {
         return None;
     }
-    let (range, limit) = limit_ranges(case)
+    let (range, limit) = case
+        .family
+        .limit_ranges()
         .into_iter()
         .find_map(|range| Some((range, admission::limit(container, amount.resource, &[range]).value()?)))?;
     if !exceeds(amount.quantity, limit) {
@@ -124,7 +127,7 @@ fn default_limit(case: &Case<'_>, amount: &Amount<'_>, container: &Container) ->
         .fix(Fix::new(format!("Give the container a limit of its own, of {request} or more, or lower the request.")))
         .explains(&workload::PODS_NOT_CREATED);
     let has_struck = case.family.workloads().any(|workload| workload.status.refusal.is_some());
-    Some(if has_struck { finding } else { as_risk(case, finding.at_most(Confidence::Likely)) })
+    Some(if has_struck { finding } else { case.as_risk(finding.at_most(Confidence::Likely)) })
 }
 
 fn out_of_order(amount: &Amount<'_>, limit: &Limit, list: LimitList) -> Option<Finding> {

@@ -3,15 +3,18 @@
 mod amount;
 mod api_version;
 mod budget;
+mod budget_spec;
 mod count;
-mod hpa_bounds;
+mod hpa_frozen;
 mod hpa_spec;
+mod hpa_unreachable;
 mod invalid;
 mod invalid_quantity;
 mod limits;
+mod milli_display;
+mod mixed_units;
 mod refused_pods;
 mod room;
-mod spelling;
 mod views;
 mod wording;
 mod wrong_unit;
@@ -21,20 +24,21 @@ use std::hash::Hash;
 use itertools::Itertools;
 
 pub use api_version::{API_VERSION_REMOVED, removal};
-pub use budget::{PDB_BLOCKS_EVICTION, PDB_SPEC_INVALID};
-pub use hpa_bounds::{MAX_UNREACHABLE, MIN_EQUALS_MAX};
+pub use budget::PDB_BLOCKS_EVICTION;
+pub use budget_spec::PDB_SPEC_INVALID;
+pub use hpa_frozen::MIN_EQUALS_MAX;
 pub use hpa_spec::HPA_SPEC_INVALID;
+pub use hpa_unreachable::MAX_UNREACHABLE;
 pub use invalid::MANIFEST_INVALID;
 pub use invalid_quantity::QUANTITY_INVALID;
 pub use limits::REQUEST_EXCEEDS_LIMIT;
-pub use spelling::{MILLI_DISPLAY, MIXED_UNITS};
+pub use milli_display::MILLI_DISPLAY;
+pub use mixed_units::MIXED_UNITS;
 pub use wording::{full_name, unquote, will_refuse};
 pub use wrong_unit::WRONG_UNIT;
 
-use self::views::{Spec, limit_ranges, pods, snapshots, templates};
+use self::views::{Spec, pods, snapshots, templates};
 use super::{Case, Diagnosis};
-use crate::base::Confidence;
-use crate::objects::Meta;
 use crate::report::{Finding, Mode, Rule, Severity};
 
 pub static RULES: &[&Rule] = &[
@@ -54,12 +58,12 @@ pub static RULES: &[&Rule] = &[
 
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     let amounts = amount::all(case);
-    let is_ruled_out = spelling::rule_out_mixtures(case, &amounts, out);
+    let is_ruled_out = mixed_units::rule_out_mixtures(case, &amounts, out);
     let of_amounts = amounts.iter().filter_map(|amount| {
         invalid_quantity::check(amount)
             .or_else(|| wrong_unit::check(case, amount))
-            .or_else(|| spelling::milli_display(amount))
-            .or_else(|| spelling::mixed_units(amount).filter(|_| !is_ruled_out))
+            .or_else(|| milli_display::check(amount))
+            .or_else(|| mixed_units::check(amount).filter(|_| !is_ruled_out))
     });
     let exceeded = amounts.iter().filter_map(|amount| limits::check(case, amount)).collect_vec();
     let of_amounts = of_amounts.map(|finding| limits::blame(finding, &exceeded)).collect_vec();
@@ -67,10 +71,14 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
 
     api_version::check(case, out);
     hpa_spec::check(case, out);
-    hpa_bounds::check(case, out);
+    for hpa in case.family.all() {
+        out.findings.extend(hpa_frozen::check(case, hpa));
+        out.findings.extend(hpa_unreachable::check(case, hpa));
+    }
     refused_pods::check(case, out);
+    budget_spec::check(case, out);
     budget::check(case, out);
-    spelling::odd_readings(case, out);
+    milli_display::odd_readings(case, out);
 }
 
 /// Pods repeat their template's fault, and so do other views of it. In a lint, each place needs its own edit.
@@ -81,17 +89,6 @@ fn identity(case: &Case<'_>, finding: &Finding) -> impl Clone + Eq + Hash + use<
     }
     let place = finding.evidence.first().filter(|_| case.mode == Mode::Lint).cloned();
     (finding.rule.name, facts, place)
-}
-
-/// How sure it is that two objects share a namespace. Without one, manifests in two folders may well go to two.
-fn together(a: &Meta, b: &Meta) -> Confidence {
-    let folder = |meta: &Meta| std::path::Path::new(&*meta.origin.source).parent().map(ToOwned::to_owned);
-    if a.id.namespace.is_some() || folder(a) == folder(b) { Confidence::Confirmed } else { Confidence::Possible }
-}
-
-/// A risk that has not struck yet does not say why the count is what it is.
-fn as_risk(case: &Case<'_>, finding: Finding) -> Finding {
-    if case.mode == Mode::Explain { finding.aside() } else { finding }
 }
 
 /// What envsubst, Flux or a template engine would replace.

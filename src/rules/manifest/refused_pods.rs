@@ -5,12 +5,13 @@ use itertools::Itertools;
 use super::amount::prose;
 use super::count::lowest_count;
 use super::room::{quotas, tightest_quota};
-use super::{MAX_UNREACHABLE, REQUEST_EXCEEDS_LIMIT, Spec, as_risk, limit_ranges, pods, templates, together};
+use super::{MAX_UNREACHABLE, REQUEST_EXCEEDS_LIMIT, Spec, pods, templates};
 use crate::base::{Confidence, Kind, Quantity, words};
 use crate::controllers::admission::{self, Breach, Side};
 use crate::objects::policy::{Limit, LimitList, LimitRange, Quota};
 use crate::objects::{Container, Meta};
 use crate::report::{Finding, Fix, Severity};
+use crate::rules::together::together;
 use crate::rules::workload::PODS_NOT_CREATED;
 use crate::rules::{Case, Diagnosis};
 
@@ -18,7 +19,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     let is_told = |finding: &Finding| [&PODS_NOT_CREATED, &REQUEST_EXCEEDS_LIMIT].contains(&finding.rule);
     let spec = templates(case).next().or_else(|| pods(case).find(|spec| spec.meta.is_manifest()));
     let Some(spec) = spec.filter(|_| !out.findings.iter().any(is_told)) else { return };
-    let ranges = limit_ranges(case);
+    let ranges = case.family.limit_ranges();
     let of_ranges = ranges.iter().flat_map(|range| outside_range(spec, range, &ranges));
     let of_quotas = quotas(case).flat_map(|quota| unstated(spec, quota, &ranges));
     for finding in of_ranges.chain(of_quotas).chain(over_quota(case, spec)) {
@@ -26,7 +27,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
             finding
         } else {
             // Its pods predate the policy, or a webhook mends them.
-            as_risk(case, finding.severity(Severity::Warning).at_most(Confidence::Possible))
+            case.as_risk(finding.severity(Severity::Warning).at_most(Confidence::Possible))
         });
     }
 }

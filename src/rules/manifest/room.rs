@@ -1,6 +1,6 @@
 //! How many of a workload's pods a quota holds.
 
-use super::{Spec, limit_ranges};
+use super::Spec;
 use crate::base::{Known, Origin, Quantity};
 use crate::controllers::admission;
 use crate::objects::policy::Quota;
@@ -22,7 +22,7 @@ pub struct Room<'a> {
 }
 
 pub fn tightest_quota<'a>(case: &Case<'a>, spec: Spec<'_>) -> Option<Room<'a>> {
-    let ranges = limit_ranges(case);
+    let ranges = case.family.limit_ranges();
     let running = case.family.observed_count().and_then(|(workload, _)| workload.status.replicas);
     let keys = quotas(case).flat_map(|quota| quota.hard.iter().map(move |(key, hard)| (quota, key, hard)));
     let rooms = keys.filter_map(|(quota, key, hard)| {

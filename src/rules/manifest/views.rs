@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use crate::base::ObjectRef;
-use crate::objects::policy::LimitRange;
 use crate::objects::{Form, Meta, Object, Pod, PodSpec, Workload};
 use crate::rules::Case;
 
@@ -33,8 +32,4 @@ pub fn snapshots<'a, T: Object>(case: &Case<'a>) -> impl Iterator<Item = &'a T> 
 /// Without older versions, as a recording holds: what was wrong in them may have been mended since.
 pub fn views<'a, T: Object>(case: &Case<'a>, id: &ObjectRef) -> impl Iterator<Item = &'a T> + use<'a, T> {
     case.evidence.snapshots::<T>(id).dedup_by(|_, older| older.meta().form == Form::Observed)
-}
-
-pub fn limit_ranges<'a>(case: &Case<'a>) -> Vec<&'a LimitRange> {
-    case.evidence.in_namespace(case.family.root.namespace()).collect()
 }

@@ -1,7 +1,6 @@
 use itertools::Itertools;
 
 use super::amount::{Amount, CORE, MEBIBYTE, Place, Unit};
-use super::as_risk;
 use super::{limits, templates};
 use crate::base::{Confidence, Quantity};
 use crate::controllers::admission::{self, Side};
@@ -80,7 +79,7 @@ pub fn check(case: &Case<'_>, amount: &Amount<'_>) -> Option<Finding> {
         .say(format!("{} has {}.", amount.quantity, meaning_of(amount)))
         .fix(meant_percentage(amount).unwrap_or_else(|| slip.fix(amount)));
     let finding = symptoms.into_iter().fold(finding, Finding::explains);
-    Some(if !slip.is_too_large && is_unmeasured_request(case, amount) { as_risk(case, finding) } else { finding })
+    Some(if !slip.is_too_large && is_unmeasured_request(case, amount) { case.as_risk(finding) } else { finding })
 }
 
 /// A request of a resource that the workload's HPA does not scale on.

@@ -6,7 +6,8 @@ use jiff::SignedDuration;
 
 use super::account::{Account, Verdict, is_past_threshold};
 use super::computed::{self, Computed, PoolSizes};
-use super::point::{Examined, Point, Standing, is_same_pod};
+use super::examined::{Examined, is_same_pod};
+use super::point::{Point, Standing};
 use super::scene::Scene;
 use super::sight::Unseen;
 use super::testimony::Remark;
@@ -14,7 +15,7 @@ use super::timer::Timer;
 use super::{catalogue, health, node_holds, pod_holds, removal, tuning};
 use crate::base::{Confidence, Kind, ObjectRef, time};
 use crate::controllers::nodes::cluster::Stranded;
-use crate::controllers::nodes::drain::{must_move, stops_planning};
+use crate::controllers::nodes::drain::stops_planning;
 use crate::controllers::nodes::utilization::Utilization;
 use crate::objects::Form;
 use crate::objects::nodes::{Hold, PodHold, Program, Share, Taint};
@@ -199,7 +200,7 @@ impl<'s, 'a> Assessment<'s, 'a> {
     /// Whether its timer runs although budgets hold it: they refuse only the evictions, and not the plan.
     pub fn awaits_refusal(&self) -> bool {
         let scene = self.node.scene;
-        let mut movers = self.node.pods.iter().filter(|pod| must_move(pod));
+        let mut movers = self.node.movers();
         self.node.object.is_some_and(|node| node.leaving_taint().is_none())
             && !matches!(self.account.verdict, Some((Verdict::Kept(_), _)))
             && self.points.iter().all(|point| *point.finding.rule == catalogue::POD_PDB)
@@ -271,7 +272,7 @@ impl<'s, 'a> Assessment<'s, 'a> {
             Hold::NoPlace { pod: Some(culprit) } => (None, culprit),
             _ => return false,
         };
-        match (node.pods.iter().find(|pod| is_same_pod(&pod.meta.id, culprit)), why) {
+        match (node.own_pod(culprit), why) {
             (None, _) => node.object.is_some() && scene.sight.pods.is_some(),
             (
                 Some(pod),

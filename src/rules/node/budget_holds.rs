@@ -4,9 +4,8 @@ use super::catalogue::POD_PDB;
 use super::pod_holds::Culprit;
 use super::point::Point;
 use crate::base::{ObjectRef, shell};
-use crate::controllers::nodes::budgets::{evictions_from, is_exhausted, is_waived};
+use crate::controllers::nodes::budgets::{can_allow, evictions_from, is_exhausted, is_waived};
 use crate::controllers::nodes::drain::is_safe_to_evict;
-use crate::objects::nodes::Program;
 use crate::objects::policy::Budget;
 use crate::report::Fix;
 
@@ -37,7 +36,7 @@ impl<'a> Culprit<'_, '_, 'a> {
                 look("Wait for the other idle nodes under this budget to go. Or let the budget allow more."),
             ),
             // cluster-autoscaler counts off the evictions that it has planned for other nodes.
-            None if !self.node.is_karpenters() && self.node.scene.sole_autoscaler != Some(Program::Karpenter) => (
+            None if !self.node.is_left_to_karpenter() => (
                 "The budget had no eviction left for it: it allowed none, or another idle node took the last."
                     .to_owned(),
                 look("If it allows none, mend unready replicas, run one more, or loosen it. If it allows some, wait."),
@@ -56,7 +55,7 @@ impl<'a> Culprit<'_, '_, 'a> {
     /// The pod's workload and its count, if some of its replicas are not ready.
     fn short_workload(&self) -> Option<(&'a ObjectRef, i32)> {
         let workload = self.workload()?;
-        let (ready, desired) = workload.status.ready.zip(workload.desired())?;
+        let (ready, desired) = workload.status.serving().zip(workload.desired())?;
         (ready < desired).then_some((&workload.meta.id, desired))
     }
 
@@ -87,7 +86,7 @@ impl<'a> Culprit<'_, '_, 'a> {
             ))
         } else {
             // No number of replicas helps a budget that lets none be away, or wants all of them.
-            let may_grow = evictions_from(budget, 1000) > Some(0) && budget.max_unavailable.is_none();
+            let may_grow = can_allow(budget) && budget.max_unavailable.is_none();
             let instead = if may_grow { ", or run one more replica than the budget needs" } else { "" };
             let also = if self.short_workload().is_some() { " Mend the replicas that are not ready too." } else { "" };
             Fix::new(format!("Let one pod go at a time{instead}.{also}"))

@@ -5,13 +5,12 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::assess::Assessment;
+use super::assumptions::assumed;
 use super::catalogue::{POD_NO_PLACE, POD_PDB};
-use super::point::{Point, Standing, percent, share_cell};
-use super::scene::Scene;
+use super::percent::{percent, share_cell};
+use super::point::{Point, Standing};
 use super::sight::Unseen;
-use crate::base::{Confidence, words};
-use crate::controllers::nodes::drain::must_move;
-use crate::controllers::nodes::utilization::is_gpu;
+use crate::base::words;
 use crate::objects::nodes::Saying;
 use crate::report::{Block, Statement};
 
@@ -108,9 +107,9 @@ fn passed(one: &Assessment<'_, '_>) -> Vec<String> {
         passed.push(format!("group {label} has {size}, above its minimum of {min}"));
     }
     if let Some(share) = one.share().filter(|_| !has(Standing::Full) && !node.is_karpenters()) {
-        let threshold = scene.settings.threshold(share.resource.as_deref().is_some_and(is_gpu));
+        let (threshold, is_seen) = scene.settings.threshold_for(&share);
         // The autoscaler's own word does not say what its threshold is.
-        let is_told = one.account.below_threshold.is_some() && !scene.settings.are_flags_seen();
+        let is_told = one.account.below_threshold.is_some() && !is_seen;
         if is_told {
             passed.push(format!("{} requested, below the threshold", share_cell(&share)));
         } else if share.ratio <= threshold {
@@ -120,7 +119,7 @@ fn passed(one: &Assessment<'_, '_>) -> Vec<String> {
     if node.object.is_none() || one.unseen.contains(&Unseen::Pods) {
         return passed;
     }
-    let movers = node.pods.iter().filter(|pod| must_move(pod)).count();
+    let movers = node.movers().count();
     let (stranded, held): (Vec<_>, Vec<_>) = (one.points.iter())
         .filter(|point| point.finding.facts.contains_key("pod"))
         .partition(|point| *point.finding.rule == POD_NO_PLACE);
@@ -182,12 +181,4 @@ fn afterwards(one: &Assessment<'_, '_>) -> Option<Block> {
         "the autoscaler looks again {when}, and removes the node once it has been unneeded for {length}{unless}."
     );
     Some(Block::Note { label: "Then", text })
-}
-
-/// What an answer takes for granted: the autoscaler's settings, and that the files leave nothing out.
-pub fn assumed(scene: &Scene<'_>, uses_settings: bool, uses_lists: bool) -> Option<Block> {
-    let is_from_files = [scene.sight.nodes, scene.sight.pods, scene.sight.budgets].contains(&Some(Confidence::Likely));
-    let lists = (uses_lists && is_from_files).then(|| "that the files hold every node, pod and PDB".to_owned());
-    let text = scene.assumed_settings().filter(|_| uses_settings).into_iter().chain(lists).join("; ");
-    (!text.is_empty()).then_some(Block::Note { label: "Assumes", text })
 }

@@ -4,13 +4,13 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::point::Examined;
+use super::examined::Examined;
 use super::pools;
 use super::scene::Scene;
 use super::sight::Unseen;
 use crate::base::{Confidence, Kind, Known};
 use crate::controllers::nodes::cluster::Stranded;
-use crate::controllers::nodes::drain::{self, Evictee, SCALE_DOWN_DISABLED, must_move};
+use crate::controllers::nodes::drain::{self, Evictee, SCALE_DOWN_DISABLED};
 use crate::controllers::nodes::groups::Membership;
 use crate::controllers::nodes::karpenter::{self, DO_NOT_DISRUPT, PoolSize};
 use crate::controllers::nodes::settings::EmptiedNode;
@@ -123,7 +123,7 @@ impl<'a> Computed<'a> {
             self.hold_if(is_spent, Hold::PoolBudget, Confidence::Likely);
             return;
         };
-        let (name, is_empty) = (&pool.meta.id.name, !node.pods.iter().any(|pod| must_move(pod)));
+        let (name, is_empty) = (&pool.meta.id.name, node.movers().next().is_none());
         self.hold_if(pool.consolidate_after.is_none(), Hold::ConsolidationOff { pool: name.clone() }, sure);
         self.hold_if(pool.removes_only_empty && !is_empty, Hold::NotEmpty { pool: name.clone() }, sure);
         let size = sizes.get(name.as_str()).copied().unwrap_or_default();
@@ -151,8 +151,8 @@ impl<'a> Computed<'a> {
         }
         // A manifest has no status, and so does not say what it allows.
         let is_unread =
-            |pod: &&'a Pod| scene.budgets.covering(pod).iter().any(|budget| budget.disruptions_allowed.is_none());
-        let mut movers = node.pods.iter().filter(|pod| must_move(pod));
+            |pod: &'a Pod| scene.budgets.covering(pod).iter().any(|budget| budget.disruptions_allowed.is_none());
+        let mut movers = node.movers();
         if movers.any(|pod| scene.sight.budgets.is_none() || is_unread(pod)) {
             self.unseen.push(Unseen::Budgets);
         }
@@ -160,7 +160,7 @@ impl<'a> Computed<'a> {
 
     fn places(&mut self, node: &Examined<'_, 'a>) {
         let scene = node.scene;
-        let movers = node.pods.iter().copied().filter(|pod| must_move(pod)).collect_vec();
+        let movers = node.movers().collect_vec();
         let (Some(place), false) = (node.place, movers.is_empty()) else { return };
         let Some(sight) = scene.sight.nodes else { return self.unseen.push(Unseen::OtherNodes) };
         let placements = || movers.iter().filter_map(|pod| Some(&pod.spec.as_ref()?.placement));

@@ -2,11 +2,10 @@
 
 use super::account::{Account, Verdict, is_past_threshold};
 use super::assess::Assessment;
-use super::point::percent;
+use super::percent::percent;
 use super::scene::Scene;
 use crate::base::Origin;
 use crate::controllers::nodes::settings::Settings;
-use crate::controllers::nodes::utilization::is_gpu;
 use crate::objects::nodes::{Hold, Share};
 
 /// A node on the wrong side of the default threshold.
@@ -46,8 +45,7 @@ impl Disproof {
     }
 
     fn of(settings: Settings<'_>, node: &str, share: &Share, has_passed: bool, origin: &Origin) -> Option<Self> {
-        let is_gpu = share.resource.as_deref().is_some_and(is_gpu);
-        let default = Some(settings.threshold(is_gpu)).filter(|_| !settings.is_threshold_seen(is_gpu))?;
+        let (default, false) = settings.threshold_for(share) else { return None };
         let (is_odd, verb, side) = if has_passed {
             (share.ratio > default, "passes", "above")
         } else {

@@ -4,11 +4,13 @@ use jiff::SignedDuration;
 
 use super::assess::Assessment;
 use super::catalogue::{REMOVABLE, WAITING};
-use super::point::{Examined, Point, Standing};
+use super::examined::Examined;
+use super::point::{Point, Standing};
 use super::scene::Scene;
 use super::testimony::{GroupState, Remark};
 use crate::base::Origin;
 use crate::base::time::span;
+use crate::controllers::nodes::groups::is_same_group;
 use crate::objects::nodes::{Closure, Saying};
 use crate::report::Block;
 
@@ -63,7 +65,7 @@ pub fn cooldown<'a>(scene: &Scene<'a>) -> Option<Pause<'a>> {
 
 /// To the minute, as no timer here is more exact.
 pub fn about(wait: SignedDuration) -> String {
-    format!("about {}", span(SignedDuration::from_mins((wait.as_secs().saturating_add(30) / 60).max(1))))
+    format!("about {}", span(wait.round(jiff::Unit::Minute).unwrap_or(wait).max(SignedDuration::from_mins(1))))
 }
 
 /// The unneeded timer and a cooldown run side by side, so the later end counts.
@@ -71,7 +73,9 @@ pub fn timed(one: &Assessment<'_, '_>, cooldown: Option<&Pause<'_>>) -> (Point, 
     let (node, scene, id) = (&one.node, one.node.scene, one.node.id);
     let timer = one.timer();
     let (needed, lasted, left) = (timer.needed, timer.lasted, timer.left());
-    let is_own = |pause: &&Pause<'_>| pause.group.is_none_or(|group| node.group().is_some_and(|own| own.name == group));
+    let is_own = |pause: &&Pause<'_>| {
+        pause.group.is_none_or(|group| node.group().is_some_and(|own| is_same_group(&own.name, group)))
+    };
     // A pause's length is a flag too.
     let is_later = |own: SignedDuration| timer.disproof.is_none() && own > left.unwrap_or(needed);
     let pause = cooldown.filter(is_own).filter(|pause| pause.left.is_none_or(is_later));
@@ -119,7 +123,7 @@ pub fn timed(one: &Assessment<'_, '_>, cooldown: Option<&Pause<'_>>) -> (Point, 
             (&REMOVABLE, format!("goes once unneeded for {length}"), summary, Some(needed))
         }
     };
-    let tainted = one.soft_taint().and_then(|taint| node.excerpt(&format!("taint {taint}")));
+    let tainted = one.soft_taint().and_then(|taint| node.cite_taint(taint));
     let origins = tainted.as_ref().or(node.origin()).into_iter().chain(pause.map(|pause| pause.origin));
     let origins = origins.chain(timer.disproof.as_ref().map(|disproof| &disproof.origin));
     let caveat = caveat(one, pause, is_overdue).map(str::to_owned).into_iter().chain(timer.doubt()).map(Block::Text);

@@ -115,7 +115,7 @@ fn not_running(scene: &Scene<'_>, program: Program) -> Option<Finding> {
     let deployments = installed.filter_map(|found| scene.evidence.get::<Workload>(&found.meta.id)).collect_vec();
     let age = scene.status.and_then(|status| status.time).map(|time| scene.now.duration_since(time));
     let has_fresh_status = program == Program::ClusterAutoscaler && age.is_some_and(|age| age.as_mins() < 1);
-    if has_fresh_status || deployments.iter().any(|deployment| deployment.status.ready != Some(0)) {
+    if has_fresh_status || deployments.iter().any(|deployment| deployment.status.serving() != Some(0)) {
         return None;
     }
     let deployment = deployments.first()?;

@@ -5,6 +5,7 @@
 
 mod account;
 mod assess;
+mod assumptions;
 mod budget_holds;
 mod catalogue;
 mod checklist;
@@ -12,12 +13,14 @@ mod claims;
 mod computed;
 mod defaults;
 mod departure;
+mod examined;
 mod grouping;
 mod health;
 mod misfits;
 mod node_holds;
 mod outline;
 mod pending;
+mod percent;
 mod pod_holds;
 mod point;
 mod pool_holds;

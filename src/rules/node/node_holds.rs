@@ -4,14 +4,15 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::catalogue::{GROUP_AT_MIN, NOT_AUTOSCALED, SCALE_DOWN_DISABLED, WAITING};
-use super::point::{Examined, Point, Standing};
+use super::examined::Examined;
+use super::point::{Point, Standing};
 use super::testimony::Remark;
 use super::{health, pod_holds, pool_holds, threshold, tuning};
 use crate::base::{Confidence, shell, time, words};
 use crate::controllers::nodes::drain;
 use crate::controllers::nodes::groups::pool_of;
 use crate::controllers::nodes::karpenter::DO_NOT_DISRUPT;
-use crate::objects::nodes::{GroupStatus, Hold, Program, Saying, Status};
+use crate::objects::nodes::{GroupStatus, Hold, Saying, Status};
 use crate::report::{Finding, Fix, Severity};
 
 pub fn point(node: &Examined<'_, '_>, hold: &Hold) -> Point {
@@ -55,7 +56,7 @@ fn no_group(node: &Examined<'_, '_>) -> Point {
         let finding = NOT_AUTOSCALED.finding(id, format!("No autoscaler manages {id}.")).cite(proof);
         return Point::new(Standing::Unmanaged, "no autoscaler", finding.fix(Fix::new(health::GET_AUTOSCALER)));
     }
-    let is_karpenters = node.is_karpenters() || node.scene.sole_autoscaler == Some(Program::Karpenter);
+    let is_karpenters = node.is_left_to_karpenter();
     let (reason, fix) = match (node.pool_id(), node.object.and_then(pool_of)) {
         (Some(pool), _) => {
             (format!("Its NodePool, {pool}, does not exist."), "Drain and delete the node by hand.".to_owned())

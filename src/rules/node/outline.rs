@@ -1,6 +1,6 @@
 //! The answer about the autoscaler itself, where no node or pod was asked about or seen.
 
-use super::checklist::assumed;
+use super::assumptions::assumed;
 use super::departure::{about, cooldown};
 use super::scene::Scene;
 use crate::base::{Gap, Kind, Source, words};

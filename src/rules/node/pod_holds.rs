@@ -4,7 +4,9 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::catalogue::{POD_KUBE_SYSTEM, POD_LOCAL_STORAGE, POD_NO_PLACE, POD_NOT_EVICTABLE, POD_UNREPLICATED};
-use super::point::{Examined, Point, Standing, share_cell};
+use super::examined::Examined;
+use super::percent::share_cell;
+use super::point::{Point, Standing};
 use super::{misfits, tuning};
 use crate::base::{Kind, Known, ObjectRef, Requirement, Selector, shell, time, words};
 use crate::controllers::nodes::cluster::Stranded;
@@ -136,7 +138,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
         let patch = json!({"spec": {"template": {"metadata": {"annotations": {key: value}}}}});
         let fix = Fix::new("Change the template too, or the next pod blocks its node again.")
             .patch(&workload.meta.id, &patch);
-        Some(fix.caution("That restarts the pods. Change the manifest too.").labelled("For good"))
+        Some(fix.changing_pods_of(&workload.meta.id).labelled("For good"))
     }
 
     fn annotated(&self, key: &str, does: &str) -> Point {

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::catalogue::{NOT_CONSOLIDATABLE, SCALE_DOWN_DISABLED};
-use super::point::{Examined, Point, Standing};
+use super::examined::Examined;
+use super::point::{Point, Standing};
 use crate::base::{Kind, ObjectRef, shell};
 use crate::report::Fix;
 

@@ -2,8 +2,9 @@
 
 use super::account::USUAL_DRAIN;
 use super::catalogue::{REMOVABLE, REMOVAL_FAILED, WAITING};
+use super::examined::Examined;
 use super::pod_holds;
-use super::point::{Examined, Point, Standing};
+use super::point::{Point, Standing};
 use super::testimony::Remark;
 use crate::base::Confidence;
 use crate::base::time::span;
@@ -33,7 +34,7 @@ pub fn leaving(node: &Examined<'_, '_>, taint: Option<&Taint>, start: Option<Rem
         }
         None => ("is being removed by the autoscaler".to_owned(), None),
     };
-    let origin = taint.and_then(|taint| node.excerpt(&format!("taint {taint}")));
+    let origin = taint.and_then(|taint| node.cite_taint(taint));
     let finding = REMOVABLE.finding(id, format!("{id} {brief}.")).cite_all(&origin).fixes(fix);
     Point::new(Standing::Going, brief, finding)
 }

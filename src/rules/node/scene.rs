@@ -76,9 +76,7 @@ impl<'a> Scene<'a> {
         let statuses = evidence.all::<Status>().flat_map(|status| evidence.snapshots::<Status>(&status.meta.id));
         let status = statuses.max_by_key(|status| status.time);
 
-        let installation = evidence.all::<Installation>().filter(|found| found.program == Program::ClusterAutoscaler);
-        let installation = installation
-            .max_by_key(|found| (found.flags.is_some(), found.meta.form, found.meta.id.kind == Kind::Deployment));
+        let installation = Installation::cluster_autoscaler(evidence.all());
         let announced =
             testimony.latest(|message| if let Saying::Started(version) = message { Some(*version) } else { None });
         let seen = installation.and_then(|found| found.version).or(announced.map(|(version, _)| version));
@@ -211,7 +209,7 @@ impl<'a> Scene<'a> {
     pub fn ask_about(&self, summary: &str, id: &ObjectRef, flags: &[&str]) -> Fix {
         let cluster = self.evidence.cluster();
         let files = cluster.invocation.file_options().flat_map(|(flag, value)| [flag, value]);
-        let live = (cluster.is_live && !cluster.invocation.files.is_empty()).then_some("--live");
+        let live = (cluster.is_live && cluster.invocation.had_files()).then_some("--live");
         let fix = Fix::new(summary).run(shell::whyscale(
             None,
             id,
@@ -220,16 +218,9 @@ impl<'a> Scene<'a> {
         if cluster.invocation.had_pipe { fix.caution(platform::SAVE_THE_PIPE) } else { fix }
     }
 
-    /// What was taken for granted about cluster-autoscaler.
-    pub fn assumed_settings(&self) -> Option<String> {
-        let release = format!("cluster-autoscaler 1.{}", self.settings.version.minor);
-        let though = if self.disproof().is_some() { ", though its log shows another threshold" } else { "" };
-        match (self.settings.are_flags_seen(), self.is_version_seen) {
-            (true, true) => None,
-            (true, false) => Some(release),
-            (false, false) if !self.nodes.is_empty() => Some(format!("{release} with its default flags{though}")),
-            (false, _) => Some(format!("the autoscaler's default flags{though}")),
-        }
+    /// By the autoscaler's count, since a file may hold only some.
+    pub fn node_count(&self) -> usize {
+        self.status.and_then(|status| status.registered).unwrap_or(self.nodes.len())
     }
 }
 

@@ -28,7 +28,7 @@ rule! {
 pub fn check(scene: &Scene<'_>) -> Option<Finding> {
     let installation = scene.settings.installation?;
     let limit = installation.memory_limit.as_ref()?;
-    let nodes = scene.nodes.len().max(scene.status.and_then(|status| status.registered).unwrap_or(0));
+    let nodes = scene.node_count();
     let pods = scene.evidence.all::<Pod>().count();
     let jobs = scene.evidence.all::<Workload>().filter(|workload| workload.meta.id.kind == Kind::Job).count();
     let kilobytes = [(1, 22_000), (nodes, 200), (pods, 25), (jobs, 10)].map(|(count, each)| count.saturating_mul(each));
@@ -46,9 +46,9 @@ pub fn check(scene: &Scene<'_>) -> Option<Finding> {
     let roomy = format!("--limits=memory={}Mi", (needed * 2 / 1000 / (100 << 20) + 1) * 100);
     let fix = Fix::new("Raise its limit, with room for growth.");
     let fix = match id.kind {
-        Kind::Deployment => fix
-            .edit(&id, "set resources", &["-c", &installation.container, &roomy])
-            .caution("That restarts it, and its timers."),
+        Kind::Deployment => {
+            fix.set_resources(&id, &installation.container, &roomy).caution("Its timers then start anew.")
+        }
         _ => fix,
     };
     Some(UNDERSIZED.finding(&id, summary).at_most(Confidence::Likely).cite(installation.meta.origin.clone()).fix(fix))

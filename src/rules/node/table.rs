@@ -4,9 +4,10 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::assess::Assessment;
-use super::checklist::assumed;
+use super::assumptions::assumed;
 use super::departure::about;
-use super::point::{Point, Standing, share_cell};
+use super::percent::share_cell;
+use super::point::{Point, Standing};
 use super::scene::Scene;
 use crate::base::words;
 use crate::report::{Block, Statement};

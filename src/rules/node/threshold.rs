@@ -3,11 +3,13 @@
 use std::cmp::Ordering;
 
 use super::catalogue::ABOVE_THRESHOLD;
-use super::point::{Examined, Point, Standing, percent};
+use super::examined::Examined;
+use super::percent::percent;
+use super::point::{Point, Standing};
 use super::tuning;
 use crate::base::{Quantity, words};
 use crate::controllers::nodes::requests::{Amounts, ratio};
-use crate::controllers::nodes::utilization::{Utilization, is_gpu};
+use crate::controllers::nodes::utilization::Utilization;
 use crate::objects::nodes::Share;
 use crate::report::{Block, Fix};
 
@@ -16,11 +18,10 @@ const PARTS_SHOWN: usize = 4;
 pub fn point(node: &Examined<'_, '_>, share: &Share) -> Point {
     let (id, settings) = (node.id, node.scene.settings);
     let resource = share.resource.as_deref();
-    let is_gpu = resource.is_some_and(is_gpu);
-    let threshold = settings.threshold(is_gpu);
+    let (threshold, is_seen) = settings.threshold_for(share);
     let sum = node.utilization.as_ref().filter(|sum| sum.share() == *share);
     // The autoscaler's own word does not say what its threshold is.
-    let is_unknown = !settings.is_threshold_seen(is_gpu) && sum.is_none();
+    let is_unknown = !is_seen && sum.is_none();
     let limit = match share.ratio.total_cmp(&threshold) {
         // The autoscaler keeps it all the same, so it has a threshold of its own.
         Ordering::Less => "above the threshold".to_owned(),
@@ -38,7 +39,7 @@ pub fn point(node: &Examined<'_, '_>, share: &Share) -> Point {
         percent(share.ratio),
         resource.unwrap_or("resources")
     );
-    let setting = if is_gpu { tuning::GPU_THRESHOLD } else { tuning::THRESHOLD };
+    let setting = if share.is_gpu() { tuning::GPU_THRESHOLD } else { tuning::THRESHOLD };
     let mut finding = ABOVE_THRESHOLD
         .finding(id, summary)
         .fact("utilization", (share.ratio * 10_000.0).round() / 10_000.0)

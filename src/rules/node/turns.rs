@@ -7,11 +7,11 @@ use super::assess::{Assessment, Departure};
 use super::catalogue::WAITING;
 use super::computed;
 use super::departure::{consolidation, cooldown, timed};
-use super::point::{Examined, Point, Standing};
+use super::examined::Examined;
+use super::point::{Point, Standing};
 use super::scene::Scene;
 use crate::base::{Confidence, ObjectRef};
 use crate::controllers::nodes::budgets::is_exhausted;
-use crate::controllers::nodes::drain::must_move;
 use crate::controllers::nodes::groups::Membership;
 
 /// What the nodes that go first have used up.
@@ -24,8 +24,7 @@ struct Turns<'s> {
 
 /// Gives a verdict to every node that is clear. As in the autoscaler, each that can go keeps its effects for the next.
 pub fn settle(scene: &Scene<'_>, assessments: &mut [Assessment<'_, '_>]) {
-    let order =
-        |one: &Assessment<'_, '_>| (!one.is_attested(), one.node.pods.iter().any(|pod| must_move(pod)), one.fullness());
+    let order = |one: &Assessment<'_, '_>| (!one.is_attested(), one.node.movers().next().is_some(), one.fullness());
     let clear =
         assessments.iter_mut().filter(|one| one.is_clear()).sorted_by_cached_key(|one| (order(one), one.node.id));
     let mut turns = Turns::default();
@@ -55,9 +54,9 @@ impl<'s> Turns<'s> {
     /// Takes what the node's removal uses, or says what it has to wait for.
     fn take(&mut self, one: &Assessment<'s, '_>) -> Option<Point> {
         let (node, scene) = (&one.node, one.node.scene);
-        let movers = node.pods.iter().filter(|pod| must_move(pod));
+        let movers = node.movers();
         let claims =
-            movers.flat_map(|pod| scene.budgets.covering(pod).iter().map(|budget| (*pod, *budget)).collect_vec());
+            movers.flat_map(|pod| scene.budgets.covering(pod).iter().map(|budget| (pod, *budget)).collect_vec());
         // A budget that allows nothing has let the node through only because it does not apply to the pod.
         let claims = claims.filter(|(_, budget)| !is_exhausted(budget)).collect_vec();
         for (pod, budget) in &claims {

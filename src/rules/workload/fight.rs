@@ -3,6 +3,8 @@ use jiff::SignedDuration;
 
 use super::{REPLICAS_PINNED, REPLICAS_RESET, SCALED_TO_ZERO, autoscalers, pinned};
 use crate::base::{Confidence, Kind, time, words};
+use crate::history::others::is_through_hpa;
+use crate::history::writers::Writer;
 use crate::history::{Cause, Change};
 use crate::objects::hpa::Hpa;
 use crate::report::{Block, Finding, Fix, changes, rule};
@@ -86,7 +88,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
 }
 
 fn name(change: &Change) -> String {
-    changes::who(change).unwrap_or_else(|| "an unknown writer".to_owned())
+    changes::who(change).unwrap_or_else(|| changes::UNKNOWN_WRITER.to_owned())
 }
 
 /// What each side wants.
@@ -100,7 +102,7 @@ fn positions(fixed: &Change, other: &Change, changes: &[&Change]) -> Option<Bloc
 
 /// Who made a change, as far as is known. A program is one side under any user name; people are one each.
 fn side(change: &Change) -> (Cause, Option<&str>) {
-    let is_person = change.writer.is_none_or(|writer| writer.is_run_by_hand && !writer.cause.is_deploy());
+    let is_person = change.writer.is_none_or(Writer::is_person);
     let name = if is_person {
         change.actor.user.as_deref()
     } else {
@@ -167,12 +169,8 @@ fn cooperate(case: &Case<'_>, a: &Change, b: &Change) -> bool {
     let through_hpa = |change: &Change| match change.cause {
         Cause::Keda => true,
         Cause::CronHpa => {
-            let mut hpa_writes = case.family.ids_of(Kind::Hpa).flat_map(|hpa| case.evidence.writes_to(hpa));
             let target = change.actor.via.as_ref().and_then(|via| case.evidence.parent_of(via));
-            target.map_or_else(
-                || hpa_writes.any(|write| Some(&write.caller.user) == change.actor.user.as_ref()),
-                |target| target.kind == Kind::Hpa,
-            )
+            target.map_or_else(|| is_through_hpa(&case.family), |target| target.kind == Kind::Hpa)
         }
         _ => false,
     };

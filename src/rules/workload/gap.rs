@@ -24,7 +24,8 @@ pub fn check(case: &Case<'_>, has_findings: bool) -> Option<Gap> {
     } else if may_hide_changes(case) || rollout::is_in_doubt(case) {
         audit_log("Only the audit log can say for sure whether the count changed.")
     } else {
-        let is_bodiless = history.rescales().any(|change| change.to.is_none())
+        // The default count of a custom kind is unknown, which no other record mends.
+        let is_bodiless = history.rescales().any(|change| change.to.is_none() && !change.is_reset_to_default)
             || (!case.evidence.has_read(Source::Events) && last_bodiless_write(case, root).is_some());
         let summary = "The audit log has no request bodies here, so it shows who wrote but not what. Events would.";
         is_bodiless.then(|| case.gap(Source::Events, Some(root), summary))
@@ -77,9 +78,8 @@ fn other_stories(case: &Case<'_>) -> Option<&'static str> {
     }
     let is_resize = |event: &&Event| matches!(event.message, Message::Workload(WorkloadMessage::Resized { .. }));
     let oldest = case.evidence.events_of(&family.root).iter().find(is_resize)?;
-    let is_inferred =
-        |change: &&Change| (change.cause, change.confidence, change.count) == (Cause::Unknown, Confidence::Likely, 1);
-    let mut inferred = case.history.changes.iter().filter(is_inferred).peekable();
+
+    let mut inferred = case.history.changes.iter().filter(|change| change.is_inferred()).peekable();
     inferred.peek()?;
     if let Some((deployment, _)) = family.observed_count() {
         // Its count vouches for the end of the list, but not for the start, nor for what was worked out from sums.

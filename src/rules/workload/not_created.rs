@@ -158,7 +158,7 @@ fn has_ceased(case: &Case<'_>) -> bool {
         .events()
         .filter(|event| matches!(event.message, Message::Workload(WorkloadMessage::CreateRefused(_))));
     let last = refusals.max_by_key(|event| (event.last.map(|last| last.at), event.carrier));
-    let end = case.evidence.coverage().iter().find(|read| read.source == Source::AuditLog).and_then(|read| read.to);
+    let end = case.evidence.end_of(Source::AuditLog);
     let tried = last.filter(|last| last.carrier == Carrier::AuditLog).and_then(|last| last.last);
     tried.zip(end).is_some_and(|(tried, end)| tried.age(end) > LONGEST_BACKOFF)
 }

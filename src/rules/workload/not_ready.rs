@@ -94,7 +94,7 @@ fn from_events(case: &Case<'_>) -> Option<Finding> {
         .related(warnings.iter().map(|(event, _)| &event.subject).filter(|pod| *pod != root).take(SHOWN))
         .cite(last.origin.clone())
         .fix(Fix::new("Look at it now.").labelled("To see why").run(shell::kubectl_on(&last.subject, "describe", &[])));
-    Some(if case.history.rescales().any(|change| !change.is_opening()) { finding.aside() } else { finding })
+    Some(if case.history.is_uneventful() { finding } else { finding.aside() })
 }
 
 fn complaint(event: &Event) -> Option<&str> {
@@ -112,7 +112,7 @@ fn from_objects(case: &Case<'_>) -> Option<Finding> {
     troubled.sort_by(|a, b| (a.trouble, &a.state).cmp(&(b.trouble, &b.state)));
     let observed = case.family.observed_count();
     let counts = observed.and_then(|(workload, wanted)| {
-        Some((workload.status.ready.or(workload.status.available)?, workload.status.replicas.unwrap_or(wanted), wanted))
+        Some((workload.status.serving()?, workload.status.replicas.unwrap_or(wanted), wanted))
     });
     let summary = match counts {
         Some((ready, existing, wanted)) if ready < wanted.min(existing) => {
@@ -169,14 +169,12 @@ fn troubled<'a>(case: &Case<'_>, pod: &'a Pod) -> Option<Troubled<'a>> {
     let container =
         pod.troubled_containers.iter().max_by_key(|container| (container.restarts, container.waiting.is_some()));
     let waiting = container.and_then(|container| container.waiting.as_deref()).or(pod.reason.as_deref());
-    let unscheduled = pod.condition("PodScheduled").filter(|scheduled| scheduled.holds == Some(false));
-    let is_unplaced = pod.phase == Some(Phase::Pending) && pod.node.get().is_none() && waiting.is_none();
+    let is_unplaced = pod.awaits_node() && waiting.is_none();
     let exit = container
         .and_then(|container| Some(format!("{} last ended with {}", container.name, container.last_exit.as_ref()?)));
     let (trouble, state, detail) = match waiting {
-        _ if unscheduled.is_some() || is_unplaced => {
-            let why = unscheduled.map(|condition| condition.message.as_str()).filter(|why| !why.is_empty());
-            (Trouble::Unscheduled, "Pending", why.or(said))
+        _ if pod.unscheduled().is_some() || is_unplaced => {
+            (Trouble::Unscheduled, "Pending", case.why_unscheduled(&pod.meta.id).or(said))
         }
         Some(reason) => match Stall::of(reason) {
             Stall::Crashing => (Trouble::Crashing, reason, exit.as_deref()),
@@ -191,7 +189,7 @@ fn troubled<'a>(case: &Case<'_>, pod: &'a Pod) -> Option<Troubled<'a>> {
 
 fn next_step(case: &Case<'_>, worst: Option<&Troubled<'_>>) -> Fix {
     let Some(Troubled { trouble, pod, .. }) = worst else {
-        let selector = case.family.workloads().find_map(|workload| workload.selector.as_ref());
+        let selector = case.family.selector();
         return Fix::new("Look at its pods.").labelled("To see why").run(shell::kubectl_selecting(
             case.family.root.namespace(),
             &["get", "pods"],

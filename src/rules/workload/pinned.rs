@@ -1,11 +1,11 @@
-use super::autoscalers;
+use super::{Kind, autoscalers};
 use crate::base::{Confidence, Known, ObjectRef, Origin, shell, words};
-use crate::history::others::{application_of, declared_count};
+use crate::history::others::{declared_count, deployer_of};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};
 use crate::objects::hpa::Hpa;
 use crate::objects::{Outcome, Part, Verb, Workload};
-use crate::report::{Finding, Fix, Mode, changes, rule};
+use crate::report::{Finding, Fix, changes, rule};
 use crate::rules::Case;
 
 rule! {
@@ -56,8 +56,7 @@ pub fn is_restored_by(case: &Case<'_>, change: &Change) -> bool {
 
 /// The count in the cluster's record of the last `kubectl apply`.
 fn last_applied<'a>(case: &Case<'a>) -> Option<(i32, &'a Origin)> {
-    let mut observed = case.family.workloads().filter(|workload| !workload.meta.is_manifest());
-    let applied = observed.find_map(|workload| workload.last_applied.as_ref())?;
+    let applied = case.family.last_applied()?;
     Some((applied.replicas?, &applied.origin))
 }
 
@@ -69,7 +68,7 @@ fn pin_by_owner(workload: &Workload) -> Option<Pin> {
             return None;
         }
         // Whoever creates a workload without replicas owns the default all the same.
-        let count = workload.desired().filter(|count| owner.is_apply || *count != 1)?;
+        let count = workload.desired().filter(|count| owner.is_apply || *count != Kind::DEFAULT_COUNT)?;
         Some(Pin { count, origin: owner.origin.clone(), writer: Some(writer), confidence: Confidence::Likely })
     })
 }
@@ -81,8 +80,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     let finding = finding
         .related([*autoscaler])
         .cite_all(case.evidence.objects_named(autoscaler).take(1).map(|object| &object.meta().origin));
-    // A risk for the next deploy does not say why the count is what it is.
-    Some(if case.mode == Mode::Explain { finding.aside() } else { finding })
+    Some(case.as_risk(finding))
 }
 
 fn pinned(case: &Case<'_>, autoscaler: &ObjectRef, pin: Pin) -> Option<Finding> {
@@ -128,12 +126,10 @@ fn edit_last_applied(case: &Case<'_>) -> String {
 
 /// How to leave the count to the autoscaler.
 pub fn unpin(case: &Case<'_>, writer: Option<&Writer>) -> Fix {
-    let has_last_apply = case.family.workloads().any(|workload| workload.last_applied.is_some());
-    let marks = case.family.workloads().flat_map(|workload| writers::marked_on(&workload.meta));
+    let has_last_apply = case.family.last_applied().is_some();
     // A chart's output may also be piped into kubectl apply.
-    let marked = marks.map(|(writer, _)| writer).find(|writer| writer.cause.is_deploy() && !has_last_apply);
-    let synced = || application_of(case.evidence, &case.family.root).map(|_| &writers::ARGO_CD);
-    let writer = writer.or(marked).or_else(synced);
+    let is_credible = |deployer: &&Writer| **deployer == writers::ARGO_CD || !has_last_apply;
+    let writer = writer.or_else(|| deployer_of(case.evidence, &case.family.root).filter(is_credible));
     let fix = Fix::new(writer.and_then(|writer| writer.unpinning).unwrap_or("Remove replicas from the manifest."));
     let is_client_side = match writer {
         Some(writer) => writer.cause == Cause::Apply && has_last_apply,

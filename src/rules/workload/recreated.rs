@@ -72,8 +72,7 @@ fn earlier_life<'a>(case: &'a Case<'_>, creation: &Change) -> Option<(&'a Origin
     };
     let earlier_change =
         || Some((case.history.changes.iter().rfind(is_earlier)?.evidence.first()?, Confidence::Likely));
-    let logged = creation::logged_deletions(&case.family).rfind(|(deleted, _)| deleted.at <= created.at);
-    let proof = logged.map(|(_, origin)| origin).or_else(|| creation::of_namesake(&case.family));
+    let proof = creation::namesake_before(&case.family, created);
     proof.map(|origin| (origin, Confidence::Confirmed)).or_else(earlier_change)
 }
 

@@ -1,4 +1,4 @@
-use super::{REPLICAS_PINNED, autoscalers, pinned, that_was};
+use super::{Kind, REPLICAS_PINNED, autoscalers, pinned, that_was};
 use crate::base::Confidence;
 use crate::history::{Cause, Change};
 use crate::objects::{Verb, Write};
@@ -49,7 +49,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     };
     let sentence = changes::sentence(change);
     if change.is_reset_to_default {
-        let is_still_one = case.history.current.as_ref().is_some_and(|now| now.count == 1);
+        let is_still_one = case.history.current.as_ref().is_some_and(|now| now.count == Kind::DEFAULT_COUNT);
         let summary = format!("{}, by removing replicas.", sentence.trim_end_matches('.'));
         let why = "A deploy deletes a field that has left the manifest, and the count then defaults to 1.";
         let fix = after_removal(case, change, is_still_one);
@@ -66,8 +66,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     } else {
         "The manifest sets replicas, so each deploy overwrites the autoscaler's count."
     };
-    let shows_manifest =
-        change.cause == Cause::Apply && case.family.workloads().any(|workload| workload.last_applied.is_some());
+    let shows_manifest = change.cause == Cause::Apply && case.family.last_applied().is_some();
     let finding = finding(sentence).active((is_pinned || shows_manifest).then_some(is_pinned));
     Some(
         finding
@@ -81,6 +80,7 @@ fn certainty(case: &Case<'_>, change: &Change, before: Option<&Change>) -> Optio
     let follows_autoscaler = before.is_some_and(|before| before.cause.is_autoscaler());
     match change.cause {
         _ if change.cause.is_deploy() => {
+            // One that came with this very deploy had set no count yet.
             let was_autoscaled = |id| {
                 case.evidence.objects_named(id).all(|object| {
                     object.meta().created.zip(change.time).is_none_or(|(created, time)| created.at < time.at)

@@ -3,7 +3,7 @@ use jiff::SignedDuration;
 
 use crate::base::{Confidence, Moment, Source, words};
 use crate::history::{ONE_ROLLOUT, Resize};
-use crate::objects::{Strategy, Workload, WorkloadStatus};
+use crate::objects::{Strategy, Workload};
 use crate::report::{Block, Finding, Mode, rule};
 use crate::rules::Case;
 
@@ -68,9 +68,7 @@ fn from_steps(case: &Case<'_>) -> Option<Finding> {
 fn is_recreated(case: &Case<'_>) -> bool {
     let (Some(old), new) = last_movers(&case.history.rollout_steps) else { return false };
     let has_overlapped = new.and_then(|new| new.time).zip(old.time).is_some_and(|(new, old)| new.at < old.at);
-    old.to == 0
-        && !has_overlapped
-        && case.family.workloads().find_map(|workload| workload.strategy.as_ref()) == Some(&Strategy::Recreate)
+    old.to == 0 && !has_overlapped && case.family.strategy() == Some(&Strategy::Recreate)
 }
 
 /// The last step down, and the last step up of another ReplicaSet.
@@ -107,8 +105,7 @@ fn verdict(case: &Case<'_>, is_rescaled: bool) -> (String, Confidence) {
             format!("{root} had a rollout. Its steps do not show whether the desired count changed as well.")
         }
         Some(now) if now.is_observed => {
-            let is_midway = |status: &WorkloadStatus| status.has_old_pods() && status.updated > Some(0);
-            let lasts = case.family.observed_count().is_some_and(|(workload, _)| is_midway(&workload.status));
+            let lasts = case.family.observed_count().is_some_and(|(workload, _)| workload.status.is_midway());
             let had = if lasts { "is in" } else { "had" };
             format!("{root} {had} a rollout, not a scale-down: its desired count is still {}.", now.count)
         }
@@ -127,7 +124,7 @@ fn verdict(case: &Case<'_>, is_rescaled: bool) -> (String, Confidence) {
 fn is_audited(case: &Case<'_>, steps: &[Resize]) -> bool {
     let covers = |time: Moment| {
         let mut logs = case.evidence.coverage().iter().filter(|read| read.source == Source::AuditLog);
-        logs.any(|log| log.from <= Some(time.shifted(time.slack).at) && log.to >= Some(time.shifted(-ONE_ROLLOUT).at))
+        logs.any(|log| log.from <= Some(time.latest()) && log.to >= Some(time.shifted(-ONE_ROLLOUT).at))
     };
     !case.evidence.writes_to(&case.family.root).is_empty() && steps.last().and_then(|last| last.time).is_none_or(covers)
 }

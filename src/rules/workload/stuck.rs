@@ -33,7 +33,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     });
     let counts = counts.unwrap_or_default();
 
-    if workload.is_paused && status.has_old_pods() && status.updated > Some(0) {
+    if workload.is_paused && status.is_midway() {
         let resume = steer(root, "Resume the rollout.", "resume")
             .labelled("To go on")
             .caution("This replaces the remaining old pods.");

@@ -1,18 +1,12 @@
 //! The answer for a subject in which no rule finds anything.
 
-use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
-use jiff::SignedDuration;
-
+use super::remade_pods;
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Source, Window, shell, words};
 use crate::evidence::Family;
-use crate::history::{Caught, Cause, Change, ONE_ROLLOUT, creation, precedes_on_one_clock};
-use crate::objects::{Carrier, Message, WorkloadMessage};
+use crate::history::{Caught, Cause, Change, creation, moves};
+use crate::objects::Carrier;
 use crate::report::{Block, Fix, Statement, changes};
 use crate::rules::Context;
-
-/// Twice the default grace period.
-const ONE_SHUTDOWN: SignedDuration = SignedDuration::from_mins(1);
 
 pub fn last_word(context: &Context<'_>, subject: &ObjectRef, changes: &[&Change]) -> Statement {
     let last = changes.last().copied();
@@ -23,20 +17,6 @@ pub fn last_word(context: &Context<'_>, subject: &ObjectRef, changes: &[&Change]
         .or_else(|| gone(context, subject))
         .or_else(|| last_move().map(|last| changed(context, last)))
         .unwrap_or_else(|| unchanged(context, subject, last))
-}
-
-/// The changes that moved a count. A creation did only where a namesake had another, and a first filling did not.
-pub fn moves<'a>(changes: &[&'a Change]) -> Vec<&'a Change> {
-    let (mut counts, mut opened) = (HashMap::default(), HashSet::default());
-    let is_move = |change: &&'a Change| {
-        let before = counts.insert(&change.subject, change.to);
-        let is_first_opening = change.is_opening() && opened.insert(&change.subject);
-        match change.cause {
-            Cause::Created => before.is_some_and(|before| before != change.to),
-            _ => !is_first_opening,
-        }
-    };
-    changes.iter().copied().filter(is_move).collect()
 }
 
 fn without_count(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement> {
@@ -130,7 +110,8 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
     let observed = family.observed_count();
     let hidden = super::gap::last_bodiless_write(context, subject)
         .filter(|_| family.events().all(|event| event.carrier == Carrier::AuditLog));
-    let is_unreported = matches!(subject.kind, Kind::StatefulSet | Kind::ReplicationController)
+    let is_unreported = !reports_count(&subject.kind)
+        && (subject.kind.is_scalable() || observed.is_some())
         && !evidence.has_read(Source::AuditLog)
         && observed.is_none_or(|(workload, _)| workload.meta.generation != Some(1));
     let summary = match observed {
@@ -169,55 +150,17 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
     statement
 }
 
-/// A StatefulSet's pods keep their names, so nothing else shows that they were gone.
-pub fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String> {
-    let events = context.evidence.events_of(&family.root).iter().filter(|_| family.root.kind == Kind::StatefulSet);
-    let moves = events.filter_map(|event| match &event.message {
-        Message::Workload(WorkloadMessage::PodCreated { pod }) => Some((pod, event, true)),
-        Message::Workload(WorkloadMessage::PodDeleted { pod }) => Some((pod, event, false)),
-        _ => None,
-    });
-    let created = family.workloads().find_map(|workload| workload.meta.created);
-    let is_old = precedes_on_one_clock(created, moves.clone().next()?.1.last, ONE_ROLLOUT);
-    let deleted: HashMap<_, _> =
-        moves.clone().filter(|(.., is_made)| !is_made).filter_map(|(pod, event, _)| Some((pod, event.last?))).collect();
-    let mut seen = HashSet::default();
-    let remade = moves.filter(|(pod, event, is_made)| {
-        // A controller's log repeats the events, so each is read on its own.
-        let is_logged = event.carrier == Carrier::ControllerLog;
-        let is_known = !seen.insert((*pod, is_logged)) || (event.count > 1 && !event.is_combined);
-        *is_made && (is_known || is_old) && context.is_in_window(event.last)
-    });
-    let remade = remade.collect_vec();
-    let when = remade.last()?.1.last.map(|time| format!(", most recently {}", context.clock.when(time)));
-    let (pods, when) = (remade.iter().map(|(pod, ..)| pod).sorted().dedup(), when.unwrap_or_default());
-    // An eviction, or a deletion by hand, leaves no event on the StatefulSet.
-    let made: HashMap<_, _> = remade.iter().map(|(pod, event, _)| (pod, event.last)).collect();
-    let follows_deletion = |(pod, made): (_, Option<Moment>)| {
-        made.zip(deleted.get(pod)).is_some_and(|(made, deleted)| made.is_near(*deleted, ONE_SHUTDOWN))
-    };
-    let (deed, causes) = if made.into_iter().all(follows_deletion) {
-        ("itself deleted and remade", "a scale down and back up, an update, or a failed pod")
-    } else {
-        ("remade", "a deleted or evicted pod, an update, or a scale-up")
-    };
-    Some(format!("The StatefulSet {deed} {}{when}. That follows {causes}.", words::list_some(pods, 3)))
-}
-
 /// A broken HPA changes nothing either.
 fn unseen_hpa<'a>(context: &Context<'_>, family: &'a Family<'_>) -> Option<&'a ObjectRef> {
     let evidence = context.evidence;
-    family.ids_of(Kind::Hpa).filter(|id| **id != family.root && !evidence.cluster().is_live).find(|id| {
+    creation::standing_hpas(family).filter(|id| **id != family.root && !evidence.cluster().is_live).find(|id| {
         evidence.objects_named(id).all(|hpa| hpa.meta().is_manifest())
             && family.workload().is_none_or(|workload| !workload.meta.is_manifest())
-            && creation::final_deletion(evidence, id).is_none()
     })
 }
 
 /// How far back the records would have shown a change.
 fn reach(context: &Context<'_>, family: &Family<'_>, creation: Option<&Change>) -> String {
-    const REPORTING: [Kind; 5] =
-        [Kind::Deployment, Kind::Rollout, Kind::DeploymentConfig, Kind::Hpa, Kind::ScaledObject];
     let kind = &family.root.kind;
     let is_untouched = family.observed_count().is_some_and(|(workload, _)| workload.meta.generation == Some(1));
     let text = match creation {
@@ -230,7 +173,7 @@ fn reach(context: &Context<'_>, family: &Family<'_>, creation: Option<&Change>) 
         None if family.workload().is_some_and(|workload| workload.meta.is_manifest()) => {
             "A manifest says what is meant, not what happened. Add --live, or events."
         }
-        None if !REPORTING.contains(kind) => {
+        None if !reports_count(kind) => {
             return format!("A {kind} reports no event for a new count, so a change may show only in the audit log.");
         }
         None if !context.evidence.has_read(Source::Events) => {
@@ -239,4 +182,9 @@ fn reach(context: &Context<'_>, family: &Family<'_>, creation: Option<&Change>) 
         None => "Events last about an hour, so an earlier change would show only in the audit log.",
     };
     text.to_owned()
+}
+
+/// Whether a new count leaves an event on an object of this kind.
+fn reports_count(kind: &Kind) -> bool {
+    matches!(kind, Kind::Deployment | Kind::Rollout | Kind::DeploymentConfig | Kind::Hpa | Kind::ScaledObject)
 }

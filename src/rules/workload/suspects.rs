@@ -7,7 +7,7 @@ use super::{PODS_NOT_CREATED, PODS_NOT_READY, ROLLOUT_STUCK, autoscalers, is_at_
 use crate::base::{Confidence, Kind};
 use crate::history::{Attempt, Caught, Cause, Change, Miss};
 use crate::objects::hpa::Hpa;
-use crate::objects::{Carrier, Message, Outcome, Part, Workload, WorkloadMessage};
+use crate::objects::{Carrier, Message, Outcome, Part, WorkloadMessage};
 use crate::report::{Finding, changes};
 use crate::rules::{Case, Diagnosis};
 
@@ -59,8 +59,7 @@ fn clear_attempts(case: &Case<'_>, out: &mut Diagnosis) {
 }
 
 fn clear_replica_set_scaling(case: &Case<'_>, out: &mut Diagnosis) {
-    let sets = case.family.ids_of(Kind::ReplicaSet).filter(|id| **id != case.family.root);
-    let writes = sets.flat_map(|id| case.evidence.writes_to(id));
+    let writes = case.family.replica_set_writes();
     let scalings = writes.filter(|write| write.part == Part::Scale && write.outcome == Outcome::Done);
     let Some(last) = scalings.filter(|write| case.window.contains(write.time)).max_by_key(|write| write.time) else {
         return;
@@ -85,7 +84,7 @@ fn clear_usual_suspects(case: &Case<'_>, last: Option<&Change>, out: &mut Diagno
             out.rule_out("a rollout", "the Deployment itself is at 0, and a rollout leaves that count alone");
         }
     }
-    let applied = family.workloads().find_map(Workload::applied_count);
+    let applied = family.last_applied().and_then(|applied| applied.replicas);
     if let Some(applied) = applied.filter(|applied| Some(*applied) != to) {
         out.rule_out("an apply", format!("the last one says {applied}"));
     }

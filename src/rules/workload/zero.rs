@@ -2,7 +2,6 @@ use super::{ROLLOUT_NOT_SCALE_DOWN, autoscalers, that_was};
 use crate::base::{Confidence, Kind, Source, words};
 use crate::history::others::{is_suspended, rerun};
 use crate::history::{Cause, Change, Current};
-use crate::objects::Workload;
 use crate::objects::hpa::Hpa;
 use crate::report::{Finding, Fix, Severity, changes, rule};
 use crate::rules::Case;
@@ -49,9 +48,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
 }
 
 fn told(case: &Case<'_>, change: &Change) -> Finding {
-    // These go to 0 by design.
-    let is_meant =
-        matches!(change.cause, Cause::Created | Cause::Keda | Cause::CronHpa | Cause::Downscaler | Cause::Hpa);
+    let is_meant = change.cause.parks() || matches!(change.cause, Cause::Created | Cause::Hpa);
     SCALED_TO_ZERO
         .finding(&case.family.root, changes::sentence(change))
         .severity(if is_meant { Severity::Info } else { Severity::Warning })
@@ -84,10 +81,7 @@ fn still_there(case: &Case<'_>, change: &Change) -> Finding {
     if let Some(instead) = change.writer.and_then(|writer| writer.stand_in) {
         return finding.fix(Fix::new(instead));
     }
-    let advice = change
-        .writer
-        .filter(|writer| !writer.is_run_by_hand || writer.cause.is_deploy())
-        .and_then(|writer| writer.advice);
+    let advice = change.writer.filter(|writer| !writer.is_person()).and_then(|writer| writer.advice);
     let undo = scale_up(case, change.from);
     finding.fix(match (advice, &change.actor.via) {
         (Some(advice), _) => undo.caution(format!("It will not last by itself. {advice}")),
@@ -122,11 +116,7 @@ fn undone(case: &Case<'_>, change: &Change, now: &Current) -> Finding {
 
 fn unexplained(case: &Case<'_>, now: &Current) -> Finding {
     let root = &case.family.root;
-    let applied = case
-        .family
-        .workloads()
-        .find_map(|workload| workload.last_applied.as_ref())
-        .filter(|applied| applied.replicas == Some(0));
+    let applied = case.family.last_applied().filter(|applied| applied.replicas == Some(0));
     let finding = match applied {
         Some(applied) => SCALED_TO_ZERO
             .finding(root, format!("{root} is at 0, as its last applied manifest says."))
@@ -165,7 +155,7 @@ fn unaided(case: &Case<'_>) -> &'static str {
 
 fn scale_up(case: &Case<'_>, before: Option<i32>) -> Fix {
     let family = &case.family;
-    let applied = family.workloads().filter_map(Workload::applied_count);
+    let applied = family.last_applied().and_then(|applied| applied.replicas);
     let manifests = family.workloads().filter_map(|workload| workload.replicas.value());
     let minimum = family.all::<Hpa>().filter_map(Hpa::minimum);
     let earlier = case.history.changes.iter().rev().filter_map(|change| change.to).take(2);

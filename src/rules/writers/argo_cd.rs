@@ -104,7 +104,7 @@ fn for_workload(
     };
     let summary = format!("Every sync of {} still resets {root} to {to}: {why}.", changes::named(&application.meta.id));
     let last = reset.and_then(|reset| Some(format!("The last time was {}.", changes::when(reset, case.clock)?)));
-    let finding = ineffective(application, rule, summary)
+    let finding = ineffective(case, application, rule, summary)
         .at_most(certainty)
         .related([root])
         .show(super::text(last))
@@ -138,22 +138,22 @@ fn on_its_own(case: &Case<'_>, application: &Application) -> Option<Finding> {
     } else {
         format!("{name} hides differences in replicas, but a sync still applies any that a manifest sets.")
     };
-    Some(ineffective(application, rule, summary).at_most(Confidence::Likely))
+    Some(ineffective(case, application, rule, summary).at_most(Confidence::Likely))
 }
 
-fn ineffective(application: &Application, rule: &IgnoredReplicas, summary: String) -> Finding {
+fn ineffective(case: &Case<'_>, application: &Application, rule: &IgnoredReplicas, summary: String) -> Finding {
     let add_group = rule.missing_group.map(|group| {
         let entry = (format!("spec.ignoreDifferences.{}.group", rule.index), group);
-        set(Fix::new(format!("Add group: {group} to the entry.")), &application.meta, &[entry])
+        set(case, Fix::new(format!("Add group: {group} to the entry.")), &application.meta, &[entry])
     });
-    let add_option = (!application.respects_ignored()).then(|| respect_ignored(application));
+    let add_option = (!application.respects_ignored()).then(|| respect_ignored(case, application));
     let finding = IGNORE_INEFFECTIVE.finding(&application.meta.id, summary).cite(rule.origin.clone());
     finding.fixes(add_group.into_iter().chain(add_option))
 }
 
-fn respect_ignored(application: &Application) -> Fix {
+fn respect_ignored(case: &Case<'_>, application: &Application) -> Fix {
     let others = application.sync_options.iter().filter(|option| !option.starts_with("RespectIgnoreDifferences"));
     let options: Vec<_> = others.map(Text::as_str).chain([Application::RESPECT_IGNORED]).collect();
     let add = format!("Add {} to spec.syncPolicy.syncOptions.", Application::RESPECT_IGNORED);
-    patch(add, &application.meta, &json!({"spec": {"syncPolicy": {"syncOptions": options}}}))
+    patch(case, add, &application.meta, &json!({"spec": {"syncPolicy": {"syncOptions": options}}}))
 }

@@ -13,7 +13,8 @@ pub use undone::{move_to_scaled_object, warn_of_undone_fixes};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Case, Diagnosis};
+use super::{Case, Diagnosis, ObjectRef};
+use crate::base::Kind;
 use crate::objects::Meta;
 use crate::report::{Block, Fix, Mode, Rule, Statement};
 
@@ -31,14 +32,14 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     cron_hpa::check(case, out);
 }
 
-/// A merge patch. What is only a manifest is changed in its file, so it gets no command.
-fn patch(summary: impl Into<String>, object: &Meta, patch: &Value) -> Fix {
+/// A merge patch.
+fn patch(case: &Case<'_>, summary: impl Into<String>, object: &Meta, patch: &Value) -> Fix {
     let fix = Fix::new(summary);
-    if object.is_manifest() { fix } else { fix.patch(&object.id, patch) }
+    if case.can_edit(&object.id) { fix.patch(&object.id, patch) } else { fix }
 }
 
 /// A JSON patch of the field at each path, since a merge patch would replace the whole list that holds it.
-fn set<T: Serialize>(fix: Fix, object: &Meta, values: &[(String, T)]) -> Fix {
+fn set<T: Serialize>(case: &Case<'_>, fix: Fix, object: &Meta, values: &[(String, T)]) -> Fix {
     let operation = |(path, value): &(String, T)| {
         let path = format!("/{}", path.replace('.', "/"));
         // `add` overwrites a field of an object, but would lengthen a list.
@@ -46,7 +47,7 @@ fn set<T: Serialize>(fix: Fix, object: &Meta, values: &[(String, T)]) -> Fix {
         json!({"op": op, "path": path, "value": value})
     };
     let operations = values.iter().map(operation).collect::<Value>().to_string();
-    if object.is_manifest() { fix } else { fix.edit(&object.id, "patch", &["--type=json", "-p", &operations]) }
+    if case.can_edit(&object.id) { fix.edit(&object.id, "patch", &["--type=json", "-p", &operations]) } else { fix }
 }
 
 /// Adds an autoscaler's settings to whatever answers the question about it.
@@ -66,4 +67,13 @@ fn is_unanswered(case: &Case<'_>, out: &Diagnosis) -> bool {
 
 fn text(sentence: Option<String>) -> Option<Block> {
     sentence.map(Block::Text)
+}
+
+/// A `scaleTargetRef` that names it.
+fn reference(target: &ObjectRef) -> Option<serde_json::Value> {
+    let version = match target.kind {
+        Kind::Hpa => "autoscaling/v1",
+        _ => target.kind.api_version()?,
+    };
+    Some(json!({"apiVersion": version, "kind": target.kind, "name": target.name}))
 }

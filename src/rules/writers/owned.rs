@@ -2,7 +2,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{patch, text};
+use super::{patch, reference, text};
 use crate::base::{Confidence, Kind, Moment, ObjectRef, may_be_same, time, words};
 use crate::controllers::cron::{next_uptime, sleep_schedule};
 use crate::history::others::{Downscaling, EXCLUDE, Keeper, Keeping, is_reversal, keepers};
@@ -184,15 +184,12 @@ fn fix(case: &Case<'_>, keeper: &Keeper<'_>, autoscaler: Option<&ObjectRef>, wan
     let (root, advice) = (&case.family.root, Fix::new(keeper.writer.advice.unwrap_or_default()));
     let autoscaler = autoscaler.and_then(|id| case.evidence.objects_named(id).next()).map(Object::meta);
     match (&keeper.keeping, &keeper.via, autoscaler) {
-        (Keeping::Rollout, Some(rollout), Some(autoscaler)) => {
-            let target =
-                json!({"apiVersion": Kind::Rollout.api_version(), "kind": Kind::Rollout, "name": rollout.name});
-            patch(
-                format!("Aim {} at the Rollout.", changes::named(&autoscaler.id)),
-                autoscaler,
-                &json!({"spec": {"scaleTargetRef": target}}),
-            )
-        }
+        (Keeping::Rollout, Some(rollout), Some(autoscaler)) => patch(
+            case,
+            format!("Aim {} at the Rollout.", changes::named(&autoscaler.id)),
+            autoscaler,
+            &json!({"spec": {"scaleTargetRef": reference(rollout)}}),
+        ),
         (Keeping::Rollout, Some(rollout), None) => {
             Fix::new(format!("Scale {}, not the Deployment.", changes::named(rollout)))
         }

@@ -5,8 +5,7 @@ use serde_json::{Map, Value, json};
 use super::keda::PAUSED;
 use super::owned::OWNED_ELSEWHERE;
 use crate::base::{Kind, ObjectRef};
-use crate::history::others::{Keeping, application_of, keepers, manifest_count, rerun};
-use crate::history::writers;
+use crate::history::others::{Keeping, application_of, deployer_of, keepers, manifest_count, rerun};
 use crate::objects::Object;
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::{Application, CronHpa, FluxResource, ScaledObject, scaled_object_of};
@@ -133,8 +132,7 @@ fn by_deployer(case: &Case<'_>, fix: &Fix, edited: &ObjectRef) -> Option<String>
     let application = application_of(case.evidence, edited).map(|managed| managed.application);
     let is_left_alone = manifest_count(&case.family).is_absent()
         || application.is_some_and(|application| application.leaves_alone(edited));
-    let marked = writers::marked_on(meta).map(|(writer, _)| writer).find(|writer| writer.cause.is_deploy());
-    let writer = application.map(|_| &writers::ARGO_CD).or(marked)?;
+    let writer = deployer_of(case.evidence, edited)?;
     if (fix.sets_count && is_left_alone) || writer.advice.is_some_and(|advice| already_says(fix, advice)) {
         return None;
     }
@@ -150,8 +148,12 @@ fn by_deployer(case: &Case<'_>, fix: &Fix, edited: &ObjectRef) -> Option<String>
 }
 
 fn next_sync(application: &Application, fix: &Fix, edited: &ObjectRef) -> &'static str {
-    let is_hidden = fix.sets_count && application.ignoring(edited).is_some();
-    match (application.heals_itself.value() == Some(true) && !is_hidden, fix.sets_count) {
+    let heals = if fix.sets_count {
+        application.heals_count_of(edited)
+    } else {
+        application.heals_itself.value() == Some(true)
+    };
+    match (heals, fix.sets_count) {
         (true, true) => "within seconds, unless argocd-cm ignores replicas",
         (true, false) => "within seconds",
         (false, true) if application.respects_ignored() => "at its next sync, unless argocd-cm ignores replicas",

@@ -2,15 +2,19 @@
 
 use crate::base::Origin;
 use crate::base::tree::Cursor;
-use crate::objects::Meta;
-use crate::objects::hpa::{AppliedBounds, BoundOwner};
-use crate::read::decode::meta::{AppliedCounts, LAST_APPLIED};
+use crate::objects::hpa::{AppliedBounds, BoundOwner, DEFAULT_MINIMUM};
+use crate::objects::{LAST_APPLIED, Meta};
+use crate::read::decode::meta::AppliedCounts;
 use crate::read::decode::workload::field_owner;
 
 pub fn applied(document: Cursor<'_>, meta: &Meta) -> Option<AppliedBounds> {
     let annotation = document.path("metadata.annotations").at(LAST_APPLIED);
     let AppliedCounts { min_replicas: min, max_replicas: max, .. } = AppliedCounts::of(annotation)?;
-    let excerpt = format!("last-applied-configuration has minReplicas: {}, maxReplicas: {}", min.unwrap_or(1), max?);
+    let excerpt = format!(
+        "last-applied-configuration has minReplicas: {}, maxReplicas: {}",
+        min.unwrap_or(DEFAULT_MINIMUM),
+        max?
+    );
     Some(AppliedBounds { min, max, origin: Origin::new(&meta.origin.source, annotation.line(), &excerpt) })
 }
 

@@ -1,31 +1,11 @@
 //! Finds a node autoscaler among the containers of a Deployment or a pod.
 
 use crate::base::tree::Cursor;
-use crate::base::{Arguments, Flag, Origin, Quantity, Text};
+use crate::base::{Arguments, Flag, Quantity, Text};
 use crate::evidence::Collector;
 use crate::objects::Meta;
 use crate::objects::nodes::{Installation, Program, Version};
 use crate::read::decode::pod::given_to;
-
-/// How the flags that bear on scaling begin. Others may hold credentials, and are not kept.
-const KEPT_FLAGS: [&str; 16] = [
-    "scale-down-",
-    "skip-nodes-with-",
-    "ignore-",
-    "startup-taint",
-    "status-taint",
-    "expander",
-    "expendable-pods-",
-    "blocking-system-pod-",
-    "max-nodes-total",
-    "max-total-unready-",
-    "ok-total-unready-",
-    "min-replica-count",
-    "new-pod-scale-up-delay",
-    "scan-interval",
-    "namespace",
-    "status-config-map-name",
-];
 
 /// Adds an [`Installation`] if the pod spec runs an autoscaler, and hands the metadata on.
 pub fn note(meta: Meta, spec: Cursor<'_>, out: &mut Collector) -> Meta {
@@ -33,7 +13,7 @@ pub fn note(meta: Meta, spec: Cursor<'_>, out: &mut Collector) -> Meta {
     if let Some((container, program)) = found {
         let image = container.at("image");
         let excerpt = format!("{} runs {}", meta.id.typed_name(), image.text().unwrap_or_default());
-        let origin = Origin::new(&meta.origin.source, image.line().or(meta.origin.line), &excerpt);
+        let origin = meta.cite_line(image.line(), &excerpt);
         let shows_flags = container.is_whole() || container.at("command").or(container.at("args")).exists();
         out.add(Installation {
             meta: Meta { origin, outline: None, ..meta.clone() },
@@ -67,7 +47,7 @@ fn repository_and_tag(image: &str) -> (&str, &str) {
 
 fn flags(container: Cursor<'_>) -> Vec<(Text, Text)> {
     let kept = |Flag { name, value, is_joined }| {
-        let name = name.strip_prefix("--").filter(|name| KEPT_FLAGS.iter().any(|start| name.starts_with(start)))?;
+        let name = name.strip_prefix("--").filter(|name| Installation::bears_on_scaling(name))?;
         // Go gives a boolean flag only the value after its `=`.
         let value = if Installation::is_switch(name) && !is_joined { Arguments::BARE } else { &value };
         // None of them takes several words, and the next may be another flag.

@@ -14,7 +14,7 @@ pub fn pool(meta: Meta, document: Cursor<'_>) -> NodePool {
     let spec = document.at("spec");
     let (disruption, template) = (spec.at("disruption"), spec.at("template"));
     let labels = equalities(template.path("metadata.labels"));
-    let own_name = Requirement::equals("karpenter.sh/nodepool", &meta.id.name);
+    let own_name = Requirement::equals(NodePool::LABEL, &meta.id.name);
     NodePool {
         removes_only_empty: disruption.at("consolidationPolicy").text() == Some("WhenEmpty"),
         consolidate_after: disruption.at("consolidateAfter").text().map_or(Some(SignedDuration::ZERO), parse_duration),

@@ -19,8 +19,6 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
     let spec = document.at("spec");
     let is_karpenter = matches!(meta.api_group(), "karpenter.sh" | "");
     match meta.id.kind {
-        // Longhorn and OpenShift have a kind of this name too, and Longhorn's bear the names of the real ones.
-        Kind::Node if !meta.api_group().is_empty() => {}
         Kind::Node => out.add(node(meta, document)),
         Kind::PersistentVolume => out.add(Volume { reach: reach(&meta, spec), meta }),
         Kind::PersistentVolumeClaim => out.add(Claim { meta, volume: text(spec.at("volumeName")) }),

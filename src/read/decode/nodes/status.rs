@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use crate::base::time::GoTime;
+use crate::base::instant::GoTime;
 use crate::base::tree::Cursor;
 use crate::base::{Known, Labels, Origin, Source, SourceName, Text};
 use crate::evidence::Collector;

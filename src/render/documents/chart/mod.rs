@@ -8,8 +8,8 @@ use itertools::Itertools;
 use maud::{Markup, html};
 
 use self::scales::{BOTTOM, HEIGHT, LEFT, RIGHT, Scales, TOP, WIDTH};
-use crate::base::words::{self, printable};
-use crate::base::{Moment, ObjectRef};
+use crate::base::words::{self};
+use crate::base::{Moment, ObjectRef, printable};
 use crate::render::text::changes::{TimeColumn, counts};
 use crate::report::{Bounds, ChangeRow, Report};
 

@@ -7,7 +7,7 @@ use super::trouble::Trouble;
 use super::{Autoscaler, vpa};
 use crate::base::{Confidence, Kind, Origin, Quantity, Text, may_be_same};
 use crate::controllers::admission;
-use crate::controllers::hpa::request_faults;
+use crate::controllers::hpa::{admitted_faults, request_faults};
 use crate::objects::hpa::{Metric, MetricFailure, MetricId, SourceType};
 use crate::objects::{Container, Pod, PodSpec};
 use crate::report::{Finding, Mode, rule};
@@ -117,12 +117,12 @@ fn seen<'a>(autoscaler: &'a Autoscaler<'a>, metric: &'a Metric) -> Vec<Lack<'a>>
         in_pods: Vec::new(),
         trouble: None,
     };
-    let ranges = autoscaler.limit_ranges();
+    let ranges = autoscaler.case.family.limit_ranges();
     let templates =
         autoscaler.workloads.iter().filter_map(|workload| Some((&workload.meta, &workload.template.as_ref()?.spec)));
     let templates = templates.take(if autoscaler.case.mode == Mode::Lint { usize::MAX } else { 1 });
     let in_templates = templates.flat_map(|(meta, spec)| {
-        let faults = request_faults(spec, metric, |container| admission::request(container, resource, &ranges));
+        let faults = admitted_faults(spec, metric, &ranges);
         faults.into_iter().map(move |(container, is_zero)| {
             let field = if is_zero { format!("resources.requests.{resource}") } else { "name".to_owned() };
             let origin = meta.cite(&format!("{}.{field}", spec.path_of(container)));
@@ -213,20 +213,23 @@ fn finding(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, all: &[&Lack<'_>]) -> F
 }
 
 fn confidence(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Confidence {
-    if lack.trouble.is_some() || !lack.in_pods.is_empty() || lack.is_zero {
+    if lack.trouble.is_some() || !lack.in_pods.is_empty() {
         Confidence::Confirmed
     } else {
-        gets_no_default_request(autoscaler.case, autoscaler.template().map(|(_, spec)| spec), lack.metric)
+        gets_no_default_request(autoscaler.case, autoscaler.template().map(|(_, spec)| spec), lack.metric, lack.is_zero)
     }
 }
 
-/// How sure it is that neither a VPA nor an unseen LimitRange gives a template's pods the request that it lacks.
+/// How sure it is that a template's pods have no request: a VPA or an unseen LimitRange may add one, but for a zero.
 pub(in crate::rules) fn gets_no_default_request(
     case: &Case<'_>,
     template: Option<&PodSpec>,
     metric: Option<&Metric>,
+    is_zero: bool,
 ) -> Confidence {
-    if metric.and_then(|metric| vpa::controlling(case, template, metric)).is_some() {
+    if is_zero {
+        Confidence::Confirmed
+    } else if metric.and_then(|metric| vpa::controlling(case, template, metric)).is_some() {
         Confidence::Possible
     } else if case.evidence.has_all(&Kind::LimitRange, case.family.root.namespace()) {
         Confidence::Confirmed

@@ -1,10 +1,8 @@
 //! What a container without a request uses, what it should request, and what the HPA will do then.
 
-use itertools::Itertools;
-
 use super::{Autoscaler, Lack};
 use crate::base::{Known, Quantity, words};
-use crate::controllers::hpa::{Aim, Sample, Standing, Tolerance, counted_containers, milli, usage};
+use crate::controllers::hpa::{Aim, Sample, Standing, Tolerance, milli, pod_request, usage};
 use crate::objects::{Container, Pod};
 use crate::report::Block;
 
@@ -52,16 +50,14 @@ pub fn table(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Option<Block> {
 pub fn then(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Option<Block> {
     let (hpa, metric, current) = (autoscaler.hpa.as_ref()?, lack.metric?, autoscaler.current()?);
     let aim = Aim::of(metric).filter(|_| hpa.metrics.len() == 1)?;
-    let mended = lack.mended(autoscaler).map_or(Some(suggested(autoscaler, lack)), milli);
-    let request = |container: &Container| match container.resources.requests.get(lack.resource) {
-        _ if Some(&container.name) == lack.container.as_ref() => mended,
-        Known::Is(own) => milli(own),
-        _ => None,
-    };
+    let suggested = Quantity::parse(&format!("{}m", suggested(autoscaler, lack)));
+    let mended = lack.mended(autoscaler).unwrap_or(&suggested);
     let sample = |pod: &&Pod| {
         let used = usage(autoscaler.sample_of(pod)?, lack.resource, metric.container.as_deref())?;
-        let request =
-            counted_containers(pod.spec.as_ref()?, metric).map(request).fold_options(0, i64::saturating_add)?;
+        let request = pod_request(pod.spec.as_ref()?, metric, |container| {
+            let is_mended = Some(&container.name) == lack.container.as_ref();
+            if is_mended { Known::Is(mended) } else { container.resources.requests.get(lack.resource) }
+        })?;
         Some(Sample { standing: Standing::Ready(used), request })
     };
     let samples: Vec<_> = autoscaler.pods.iter().filter(|pod| pod.is_active()).map(sample).collect::<Option<_>>()?;

@@ -3,7 +3,7 @@
 use super::{EXPECTED, NO_GROUP_FITS, NOT_CONSIDERED, hearsay};
 use crate::base::{Confidence, Kind, ObjectRef, shell, time, words};
 use crate::controllers::nodes::drain::is_daemon;
-use crate::controllers::nodes::karpenter;
+use crate::controllers::nodes::provisioning;
 use crate::objects::nodes::{Claim, Excuse, NodePool, Program, Saying};
 use crate::objects::{Form, Pod, PodSpec};
 use crate::report::{Finding, Fix, Severity};
@@ -81,7 +81,7 @@ fn rests_on_cluster_autoscaler(scene: &Scene<'_>, spec: &PodSpec) -> bool {
         return sole == Program::ClusterAutoscaler;
     }
     let mut pools = scene.evidence.all::<NodePool>().peekable();
-    pools.peek().is_some() && pools.all(|pool| karpenter::misfit(spec, pool).is_some())
+    pools.peek().is_some() && pools.all(|pool| provisioning::misfit(spec, pool).is_some())
 }
 
 fn daemon(scene: &Scene<'_>, pod: &Pod) -> Option<Finding> {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::prospects::Prospect;
 use super::unjoined::Unjoined;
 use super::wording::group_of;
-use super::{BACKOFF, EXPECTED, GROUP_AT_MAX, closed, hearsay};
+use super::{BACKOFF, EXPECTED, GROUP_AT_MAX, closed, news};
 use crate::base::{Kind, ObjectRef};
 use crate::objects::nodes::{Closure, NodePool, Program, Saying};
 use crate::report::{Block, Finding, Fix, Mode, Severity, Statement};
@@ -22,9 +22,11 @@ pub fn check(scene: &Scene<'_>, subjects: &[ObjectRef], unjoined: &[Unjoined<'_>
     for mut group in failing(scene) {
         let pool = group.name.as_ref().filter(|_| group.by == Program::Karpenter);
         let subject = pool.map_or_else(|| autoscaler.clone(), |name| ObjectRef::new(Kind::NodePool, None, name));
-        let is_told = |finding: &Finding| is_failure(finding) && group_of(finding) == group.name.as_deref();
+        let is_told = |finding: &Finding| {
+            is_failure(finding) && group_of(finding).map_or(group.name.is_none(), |name| group.is_named(name))
+        };
         if is_wanted(&subject) && !out.findings.iter().any(is_told) {
-            hearsay::add_error(scene, &mut group);
+            news::add_error(scene, &mut group);
             out.findings.push(closed::failing(scene, &subject, &group));
         }
     }
@@ -54,7 +56,7 @@ fn failing<'a>(scene: &Scene<'a>) -> impl Iterator<Item = Prospect<'a>> {
     let pools = scene.evidence.all::<NodePool>().map(|pool| Prospect::of_pool(pool, None));
     // A status is newer than any line about its groups.
     let mentioned =
-        hearsay::mentioned(scene).into_iter().filter(|told| scene.status.is_none() || told.by == Program::Karpenter);
+        news::mentioned(scene).into_iter().filter(|told| scene.status.is_none() || told.by == Program::Karpenter);
     // A pool has a group in each zone, and they often fail alike.
     let all = groups.chain(pools).chain(mentioned).filter(Prospect::is_failing);
     all.unique_by(|group| (group.label.clone(), group.closure.as_ref().and_then(Closure::error).cloned()))
@@ -75,7 +77,7 @@ fn failed_for_no_group(scene: &Scene<'_>, autoscaler: &ObjectRef) -> Option<Find
 }
 
 fn full_cluster(scene: &Scene<'_>, autoscaler: &ObjectRef) -> Option<Finding> {
-    let (limit, remark) = hearsay::cluster_limit(scene)?;
+    let (limit, remark) = news::cluster_limit(scene)?;
     let finding = GROUP_AT_MAX.finding(autoscaler, format!("No node is added: the cluster is at a limit ({limit})."));
     let fix = Fix::new(tuning::CLUSTER_LIMIT.advice(scene));
     Some(finding.severity(Severity::Warning).cite(remark.origin().clone()).fix(fix))

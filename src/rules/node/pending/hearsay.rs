@@ -3,20 +3,19 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
 
+use super::news::{add_error, cluster_limit};
 use super::prospects::{Fit, Outlook, Prospect};
 use super::{logged, rejections};
-use crate::base::{Confidence, ObjectRef, Text};
+use crate::base::{Confidence, ObjectRef};
 use crate::controllers::nodes::groups::{label_in, names_pool};
 use crate::evidence::Evidence;
 use crate::objects::nodes::{Closure, Obstacle, Program, Saying};
-use crate::objects::{Message, Pod, WorkloadMessage};
 use crate::report::Block;
 use crate::rules::node::scene::Scene;
 use crate::rules::node::testimony::Remark;
 
 /// Karpenter tries again at once, so a failure just before its latest choice is still the state of things.
 const RETRY: SignedDuration = SignedDuration::from_mins(3);
-const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(30);
 
 /// What was said of a pod since it last got a node, oldest first.
 pub fn remarks_on<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Vec<Remark<'a>> {
@@ -27,21 +26,14 @@ pub fn remarks_on<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Vec<Remark<'a>>
     all.split_off(scheduled.map_or(0, |place| place + 1))
 }
 
-/// Why the scheduler last refused the pod, and whether no node got past the checks of labels and taints.
-pub fn schedulers_word<'a>(scene: &Scene<'a>, id: &ObjectRef) -> Option<(&'a str, bool)> {
-    let refusals = scene.evidence.events_of(id).iter().filter_map(|event| match &event.message {
-        Message::Workload(WorkloadMessage::Unschedulable { why, suits_no_node }) => {
-            Some((event.last, (why.as_str(), *suits_no_node)))
-        }
-        _ => None,
-    });
-    refusals.max_by_key(|(time, _)| *time).map(|(_, word)| word)
+/// Whether the scheduler last found a node past the checks of labels and taints.
+pub fn suits_a_node(scene: &Scene<'_>, id: &ObjectRef) -> Option<bool> {
+    scene.evidence.events_of(id).iter().rev().find_map(|event| Some(!event.scheduling_refusal()?.1))
 }
 
 /// Its last event, or else the pod's condition, which outlasts it.
 pub fn schedulers_note(scene: &Scene<'_>, id: &ObjectRef) -> Option<Block> {
-    let condition = || Some(scene.evidence.get::<Pod>(id)?.condition("PodScheduled")?.message.as_str());
-    let why = schedulers_word(scene, id).map(|(why, _)| why).or_else(condition).filter(|why| !why.is_empty())?;
+    let why = scene.why_unscheduled(id)?;
     Some(Block::Text(format!("The scheduler says: {why}")))
 }
 
@@ -153,44 +145,4 @@ fn add_cluster_limit(scene: &Scene<'_>, outlook: &mut Outlook<'_>) {
         prospect.closure.get_or_insert_with(|| Closure::ClusterLimit(limit.clone()));
         prospect.origins.push(remark.origin().clone());
     }
-}
-
-/// A recent word that the cluster has all the nodes that it may, with no scale-up since.
-pub fn cluster_limit<'a>(scene: &Scene<'a>) -> Option<(&'a Text, Remark<'a>)> {
-    scene
-        .testimony
-        .unresolved(scene.now, |said| if let Saying::ClusterFull { limit } = said { Some(limit) } else { None })
-}
-
-/// Fills in the cloud's error, which the text status and most lines leave out. The longest wording says the most.
-pub fn add_error(scene: &Scene<'_>, prospect: &mut Prospect<'_>) {
-    const RECENT: usize = 8;
-    let (known, reach) = match &prospect.closure {
-        Some(Closure::Backoff { error }) => (error.as_ref(), SignedDuration::MAX),
-        Some(Closure::UnhealthyOrBackoff) => (None, LONGEST_BACKOFF),
-        _ => return,
-    };
-    let own = scene.testimony.news.iter().rev().filter(|news| prospect.name.is_none() || prospect.is_named(news.group));
-    let errors = own.filter_map(|news| match news.closure() {
-        Some(Closure::Backoff { error: Some(error) }) if news.remark.age(scene.now) <= reach => {
-            Some((error, news.remark))
-        }
-        _ => None,
-    });
-    let longest = errors.take(RECENT).max_by_key(|(error, _)| error.len());
-    if let Some((error, remark)) = longest.filter(|(error, _)| known.is_none_or(|known| known.len() < error.len())) {
-        prospect.closure = Some(Closure::Backoff { error: Some(error.clone()) });
-        prospect.origins.push(remark.origin().clone());
-    }
-}
-
-/// The groups as they were last mentioned, where that was recently.
-pub fn mentioned<'a>(scene: &Scene<'_>) -> Vec<Prospect<'a>> {
-    // Karpenter makes a new claim as soon as one fails, so that shows no recovery.
-    let telling =
-        scene.testimony.news.iter().rev().filter(|news| !news.remark.is_karpenters() || news.closure().is_some());
-    let latest = telling.unique_by(|news| news.group).filter(|news| news.remark.is_fresh(scene.now));
-    latest
-        .map(|news| Prospect { closure: news.closure().cloned(), ..Prospect::told(news.remark, Some(news.group)) })
-        .collect()
 }

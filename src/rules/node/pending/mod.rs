@@ -6,6 +6,7 @@ mod excuses;
 mod groups;
 mod hearsay;
 mod logged;
+mod news;
 mod prospects;
 mod rejections;
 mod templates;
@@ -23,13 +24,13 @@ use itertools::Itertools;
 use self::prospects::{Outlook, Prospect};
 use self::templates::Templates;
 use self::unjoined::Unjoined;
-use super::checklist::assumed;
+use super::assumptions::assumed;
 use super::scene::Scene;
 use super::sight::STATUS_GAP;
 use crate::base::{Confidence, Gap, Kind, ObjectRef, Source, words};
 use crate::controllers::nodes::requests::Amounts;
+use crate::objects::Pod;
 use crate::objects::nodes::Program;
-use crate::objects::{Phase, Pod};
 use crate::platform;
 use crate::report::{Finding, Mode, Severity, Statement};
 use crate::rules::workload::PODS_NOT_READY;
@@ -53,8 +54,7 @@ fn is_pending(context: &Context<'_>, id: &ObjectRef) -> bool {
         remarks.last().is_some_and(|remark| context.mode == Mode::Explain || remark.is_fresh(evidence.now()))
     };
     match evidence.get::<Pod>(id).filter(|pod| !pod.meta.is_manifest()) {
-        Some(pod) if pod.node.get().is_some() || pod.meta.deleted.is_some() => false,
-        Some(pod) => pod.phase == Some(Phase::Pending) && (pod.spec.is_some() || is_told()),
+        Some(pod) => pod.awaits_node() && (pod.spec.is_some() || is_told()),
         None => !evidence.has_all(&Kind::Pod, id.namespace()) && is_told(),
     }
 }

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::templates::Templates;
 use crate::base::{Confidence, Origin, Quantity, Text};
 use crate::controllers::nodes::fit::Misfit;
-use crate::controllers::nodes::groups::{POOL_LABELS, label_in, names_pool, pool_in, short_name};
-use crate::controllers::nodes::karpenter;
+use crate::controllers::nodes::groups::{POOL_LABELS, is_same_group, label_in, names_pool, pool_in};
+use crate::controllers::nodes::provisioning;
 use crate::controllers::nodes::requests::Amounts;
 use crate::objects::nodes::{Closure, GroupStatus, NodePool, Program, Refusal};
 use crate::objects::{Pod, PodSpec};
@@ -87,7 +87,7 @@ impl<'a> Prospect<'a> {
 
     pub fn of_group(scene: &Scene<'_>, group: &GroupStatus) -> Self {
         let size_and_max = group.target.zip(group.max);
-        let nodes = scene.status.and_then(|status| status.registered).unwrap_or(scene.nodes.len());
+        let nodes = scene.node_count();
         let cluster_limit = scene.settings.max_nodes().filter(|most| nodes >= *most);
         let at_max = group.is_at_max().then_some(Closure::AtMax);
         let at_limit = cluster_limit.map(|most| Closure::ClusterLimit(format!("--max-nodes-total={most}").into()));
@@ -102,12 +102,12 @@ impl<'a> Prospect<'a> {
     }
 
     pub fn of_pool(pool: &'a NodePool, spec: Option<&'a PodSpec>) -> Self {
-        let exceeded = spec.and_then(|spec| karpenter::exceeded_limit(spec, pool));
+        let exceeded = spec.and_then(|spec| provisioning::exceeded_limit(spec, pool));
         let size = exceeded.or(pool.limits.iter().map(|(name, _)| name).next()).map(|name| {
             let amount = |list| Quantity::readable(name, Amounts::of(list).get(name).into());
             format!("{} of {} {name}", amount(&pool.resources), amount(&pool.limits))
         });
-        let fit = |spec| karpenter::misfit(spec, pool).map_or(Fit::Yes(Confidence::Likely), Fit::No);
+        let fit = |spec| provisioning::misfit(spec, pool).map_or(Fit::Yes(Confidence::Likely), Fit::No);
         Self {
             fit: spec.map_or(Fit::Unknown, fit),
             closure: pool.is_unready.then_some(Closure::PoolNotReady).or(exceeded.map(|_| Closure::AtLimits)),
@@ -130,7 +130,7 @@ impl<'a> Prospect<'a> {
     }
 
     pub fn is_named(&self, name: &str) -> bool {
-        self.name.as_deref().map(short_name) == Some(short_name(name))
+        self.name.as_deref().is_some_and(|own| is_same_group(own, name))
     }
 
     pub fn is_untried(&self) -> bool {

@@ -47,7 +47,7 @@ fn apply<'a>(told: &[Prospect<'a>], remark: Remark<'_>, known: &mut [Prospect<'a
     let were_all_tried = count_closed(told) <= count_closed(known);
     let refusal = any_of(&told.iter().filter_map(Prospect::refusal).collect_vec()).filter(|_| were_all_tried);
     for prospect in known {
-        match told.iter().find(|told| told.name.is_some() && told.name == prospect.name) {
+        match told.iter().find(|told| told.name.as_deref().is_some_and(|name| prospect.is_named(name))) {
             _ if prospect.is_ruled_out() => {}
             Some(own) if own.closure.is_some() => prospect.closure.clone_from(&own.closure),
             Some(own) => prospect.fit = own.fit.clone(),

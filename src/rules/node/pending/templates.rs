@@ -8,7 +8,7 @@ use crate::base::Text;
 use crate::controllers::nodes::expander::Offer;
 use crate::controllers::nodes::groups::{Membership, pool_of};
 use crate::controllers::nodes::requests::Amounts;
-use crate::objects::{Form, Phase, Pod};
+use crate::objects::{Form, Pod};
 use crate::rules::node::scene::Scene;
 
 /// How many differing nodes of one group are tried.
@@ -31,9 +31,7 @@ struct Demand<'a> {
 
 impl<'a> Demand<'a> {
     fn on(scene: &Scene<'a>, template: usize) -> Self {
-        let is_waiting = |pod: &&Pod| {
-            pod.phase == Some(Phase::Pending) && pod.node.get().is_none() && !scene.settings.is_expendable(pod)
-        };
+        let is_waiting = |pod: &&Pod| pod.awaits_node() && !scene.settings.is_expendable(pod);
         let mut demand = Self::default();
         for pod in scene.evidence.all::<Pod>().filter(is_waiting) {
             let Some(spec) = &pod.spec else { continue };

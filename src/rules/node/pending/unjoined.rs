@@ -5,8 +5,9 @@ use jiff::SignedDuration;
 
 use super::wording::group_of;
 use super::{BACKOFF, EXPECTED};
-use crate::base::{Confidence, Kind, ObjectRef, Origin, may_be_same, time, words};
-use crate::objects::nodes::Saying;
+use crate::base::{Confidence, Kind, ObjectRef, Origin, time, words};
+use crate::controllers::nodes::groups::is_same_group;
+use crate::objects::nodes::{Program, Saying};
 use crate::report::{Finding, Fix, Severity};
 use crate::rules::node::claims::Nodeless;
 use crate::rules::node::scene::Scene;
@@ -44,7 +45,8 @@ impl<'a> Unjoined<'a> {
     }
 
     fn given_up(scene: &Scene<'_>, subject: ObjectRef, group: Option<&'a str>, origin: &'a Origin) -> Self {
-        let noun = if subject.kind == Kind::NodePool { "NodePool" } else { "group" };
+        let noun =
+            if subject.kind == Kind::NodePool { Program::Karpenter } else { Program::ClusterAutoscaler }.group_noun();
         let from = group.map(|group| format!(" from {noun} {}", scene.groups.label(group))).unwrap_or_default();
         let story = format!("nodes that the autoscaler ordered{from} never joined the cluster");
         Self { subject, group, story, advice: SEE_MACHINES, origin }
@@ -71,7 +73,7 @@ impl<'a> Unjoined<'a> {
 
     /// Whether they may be of the group that a finding is about.
     pub fn may_concern(&self, finding: &Finding) -> bool {
-        may_be_same(self.group, group_of(finding))
+        self.group.zip(group_of(finding)).is_none_or(|(own, other)| is_same_group(own, other))
     }
 
     pub fn finding(&self) -> Finding {

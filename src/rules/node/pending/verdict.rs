@@ -55,7 +55,7 @@ fn without_open_group(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) 
         let most = if unknown.is_empty() { Confidence::Confirmed } else { Confidence::Likely };
         closed::fitting(scene, id, &fitting, most)
     } else if !skipped.is_empty() {
-        let suits_a_node = hearsay::schedulers_word(scene, id).map(|(_, suits_no_node)| !suits_no_node);
+        let suits_a_node = hearsay::suits_a_node(scene, id);
         // A failing group may have no node for the scheduler to judge.
         let is_doubtful = suits_a_node == Some(false) && !skipped.iter().any(|group| group.is_failing());
         let misfit = no_group_fits(id, outlook, true).filter(|_| is_doubtful);

@@ -4,9 +4,9 @@ use serde_json::json;
 use super::{SCALE_SKIPPED, Scaler, cancelled, is_scheduled, owners_of_minimum};
 use crate::base::{Confidence, Kind, Moment, Origin, words};
 use crate::history::{Cause, Change, writers};
+use crate::objects::Part;
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::JobOutcome;
-use crate::objects::{Outcome, Part};
 use crate::report::{Finding, Mode, Severity, changes, rule};
 use crate::rules::writers::{patch, text};
 use crate::rules::{Case, hpa, manifest};
@@ -45,8 +45,7 @@ struct Rewrite {
 
 pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     let case = scaler.case;
-    case.evidence.parent_of(scaler.id).filter(|target| target.kind == Kind::Hpa && case.mode != Mode::Lint)?;
-    if scaler.is_overtaken() {
+    if scaler.hpa_id().is_none() || case.mode == Mode::Lint || scaler.is_overtaken() {
         return None;
     }
     let rewrite = || audited(case).or_else(|| from_objects(scaler)).filter(|rewrite| !is_lifted(case, rewrite));
@@ -69,11 +68,7 @@ pub fn in_audit_log(case: &Case<'_>) -> Option<Finding> {
 }
 
 fn audited(case: &Case<'_>) -> Option<Rewrite> {
-    let writes = case.family.ids_of(Kind::Hpa).flat_map(|hpa| case.evidence.writes_to(hpa));
-    let states = writes
-        .filter(|write| write.outcome == Outcome::Done)
-        .filter_map(|write| Some((write, write.hpa.as_deref()?)))
-        .collect_vec();
+    let states = case.family.hpa_writes().filter_map(|write| Some((write, write.hpa_left()?))).collect_vec();
     let place =
         states.iter().rposition(|(write, _)| write.part == Part::Main && is_scheduled(writers::of_write(write)))?;
     let ((write, after), before) = (states[place], states[..place].last().map(|(_, hpa)| hpa));
@@ -181,7 +176,7 @@ fn rewritten(scaler: &Scaler<'_>, rewrite: &Rewrite) -> Finding {
         finding = finding.explains(&SCALE_SKIPPED);
     }
     match lasting_max.zip(hpa) {
-        Some((max, hpa)) => with_raised_max(finding, rewrite, max, hpa),
+        Some((max, hpa)) => with_raised_max(case, finding, rewrite, max, hpa),
         None => finding,
     }
 }
@@ -193,9 +188,8 @@ fn name_of_job_for(scaler: &Scaler<'_>, count: i32) -> String {
 
 /// The latest first.
 fn changes_since<'a>(case: &'a Case<'_>, rewrite: &Rewrite) -> impl Iterator<Item = &'a Change> {
-    let is_later = |change: &&Change| {
-        change.time.zip(rewrite.time).is_some_and(|(change, job)| change.shifted(change.slack).at >= job.at)
-    };
+    let is_later =
+        |change: &&Change| change.time.zip(rewrite.time).is_some_and(|(change, job)| change.latest() >= job.at);
     case.history.changes.iter().rev().take_while(is_later)
 }
 
@@ -213,13 +207,17 @@ fn has_followed_down(case: &Case<'_>, rewrite: &Rewrite) -> bool {
         && since().all(|change| change.cause == Cause::Hpa && change.is_up() != Some(true))
 }
 
-fn with_raised_max(finding: Finding, rewrite: &Rewrite, (old, new): (i32, i32), hpa: &Hpa) -> Finding {
+fn with_raised_max(case: &Case<'_>, finding: Finding, rewrite: &Rewrite, (old, new): (i32, i32), hpa: &Hpa) -> Finding {
     let (old_min, min) = rewrite.min;
     let floor = old_min.unwrap_or(if min < old { min } else { 1 }).min(old);
-    let restore =
-        patch("Restore the HPA's bounds.", &hpa.meta, &json!({"spec": {"minReplicas": floor, "maxReplicas": old}}))
-            .labelled("To undo")
-            .caution(format!("This scales it down to {old} or fewer, and the job raises both again at its next run."));
+    let restore = patch(
+        case,
+        "Restore the HPA's bounds.",
+        &hpa.meta,
+        &json!({"spec": {"minReplicas": floor, "maxReplicas": old}}),
+    )
+    .labelled("To undo")
+    .caution(format!("This scales it down to {old} or fewer, and the job raises both again at its next run."));
     let finding = finding.severity(Severity::Warning).fact("max", new);
     finding.say(format!("The maximum stays at {new} whatever job runs next.")).fix(restore)
 }

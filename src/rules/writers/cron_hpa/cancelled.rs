@@ -36,7 +36,7 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
             Fix::new(format!("Remove minReplicas from the manifest of {hpa_name}, and leave it to the jobs."))
                 .caution("The minimum is then 1 until the next job runs.")
         }
-        _ => hold_at(size, hpa),
+        _ => hold_at(scaler.case, size, hpa),
     };
     let finding = REWRITES_BOUNDS
         .finding(scaler.id, summary)

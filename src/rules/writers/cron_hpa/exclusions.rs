@@ -10,7 +10,7 @@ use crate::report::{Finding, Fix, Severity};
 
 pub fn check(scaler: &Scaler<'_>, object: &CronHpa) -> Vec<Finding> {
     let entries = scaler.jobs().flat_map(|job| &job.exclusions).unique_by(|entry| &entry.path).collect_vec();
-    let faults = entries.iter().filter_map(|entry| Some((*entry, miswritten(object, entry)?)));
+    let faults = entries.iter().filter_map(|entry| Some((*entry, miswritten(scaler, object, entry)?)));
     // One entry is enough to show that a job runs at a bad hour.
     let overreach = entries.iter().find_map(|entry| Some((*entry, overreaching(scaler, object, entry)?)));
     let findings = faults.chain(overreach).map(|(entry, (problem, fix))| {
@@ -23,7 +23,7 @@ pub fn check(scaler: &Scaler<'_>, object: &CronHpa) -> Vec<Finding> {
     findings.collect()
 }
 
-fn miswritten(object: &CronHpa, entry: &Exclusion) -> Option<(String, Fix)> {
+fn miswritten(scaler: &Scaler<'_>, object: &CronHpa, entry: &Exclusion) -> Option<(String, Fix)> {
     if let Err(refusal) = Dialect::SecondsFirst.parse(&entry.schedule) {
         return Some((
             format!("is ignored, as {refusal}"),
@@ -33,7 +33,7 @@ fn miswritten(object: &CronHpa, entry: &Exclusion) -> Option<(String, Fix)> {
     let repair = whole_days(entry).map(|days| (entry.path.clone(), days));
     let problem = "does not exclude a day: with a time of day, it skips that hour all month";
     (object.vendor == Vendor::Alibaba && has_time_of_day(entry))
-        .then(|| (problem.to_owned(), schedule::rewrite(object, repair.as_slice())))
+        .then(|| (problem.to_owned(), schedule::rewrite(scaler.case, object, repair.as_slice())))
 }
 
 fn overreaching(scaler: &Scaler<'_>, object: &CronHpa, entry: &Exclusion) -> Option<(String, Fix)> {

@@ -2,13 +2,14 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{Scaler, is_scheduled};
+use super::Scaler;
 use crate::base::{Confidence, Kind, ObjectRef, time};
-use crate::history::{Cause, Change, writers};
+use crate::history::others::is_through_hpa;
+use crate::history::{Cause, Change};
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::{CronHpa, JobOutcome, Vendor};
 use crate::report::{Finding, Fix, Mode, Severity, changes, rule};
-use crate::rules::writers::{patch, text};
+use crate::rules::writers::{patch, reference, text};
 use crate::rules::{Case, hpa, workload};
 
 rule! {
@@ -42,15 +43,14 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     if scaler.target().as_ref() != Some(root) || root.kind == Kind::Hpa {
         return None;
     }
-    let autoscalers = workload::autoscalers(&case.family);
-    let rival = autoscalers.into_iter().find(|id| matches!(id.kind, Kind::Hpa | Kind::ScaledObject))?;
+    let rival = case.family.metric_autoscaler()?;
     let (seen, rival_name) = (case.evidence.objects_named(rival).next(), changes::named(rival));
     let summary =
         format!("{} and {rival_name} both scale {root}, so the HPA undoes what each job sets.", scaler.name());
     let finding = FIGHTS_HPA
         .finding(scaler.id, summary)
         .related([root, rival])
-        .cite(object.meta.cite(&format!("spec.{}.name", object.vendor.target_key())))
+        .cite(object.cite_target())
         .cite_all(seen.map(|rival| &rival.meta().origin))
         .at_most(if seen.is_some() && object.vendor != Vendor::Unknown {
             Confidence::Confirmed
@@ -79,8 +79,7 @@ pub fn in_history(case: &Case<'_>) -> Option<Finding> {
     const SOON: SignedDuration = SignedDuration::from_mins(20);
     let (job, undo) =
         last_round(case).filter(|(job, undo)| job.time.zip(undo.time).is_some_and(|(a, b)| a.is_near(b, SOON)))?;
-    let mut hpa_writes = case.family.ids_of(Kind::Hpa).flat_map(|hpa| case.evidence.writes_to(hpa));
-    if hpa_writes.any(|write| is_scheduled(writers::of_write(write))) {
+    if is_through_hpa(&case.family) {
         return None;
     }
     let root = &case.family.root;
@@ -153,8 +152,8 @@ fn aim_at(rival: &ObjectRef, object: &CronHpa, scaler: &Scaler<'_>) -> Fix {
         ))
         .caution("Do not aim this one at the HPA: a job of size 0 would then fail."),
         Vendor::Alibaba | Vendor::Baidu | Vendor::Huawei => {
-            let target = super::target::reference(rival);
-            let fix = patch(
+            let target = reference(rival);
+            let fix = patch(scaler.case,
                 format!("{aim}, with kind: {}.", rival.kind),
                 &object.meta,
                 &json!({"spec": {"scaleTargetRef": target}}),

@@ -1,7 +1,7 @@
 //! A job whose size the HPA that it targets cannot hold: above the maximum, or 0.
 
 use super::{REWRITES_BOUNDS, Scaler};
-use crate::base::{Confidence, Kind};
+use crate::base::Confidence;
 use crate::controllers::cron::Reach;
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::{Job, JobOutcome};
@@ -22,7 +22,7 @@ pub fn check(scaler: &Scaler<'_>) -> Vec<Finding> {
 
 fn outside_bounds(scaler: &Scaler<'_>, job: &Job, max: Option<i32>) -> Option<Finding> {
     let (object, size) = (scaler.object.filter(|object| Reach::of(object) != Reach::Nothing)?, job.size?);
-    let hpa = scaler.case.evidence.parent_of(scaler.id).filter(|target| target.kind == Kind::Hpa)?;
+    let hpa = scaler.hpa_id()?;
     let (name, hpa_name) = (scaler.job_name(Some(&job.name)), changes::named(hpa));
     let finding = |summary| REWRITES_BOUNDS.finding(scaler.id, summary);
     let finding = match max.filter(|_| size > 0) {
@@ -46,7 +46,7 @@ fn outside_bounds(scaler: &Scaler<'_>, job: &Job, max: Option<i32>) -> Option<Fi
             .fix(Fix::new(STOP_IT_DIRECTLY)),
     };
     let finding = finding.severity(Severity::Warning).related([hpa]).fact("job", job.name.as_str());
-    let finding = finding.cite(object.meta.cite(&format!("{}.{}", job.path, job.size_key)));
+    let finding = finding.cite(object.meta.cite(&job.size_path()));
     let is_unasked = scaler.case.mode == Mode::Explain && !scaler.case.asked.contains(scaler.id);
     Some(if is_unasked { finding.aside() } else { finding })
 }

@@ -2,10 +2,11 @@ use itertools::Itertools;
 
 use super::time_zone::with_zone;
 use super::{Scaler, exclusions};
-use crate::base::{Text, shell, words};
+use crate::base::{Text, words};
 use crate::controllers::cron::{Dialect, Refusal, Schedule};
 use crate::objects::writers::{CronHpa, Job, JobOutcome};
 use crate::report::{Block, Finding, Fix, Mode, Replacement, Severity, rule};
+use crate::rules::Case;
 use crate::rules::writers::set;
 
 rule! {
@@ -29,30 +30,8 @@ rule! {
     pub static SCHEDULE_INVALID = "cronhpa-schedule-invalid", Error;
 }
 
-rule! {
-    /// A scheduled scaler of an unknown vendor, whose jobs were not read.
-    ///
-    /// ## Why
-    ///
-    /// Vendors share the names of these kinds, and differ in their fields and their cron. The same line means a day to
-    /// one and an hour to another, so only a known API group is interpreted.
-    ///
-    /// ## Example
-    ///
-    /// ```yaml
-    /// apiVersion: autoscaling.example.com/v1
-    /// kind: CronHPA
-    /// ```
-    ///
-    /// ## Fix
-    ///
-    /// Read its jobs with its vendor's manual at hand.
-    pub static UNKNOWN_VENDOR = "cronhpa-unknown-vendor", Info;
-}
-
 pub fn check(scaler: &Scaler<'_>) -> Vec<Finding> {
-    let Some(object) = scaler.object else { return Vec::new() };
-    let Some(dialect) = scaler.dialect() else { return unknown_vendor(scaler, object).into_iter().collect() };
+    let Some((object, dialect)) = scaler.object.zip(scaler.dialect()) else { return Vec::new() };
     let check = Check { scaler, object, dialect };
     let (misread, others): (Vec<_>, Vec<_>) =
         scaler.jobs().partition(|job| dialect.misreads(&job.schedule) && scaler.schedule(job).is_some());
@@ -62,15 +41,6 @@ pub fn check(scaler: &Scaler<'_>) -> Vec<Finding> {
     let findings = findings.chain(others.into_iter().filter_map(|job| check.job(job))).chain(check.clashes());
     let findings = findings.chain(exclusions::check(scaler, object));
     findings.map(|finding| finding.at_most(scaler.certainty())).collect()
-}
-
-fn unknown_vendor(scaler: &Scaler<'_>, object: &CronHpa) -> Option<Finding> {
-    let group = Some(object.meta.api_group()).filter(|group| !group.is_empty())?;
-    let summary = format!("{} is of the group {group}, whose schedules this tool cannot read.", scaler.name());
-    let finding = UNKNOWN_VENDOR.finding(scaler.id, summary).cite(object.meta.cite("apiVersion"));
-    let finding =
-        finding.fix(Fix::new("Read its jobs.").labelled("Its jobs").run(shell::kubectl_on(scaler.id, "describe", &[])));
-    Some(if scaler.case.asked.contains(scaler.id) { finding } else { finding.aside() })
 }
 
 struct Check<'a> {
@@ -103,7 +73,7 @@ impl Check<'_> {
             .severity(Severity::Warning)
             .label("five fields: the first is the second, not the minute");
         let table = (jobs.len() > 1).then(|| Block::table(&["JOB", "SCHEDULE", "READS LIKE", "RUNS"], rows));
-        Some(finding.show(table).fixes(with_zone(self.scaler, rewrite(self.object, &repairs))))
+        Some(finding.show(table).fixes(with_zone(self.scaler, rewrite(self.scaler.case, self.object, &repairs))))
     }
 
     fn job(&self, job: &Job) -> Option<Finding> {
@@ -153,7 +123,7 @@ impl Check<'_> {
         };
         let field = self.object.meta.cite(&job.schedule_path());
         let replacement = Replacement { field, old: job.schedule.to_string(), new: repaired.clone() };
-        let fix = rewrite(self.object, &[(job.schedule_path(), repaired)]).replacing(replacement);
+        let fix = rewrite(self.scaler.case, self.object, &[(job.schedule_path(), repaired)]).replacing(replacement);
         finding.fixes(with_zone(self.scaler, fix))
     }
 
@@ -188,10 +158,10 @@ impl Check<'_> {
 }
 
 /// Replaces the text at each path.
-pub fn rewrite(object: &CronHpa, repairs: &[(String, String)]) -> Fix {
+pub fn rewrite(case: &Case<'_>, object: &CronHpa, repairs: &[(String, String)]) -> Fix {
     if repairs.is_empty() {
         return Fix::new("Write six fields: second, minute, hour, day of month, month and day of week.");
     }
     let fix = Fix::new(format!("Write {}.", words::list(repairs.iter().map(|(_, new)| format!("\"{new}\"")))));
-    set(fix, &object.meta, repairs)
+    set(case, fix, &object.meta, repairs)
 }

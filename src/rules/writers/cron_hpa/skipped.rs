@@ -60,5 +60,5 @@ fn skipped(scaler: &Scaler<'_>, name: &str, current: i32, size: i32, is_latest: 
         .severity(Severity::Warning)
         .say(format!("minReplicas is still {min}, so the HPA may go below {size} when the load falls."))
         .cite(hpa.meta.cite("spec.minReplicas"))
-        .fix(hold_at(size, hpa))
+        .fix(hold_at(scaler.case, size, hpa))
 }

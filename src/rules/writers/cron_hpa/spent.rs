@@ -52,7 +52,7 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
         .fact("job", spent.name.as_str())
         .show(text(status.time.map(|time| format!("It ran {}.", case.clock.when(time)))))
         .cite(object.meta.cite(&path))
-        .fix(set(Fix::new("If it should repeat, set runOnce: false."), &object.meta, &[(path, false)]));
+        .fix(set(scaler.case, Fix::new("If it should repeat, set runOnce: false."), &object.meta, &[(path, false)]));
     let may_be_its_doing =
         case.history.changes.last().is_none_or(|last| matches!(last.cause, Cause::CronHpa | Cause::Unknown));
     Some(if low == 0 && may_be_its_doing { finding.explains(&workload::SCALED_TO_ZERO) } else { finding })

@@ -148,7 +148,7 @@ impl Outage {
         let (is_at_zero, origin) = match family.observed_count() {
             Some((deployment, 0)) => (true, deployment.meta.cite("spec.replicas")),
             Some((deployment, _)) => {
-                deployment.status.ready.or(deployment.status.available).filter(|ready| *ready == 0)?;
+                deployment.status.serving().filter(|ready| *ready == 0)?;
                 // A job that ran after the outage began shows that this snapshot is old.
                 let began = deployment.condition("Available").filter(|available| available.holds == Some(false));
                 if began.and_then(|available| available.since).is_some_and(|since| Some(since.at) < last_alive) {

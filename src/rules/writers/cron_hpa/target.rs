@@ -5,7 +5,7 @@ use crate::base::{Confidence, Kind, ObjectRef, shell};
 use crate::controllers::cron::Reach;
 use crate::objects::writers::{CronHpa, Failure, JobOutcome};
 use crate::report::{Finding, Fix, changes, rule};
-use crate::rules::writers::{patch, text};
+use crate::rules::writers::{patch, reference, text};
 
 rule! {
     /// Its `scaleTargetRef` names nothing.
@@ -54,6 +54,7 @@ fn without_group(scaler: &Scaler<'_>) -> Option<Finding> {
     let summary = format!("{} gives its target the apiVersion {version}, which crashes the controller.", scaler.name());
     let fix = match reference(&target.id(scaler.id)).filter(|usual| usual["apiVersion"] != version.as_str()) {
         Some(reference) => patch(
+            scaler.case,
             format!("Write apiVersion: {}.", reference["apiVersion"].as_str()?),
             &object.meta,
             &json!({"spec": {"scaleTargetRef": reference}}),
@@ -123,17 +124,21 @@ fn corrected(scaler: &Scaler<'_>) -> Option<Finding> {
 }
 
 fn not_found(scaler: &Scaler<'_>, target: &ObjectRef, problem: &str) -> Finding {
-    let field = |object: &CronHpa| object.meta.cite(&format!("spec.{}.name", object.vendor.target_key()));
     let meant = meant(scaler, target);
     let retarget = || {
         let (object, meant) = (scaler.object?, meant.as_ref()?);
         let summary = format!("Aim it at {} {}.", meant.kind, meant.name);
-        Some(patch(summary, &object.meta, &json!({"spec": {object.vendor.target_key(): reference(meant)?}})))
+        Some(patch(
+            scaler.case,
+            summary,
+            &object.meta,
+            &json!({"spec": {object.vendor.target_key(): reference(meant)?}}),
+        ))
     };
     let list = shell::kubectl(target.namespace(), ["get", "deploy,sts,hpa"]);
     let finding = TARGET_NOT_FOUND.finding(scaler.id, changes::as_sentence(&format!("{} {problem}.", scaler.name())));
     let label = meant.as_ref().map(|meant| format!("did you mean {}?", changes::named(meant)));
-    Finding { label, ..finding }.related(&meant).cite_all(&scaler.object.map(field)).fix(
+    Finding { label, ..finding }.related(&meant).cite_all(&scaler.object.map(CronHpa::cite_target)).fix(
         retarget()
             .unwrap_or_else(|| Fix::new("Correct the target's kind and name. It must be one of these.").run(list)),
     )
@@ -143,12 +148,4 @@ fn not_found(scaler: &Scaler<'_>, target: &ObjectRef, problem: &str) -> Finding 
 fn meant(scaler: &Scaler<'_>, target: &ObjectRef) -> Option<ObjectRef> {
     let namesakes = [Kind::Hpa, Kind::Deployment, Kind::StatefulSet].map(|kind| target.sibling(kind, &target.name));
     namesakes.into_iter().find(|id| id != target && scaler.case.evidence.objects_named(id).next().is_some())
-}
-
-pub(super) fn reference(target: &ObjectRef) -> Option<serde_json::Value> {
-    let version = match target.kind {
-        Kind::Hpa => "autoscaling/v1",
-        _ => target.kind.api_version()?,
-    };
-    Some(json!({"apiVersion": version, "kind": target.kind, "name": target.name}))
 }

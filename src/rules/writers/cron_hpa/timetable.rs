@@ -94,7 +94,8 @@ impl<'a> Forecast<'a> {
         }
         let parts = match (job.size, self.bounds.filter(|_| run.is_some())) {
             (Some(size), Some(before)) => {
-                let after = *self.bounds.insert(run_on_hpa(before, size));
+                let Some(after) = run_on_hpa(before, size) else { return "nothing: it fails".to_owned() };
+                self.bounds = Some(after);
                 let values = [
                     ("min", before.min, after.min),
                     ("max", before.max, after.max),

@@ -40,7 +40,7 @@ pub fn check(keda: &Keda<'_>) -> Vec<Finding> {
     let failing = failing(keda, error.as_ref(), fallback.as_ref());
     let fallback = fallback.map(|fallback| fallback.finding(keda, error.as_ref(), failing.is_some()));
     let findings = failing.into_iter().chain(fallback);
-    findings.map(|finding| if finding.active == Some(false) { finding } else { with_symptoms(finding, keda) }).collect()
+    findings.map(|finding| if finding.is_over() { finding } else { with_symptoms(finding, keda) }).collect()
 }
 
 pub struct Error<'a> {

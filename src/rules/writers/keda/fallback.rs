@@ -74,7 +74,8 @@ impl Fallback {
             last.filter(|last| count.is_some() && last.to == count && last.from > count).and_then(|last| last.from);
         let raise = keda.object.zip(before).map(|(object, before)| {
             let raised = json!({"spec": {"fallback": {"replicas": before}}});
-            patch(format!("Go back to {before} pods meanwhile."), &object.meta, &raised).labelled("Meanwhile")
+            patch(keda.case, format!("Go back to {before} pods meanwhile."), &object.meta, &raised)
+                .labelled("Meanwhile")
         });
         let fell =
             before.map(|before| format!("It fell from {before}, though the load may not have. ")).unwrap_or_default();

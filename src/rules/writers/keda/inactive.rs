@@ -45,7 +45,7 @@ pub fn drop_guesses_at_zero(case: &Case<'_>, out: &mut Diagnosis) {
 }
 
 fn from_status(keda: &Keda<'_>, object: &ScaledObject) -> Option<Finding> {
-    let inactive = object.condition("Active").filter(|active| active.holds == Some(false))?;
+    let inactive = object.inactive()?;
     let (resting, origin) = (object.idle_count()?, inactive.cite(&object.meta));
     if keda.count().map_or(object.is_cooling_down != Some(true), |count| count <= resting) {
         let is_set = object.idle.get().is_some() || object.min.get().is_some();
@@ -104,14 +104,15 @@ fn fixes(keda: &Keda<'_>) -> Vec<Fix> {
         (false, _) => ("Keep one pod running.", json!({"minReplicaCount": 1})),
     };
     let keep = json!({"spec": spec});
-    let keep = keda
-        .object
-        .map_or_else(|| Fix::new(summary).patch(keda.id, &keep), |object| patch(summary, &object.meta, &keep));
+    let keep = keda.object.map_or_else(
+        || Fix::new(summary).patch(keda.id, &keep),
+        |object| patch(keda.case, summary, &object.meta, &keep),
+    );
     let lower = keda.object.and_then(|object| {
         let (path, key) =
             object.triggers.iter().find_map(|trigger| Some((&trigger.path, trigger.activation_key()?)))?;
         let fix = Fix::new(format!("Wake it for any work, with {key} at 0.")).labelled("To wake sooner");
-        Some(set(fix, &object.meta, &[(format!("{path}.metadata.{key}"), "0".to_owned())]))
+        Some(set(keda.case, fix, &object.meta, &[(format!("{path}.metadata.{key}"), "0".to_owned())]))
     });
     lower.into_iter().chain([keep.labelled("To keep a pod")]).collect()
 }

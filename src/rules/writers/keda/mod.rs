@@ -39,7 +39,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
         // Without a target, KEDA never gets as far as a trigger.
         let has_target = faults.iter().all(|fault| *fault.rule != hpa::TARGET_NOT_FOUND);
         let failing = if has_target { failing::check(&keda) } else { Vec::new() };
-        let is_stopped = !has_target || paused.iter().chain(&failing).any(|finding| finding.active != Some(false));
+        let is_stopped = !has_target || paused.iter().chain(&failing).any(|finding| !finding.is_over());
         let inactive = inactive::check(&keda).filter(|_| !is_stopped);
         let has_shown_triggers = inactive.is_some();
         if inactive.is_some() {

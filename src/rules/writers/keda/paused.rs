@@ -112,12 +112,12 @@ fn sure_count(keda: &Keda<'_>) -> Option<i32> {
 fn paused(keda: &Keda<'_>, summary: String, origin: Origin, annotations: &[&str]) -> Finding {
     let fix = Fix::new("Remove the annotation.");
     let removals = annotations.iter().map(|key| format!("{key}-")).collect_vec();
-    let fix = if keda.object.is_some_and(|object| object.meta.is_manifest()) {
-        fix
-    } else {
+    let fix = if keda.case.can_edit(keda.id) {
         let fix =
             fix.labelled("To resume").edit(keda.id, "annotate", &removals.iter().map(String::as_str).collect_vec());
         fix.caution("Someone paused it on purpose: ask first.")
+    } else {
+        fix
     };
     PAUSED.finding(keda.id, summary).related([&keda.case.family.root]).cite(origin).fix(fix)
 }

@@ -3,13 +3,14 @@
 use itertools::Itertools;
 
 use super::{Keda, TRIGGER_FAILING, failing};
-use crate::base::{Confidence, Kind, Known, shell};
-use crate::controllers::admission;
+use crate::base::{Kind, Known, shell};
 use crate::controllers::cron::Window;
-use crate::controllers::hpa::request_faults;
+use crate::controllers::hpa::admitted_faults;
+use crate::controllers::keda::hpa_minimum;
 use crate::objects::hpa::{Hpa, Metric, MetricId, MetricTarget, SourceType};
 use crate::objects::writers::{KedaMessage, ScaledObject, Trigger, scaled_object_of};
 use crate::report::{Finding, Fix, changes};
+use crate::rules::together::applied_together;
 use crate::rules::{hpa, manifest};
 
 pub fn check(keda: &Keda<'_>) -> Vec<Finding> {
@@ -68,7 +69,7 @@ fn missing_target(keda: &Keda<'_>) -> Option<Finding> {
 
 fn bounds(keda: &Keda<'_>, object: &ScaledObject) -> Option<Finding> {
     // KEDA checks a written minimum as its HPA would have it, so a 0 counts as 1.
-    let min = object.min.map(|min| min.max(1)).or_default_to(0)?;
+    let min = object.min.map(hpa_minimum).or_default_to(0)?;
     let (field, problem, fix) = match (object.max_count(), object.idle.value()) {
         (Some(0), _) if min > 0 => (
             "maxReplicaCount",
@@ -108,7 +109,7 @@ fn rival(keda: &Keda<'_>, object: &ScaledObject) -> Option<Finding> {
             keda.id,
             format!("{} and {name} both scale {}, and KEDA makes an HPA of its own.", keda.name(), family.root),
         )
-        .at_most(hpa::applied_together(keda.case.mode, &[&object.meta, rival]))
+        .at_most(applied_together(keda.case.mode, &[&object.meta, rival]))
         .related([&rival.id, &family.root])
         .cite(object.meta.cite("spec.scaleTargetRef.name"))
         .cite(rival.origin.clone())
@@ -121,19 +122,16 @@ fn missing_request(keda: &Keda<'_>, trigger: &Trigger) -> Option<Finding> {
     let (workload, resource) =
         (keda.case.family.workload().filter(|_| trigger.is_utilization)?, trigger.scaler.as_str());
     let spec = &workload.template.as_ref()?.spec;
-    let ranges: Vec<_> = keda.case.evidence.in_namespace(keda.id.namespace()).collect();
+    let ranges = keda.case.family.limit_ranges();
     let metric = metric_of(trigger);
-    let faults = request_faults(spec, &metric, |container| admission::request(container, resource, &ranges));
+    let faults = admitted_faults(spec, &metric, &ranges);
     let (&(container, is_zero), measure) = (faults.first()?, &metric.id);
-    let (lack, wanted, confidence) = if is_zero {
-        (format!("requests 0 {measure}"), " above 0", Confidence::Confirmed)
-    } else {
-        (format!("has no {measure} request"), "", hpa::gets_no_default_request(keda.case, Some(spec), Some(&metric)))
-    };
+    let (lack, wanted) =
+        if is_zero { (format!("requests 0 {measure}"), " above 0") } else { (format!("has no {measure} request"), "") };
     let summary = format!("{} cannot autoscale, because container {} {lack}.", workload.meta.id, container.name);
     let finding = hpa::MISSING_REQUEST
         .finding(keda.id, summary)
-        .at_most(confidence)
+        .at_most(hpa::gets_no_default_request(keda.case, Some(spec), Some(&metric), is_zero))
         .related([&workload.meta.id])
         .fact("container", container.name.as_str())
         .fact("resource", resource)

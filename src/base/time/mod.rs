@@ -1,9 +1,15 @@
 //! Times as evidence gives them: some exact, some without a year, some only as an age.
 
-use itertools::Itertools;
+mod clock;
+mod duration;
+
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
+
+pub use clock::Clock;
+use duration::parse_units;
+pub use duration::{parse_duration, rounded, span};
 
 /// What a [`Moment`] is measured from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,6 +68,16 @@ impl Moment {
         self.at.duration_since(other.at).abs() <= self.slack + other.slack + margin
     }
 
+    /// The start of the span in which the true time lies.
+    pub fn earliest(self) -> Timestamp {
+        self.shifted(-self.slack).at
+    }
+
+    /// The end of that span.
+    pub fn latest(self) -> Timestamp {
+        self.shifted(self.slack).at
+    }
+
     pub fn shifted(self, by: SignedDuration) -> Self {
         Self { at: self.at.checked_add(by).unwrap_or(self.at), ..self }
     }
@@ -69,22 +85,6 @@ impl Moment {
     /// How long before `now`; never negative.
     pub fn age(self, now: Timestamp) -> SignedDuration {
         now.duration_since(self.at).max(SignedDuration::ZERO)
-    }
-}
-
-/// A time as Go prints it: `2024-01-02 03:04:05.6 +0000 UTC m=+1.5`.
-#[derive(Clone, Copy, Debug)]
-pub struct GoTime {
-    pub instant: Timestamp,
-    pub wall_clock: DateTime,
-}
-
-impl GoTime {
-    /// From the start of the text.
-    pub fn parse(text: &str) -> Option<Self> {
-        let (date, time, offset) = text.split_whitespace().next_tuple()?;
-        let wall_clock = format!("{date}T{time}");
-        Some(Self { instant: format!("{wall_clock}{offset}").parse().ok()?, wall_clock: wall_clock.parse().ok()? })
     }
 }
 
@@ -117,91 +117,6 @@ pub fn zone_offset(difference: SignedDuration, tolerance: SignedDuration) -> Opt
 /// A zone by name. The built-in database answers, as this machine's may be missing, or lack names such as `US/Eastern`.
 pub fn zone(name: &str) -> Option<TimeZone> {
     TimeZoneDatabase::bundled().get(name).ok()
-}
-
-/// A duration in kubectl's or Go's units: `90s`, `1h30m`, `7d`.
-pub fn parse_duration(text: &str) -> Option<SignedDuration> {
-    parse_units(text).map(|(duration, _)| duration)
-}
-
-/// The duration, and the size of its last unit.
-fn parse_units(text: &str) -> Option<(SignedDuration, SignedDuration)> {
-    const UNITS: [(&str, f64); 7] =
-        [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86400.0), ("w", 604_800.0), ("y", 31_536_000.0)];
-    const LONGEST: f64 = 200.0 * 31_536_000.0;
-    let (mut rest, mut total, mut last_unit) = (text, 0.0, None);
-    while !rest.is_empty() {
-        let (number, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-        let (name, size) = UNITS.iter().find(|(name, _)| tail.starts_with(name))?;
-        total += number.parse::<f64>().ok()? * size;
-        (rest, last_unit) = (&tail[name.len()..], Some(*size));
-    }
-    let last_unit = last_unit.filter(|_| total <= LONGEST)?;
-    Some((SignedDuration::from_secs_f64(total), SignedDuration::from_secs_f64(last_unit)))
-}
-
-const ONE_UNIT_FROM: u64 = 10;
-
-/// `5s`, `4m27s`, `3h`, `6d3h`: two units at most, and one from ten upwards.
-pub fn span(duration: SignedDuration) -> String {
-    const UNITS: [(&str, u64); 4] = [("d", 86400), ("h", 3600), ("m", 60), ("s", 1)];
-    let seconds = duration.as_secs().unsigned_abs();
-    let place = UNITS.iter().position(|(_, size)| seconds >= *size).unwrap_or(UNITS.len() - 1);
-    let (name, size) = UNITS[place];
-    match UNITS.get(place + 1).map(|(name, smaller)| (name, seconds % size / smaller)) {
-        Some((smaller, rest)) if rest > 0 && seconds / size < ONE_UNIT_FROM => {
-            format!("{}{name}{rest}{smaller}", seconds / size)
-        }
-        _ => format!("{}{name}", seconds / size),
-    }
-}
-
-/// To the nearest hour, where [`span`] would drop the minutes.
-pub fn rounded(duration: SignedDuration) -> SignedDuration {
-    if (ONE_UNIT_FROM..24).contains(&duration.as_hours().unsigned_abs()) {
-        duration.round(jiff::Unit::Hour).unwrap_or(duration)
-    } else {
-        duration
-    }
-}
-
-/// The present, and the zone in which to show times.
-#[derive(Clone, Debug)]
-pub struct Clock {
-    pub now: Timestamp,
-    /// Otherwise `now` is only where the evidence ends, which may be long ago.
-    pub is_now_exact: bool,
-    pub zone: TimeZone,
-}
-
-impl Clock {
-    /// `2027-01-02 07:37:08 UTC`
-    pub fn date_time(&self, time: Timestamp) -> String {
-        self.format(time, "%Y-%m-%d %H:%M:%S %Z")
-    }
-
-    /// `07:37:08 UTC`, with the date unless it is today's.
-    pub fn time(&self, time: Timestamp) -> String {
-        let is_today = self.zone.to_datetime(time).date() == self.zone.to_datetime(self.now).date();
-        if is_today { self.format(time, "%H:%M:%S %Z") } else { self.date_time(time) }
-    }
-
-    /// `at 07:37:08 UTC, 5s ago`, or as much of that as is known.
-    pub fn when(&self, moment: Moment) -> String {
-        let age = span(moment.age(self.now));
-        let at = if moment.is_rough() { "at about" } else { "at" };
-        match moment.basis {
-            Basis::Dated if self.is_now_exact => format!("{at} {}, {age} ago", self.time(moment.at)),
-            Basis::Dated if moment.age(self.now).as_mins() == 0 => format!("{at} {}", self.date_time(moment.at)),
-            Basis::Dated => format!("{at} {}, {age} before the evidence ends", self.date_time(moment.at)),
-            Basis::Clock => format!("{at} {} by the log's clock", moment.at.strftime("%b %-d %H:%M:%S")),
-            Basis::Age => format!("{age} before this output was saved"),
-        }
-    }
-
-    pub fn format(&self, time: Timestamp, pattern: &str) -> String {
-        time.to_zoned_datetime(self.zone.clone()).strftime(pattern).to_string()
-    }
 }
 
 #[cfg(test)]

@@ -367,3 +367,46 @@ fn keda_undoes_a_job_that_goes_below_its_minimum() {
         simulate("--week", &(rested + &cron_hpa("Deployment").replace("targetSize: 6", "targetSize: 0"))).stdout;
     assert!(shown.contains("KEDA takes"), "{shown}");
 }
+
+#[test]
+fn a_job_of_a_negative_size_is_refused() {
+    let refused =
+        simulate("--week", &(KEDA.to_owned() + &cron_hpa("Deployment").replace("targetSize: 6", "targetSize: -3")));
+    assert!(refused.stderr.contains("fewer than 0 pods"), "{refused:?}");
+}
+
+#[test]
+fn an_object_metric_whose_field_is_not_that_of_its_type_is_never_read() {
+    let status = |field: &str| {
+        let target = json!({"type": "AverageValue", field: 5});
+        let object =
+            json!({"metric": {"name": "q"}, "describedObject": {"kind": "Service", "name": "s"}, "target": target});
+        let hpa = json!({
+            "apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "web"},
+            "spec": {
+                "scaleTargetRef": {"kind": "Deployment", "name": "web"}, "maxReplicas": 9,
+                "metrics": [{"type": "Object", "object": object}],
+            },
+        });
+        run("simulate hpa/web -f - --load q=20", hpa.to_string()).status
+    };
+    assert_eq!(["averageValue", "value"].map(status), [Some(0), Some(2)]);
+}
+
+#[test]
+fn an_hpa_that_was_deleted_stops_no_other() {
+    let hpa = |name: &str| {
+        let spec = json!({"scaleTargetRef": {"kind": "Deployment", "name": "web"}, "maxReplicas": 9});
+        let metadata = json!({"name": name, "namespace": "shop"});
+        json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": metadata, "spec": spec})
+    };
+    let is_stopped = |verb: &str| {
+        let write = json!({
+            "auditID": "1", "verb": verb, "stageTimestamp": "2026-02-01T00:00:00Z", "responseStatus": {"code": 200},
+            "requestURI": "/apis/autoscaling/v2/namespaces/shop/horizontalpodautoscalers/old", "user": {"username": "ana"},
+        });
+        let evidence = format!("{}\n{}\n{write}\n", hpa("old"), hpa("new"));
+        run("simulate deploy/web -f -", evidence).stderr.contains("several HPAs")
+    };
+    assert_eq!(["patch", "delete"].map(is_stopped), [true, false]);
+}

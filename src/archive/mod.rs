@@ -19,7 +19,7 @@ use itertools::Itertools;
 use sirocco::deflate;
 
 use self::spool::{Slot, Spool, Written};
-use crate::base::SourceName;
+use crate::base::{LIVE, SourceName};
 use crate::cluster::Document;
 use crate::evidence::Query;
 use crate::read::saved::{Manifest, Note};
@@ -92,7 +92,7 @@ fn member_names(sources: &[SourceName]) -> impl Iterator<Item = String> {
     let mut folders = HashMap::default();
     sources.iter().zip(1_usize..).map(move |(source, number)| {
         let of_file = || source.rsplit_once(['/', '\\']).unwrap_or(("", source));
-        let (folder, own) = source.strip_suffix(" (live)").map_or_else(of_file, |request| ("", request));
+        let (folder, own) = source.strip_suffix(LIVE).map_or_else(of_file, |request| ("", request));
         let folder = match *folders.entry(folder).or_insert(number) {
             1 => String::new(),
             first => format!("{first:0digits$}/"),

@@ -5,13 +5,12 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::shape::Shape;
+use crate::base::Kind;
 use crate::base::tree::Cursor;
 use crate::objects::Object;
 use crate::objects::nodes::{self, Installation};
 use crate::objects::writers::{Program, Role, ScaleCommand};
 use crate::read::decode::pod::given_to;
-
-const POD_SPECS: [&str; 3] = ["spec.jobTemplate.spec.template.spec", "spec.template.spec", "spec"];
 
 pub fn restore_settings(object: &dyn Object, document: Cursor<'_>, kept: &mut Json) {
     if let Some(installation) = object.downcast::<Installation>() {
@@ -34,8 +33,7 @@ fn named<'a>(name: &str, document: Cursor<'a>, kept: &'a mut Json) -> Option<(Cu
 
 /// Each container, with what is kept of it.
 fn containers<'a>(document: Cursor<'a>, kept: &'a mut Json) -> impl Iterator<Item = (Cursor<'a>, &'a mut Json)> {
-    let path = POD_SPECS.map(|spec| format!("{spec}.containers")).into_iter().find(|path| document.path(path).exists());
-    let path = path.unwrap_or_default();
+    let path = format!("{}.containers", Kind::new(document.at("kind").text().unwrap_or_default()).pod_spec_path());
     let kept = kept.pointer_mut(&format!("/{}", path.replace('.', "/"))).and_then(Json::as_array_mut);
     document.path(&path).items().zip(kept.into_iter().flatten()).filter(|(_, kept)| kept.is_object())
 }

@@ -13,7 +13,7 @@ use crate::objects::nodes::status_id;
 use crate::objects::{Form, Meta};
 use crate::read::audit::PodRefusal;
 use crate::read::decode::nodes::status;
-use crate::read::decode::{self, Provenance};
+use crate::read::decode::{self, Provenance, body};
 use crate::read::messages::Said;
 use crate::read::saved::{self, PARTIAL, TAG};
 use crate::read::text::Item;
@@ -109,20 +109,18 @@ fn audit_body(body: Cursor<'_>, is_hpa: bool) -> Option<Json> {
     }
     let kept = allowed::AUDIT_BODY.copy(body)?;
     // A patch that left the count alone must not pass for one that was not logged.
-    let has_lost_all = kept == json!({}) && body.entries().any(|(key, _)| key != "@type");
+    let has_lost_all = kept == json!({}) && body::is_logged(body);
     Some(if has_lost_all { json!({"spec": {}}) } else { kept })
 }
 
 /// Of a JSON patch, if it can reach the count.
 fn patch_step(step: Cursor<'_>) -> Option<Json> {
-    let path = step.at("path").text()?;
-    let shape = match path {
-        "/spec/replicas" => Shape::Whole,
-        "/spec" => Shape::Fields(&[("replicas", Shape::Whole)]),
-        "" => allowed::AUDIT_BODY,
-        _ => return None,
+    let shape = match body::way_to_count(step)? {
+        [] => Shape::Whole,
+        [_] => Shape::Fields(&[("replicas", Shape::Whole)]),
+        _ => allowed::AUDIT_BODY,
     };
-    Some(json!({"op": step.at("op").text()?, "path": path, "value": shape.copy(step.at("value"))}))
+    Some(json!({"op": step.at("op").text()?, "path": step.at("path").text()?, "value": shape.copy(step.at("value"))}))
 }
 
 /// A mutating webhook's note holds its whole patch.

@@ -75,6 +75,9 @@ kinds! {
 impl Kind {
     /// Those that keep their pods through ReplicaSets.
     pub const SET_MAKERS: [Self; 2] = [Self::Deployment, Self::Rollout];
+    /// Those of the vendors that are known.
+    pub const SCHEDULED_SCALERS: [Self; 3] =
+        [Self::CronHorizontalPodAutoscaler, Self::CronHpa, Self::HorizontalPodCronscaler];
     /// Of a workload without `spec.replicas`.
     pub const DEFAULT_COUNT: i32 = 1;
 
@@ -177,12 +180,11 @@ impl Kind {
     /// A custom kind goes by its name, so that an unknown vendor's is reported and not passed over.
     pub fn is_scheduled_scaler(&self) -> bool {
         match self {
-            Self::CronHorizontalPodAutoscaler | Self::CronHpa | Self::HorizontalPodCronscaler => true,
             Self::Other(_) => {
                 let name = self.as_str().to_ascii_lowercase();
                 name.contains("cron") && (name.ends_with("hpa") || name.ends_with("scaler"))
             }
-            _ => false,
+            _ => Self::SCHEDULED_SCALERS.contains(self),
         }
     }
 
@@ -218,6 +220,33 @@ impl Kind {
                 | Self::Rollout
                 | Self::DeploymentConfig
         )
+    }
+
+    /// The workload that one of kube-controller-manager's controllers looks after.
+    pub fn of_controller(name: &str) -> Option<Self> {
+        Some(match name {
+            "deployment-controller" => Self::Deployment,
+            "replicaset-controller" => Self::ReplicaSet,
+            "replication-controller" => Self::ReplicationController,
+            "statefulset-controller" => Self::StatefulSet,
+            "daemonset-controller" => Self::DaemonSet,
+            "job-controller" => Self::Job,
+            _ => return None,
+        })
+    }
+
+    /// Where an object keeps its pod's spec, or that of its pods.
+    pub fn pod_spec_path(&self) -> &'static str {
+        match self {
+            Self::Pod => "spec",
+            Self::CronJob => "spec.jobTemplate.spec.template.spec",
+            _ => "spec.template.spec",
+        }
+    }
+
+    /// As prose has it.
+    pub fn noun(&self) -> &str {
+        if *self == Self::Hpa { "HPA" } else { self.as_str() }
     }
 }
 

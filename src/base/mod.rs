@@ -24,7 +24,7 @@ pub use confidence::Confidence;
 pub use gap::{Gap, Source};
 pub use kind::Kind;
 pub use known::{Known, may_be_same};
-pub use origin::{Origin, SourceName};
+pub use origin::{LIVE, Origin, SourceName, column_offset, live_source};
 pub use portion::{Portion, Size};
 pub use printable::printable;
 pub use quantity::{Quantity, QuantityError};

@@ -37,6 +37,11 @@ impl Origin {
         }
         format!("{}…", &excerpt[..excerpt.floor_char_boundary(Self::EXCERPT_BYTES)]).into()
     }
+
+    /// The place, and what it says there.
+    pub fn quoted(&self) -> String {
+        format!("{self}: {}", self.excerpt)
+    }
 }
 
 impl fmt::Display for Origin {
@@ -46,4 +51,16 @@ impl fmt::Display for Origin {
             None => f.write_str(&self.source),
         }
     }
+}
+
+/// Ends the name of a source that is no file.
+pub const LIVE: &str = " (live)";
+
+pub fn live_source(name: impl fmt::Display) -> SourceName {
+    format!("{name}{LIVE}").into()
+}
+
+/// The byte of a line at which an [`Origin::column`] stands.
+pub fn column_offset(line: &str, column: u32) -> Option<usize> {
+    line.char_indices().nth(usize::try_from(column).ok()?.checked_sub(1)?).map(|(offset, _)| offset)
 }

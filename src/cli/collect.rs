@@ -9,8 +9,9 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::gather::{Gathered, SourceArgs, present};
-use super::subject::{SubjectArgs, TimeArgs};
+use super::subject::SubjectArgs;
 use super::tell;
+use super::time::TimeArgs;
 use crate::archive::{Archive, Keeper};
 use crate::base::{shell, words};
 use crate::evidence::{Evidence, Invocation, Present};

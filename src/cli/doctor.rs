@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let format = args.style.format;
     ensure!(args.print.is_some() || matches!(format, Format::Text | Format::Json), "doctor prints text or json");
     let settings = Settings::load(&args.connection, false)?;
-    let namespace = (!args.all_namespaces).then(|| args.namespace.as_deref().unwrap_or(settings.namespace()));
+    let namespace = settings.scope(args.namespace.as_deref(), args.all_namespaces);
     namespace.map(cluster::check_namespace).transpose()?;
     let text = cluster::block_on(async {
         let cluster = Cluster::connect(&settings).await?;

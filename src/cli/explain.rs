@@ -7,7 +7,8 @@ use jiff::tz::TimeZone;
 
 use super::gather::{SourceArgs, gather};
 use super::output::OutputArgs;
-use super::subject::{SubjectArgs, TimeArgs};
+use super::subject::SubjectArgs;
+use super::time::TimeArgs;
 use crate::report::Mode;
 use crate::rules::{self, Question};
 
@@ -30,7 +31,7 @@ pub fn run(args: &Args, mode: Mode) -> Result<ExitCode> {
         subjects: evidence.subjects(&query)?,
         window: args.time.window(evidence.now())?,
         zone: TimeZone::system(),
-        ignored: args.output.ignore.clone(),
+        ignored: args.output.ignore.rules.clone(),
     };
     let report = rules::answer(&evidence, &question);
     let status = args.output.finish(&report);

@@ -1,11 +1,10 @@
 //! `--fetch-logs`: runs the provider's command for each log that the question needs and the evidence lacks.
 
 use anyhow::{Result, anyhow};
-use itertools::Itertools;
 
-use super::subject::TimeArgs;
 use super::tell;
-use crate::base::{Gap, Kind, ObjectRef, Source};
+use super::time::TimeArgs;
+use crate::base::Gap;
 use crate::evidence::{Collector, Evidence, Present, Query};
 use crate::{platform, read};
 
@@ -19,23 +18,8 @@ pub fn run(
 ) -> Result<()> {
     let evidence = Evidence::build(seen.clone(), present);
     let window = time.window(evidence.now())?;
-    // Only the log may know a workload that was deleted.
-    let named = query
-        .kind()
-        .zip(query.name.as_ref())
-        .map(|(kind, name)| ObjectRef::new(kind, query.namespace.as_deref(), name));
-    let found = evidence.subjects(query).unwrap_or_default().into_iter().exactly_one().ok();
-    let subject = found.filter(|_| named.is_some()).or(named);
-    let has = |kind| match &subject {
-        Some(subject) => evidence.family(subject).ids_of(kind).next().is_some(),
-        None => !evidence.ids_of(&kind).is_empty(),
-    };
-    let wanted = [
-        (Source::AuditLog, query.kind() != Some(Kind::Node)),
-        (Source::ControllerLog, has(Kind::Hpa)),
-        (Source::AutoscalerLog, evidence.has_all(&Kind::Node, None)),
-    ];
-    for (source, _) in wanted.into_iter().filter(|(source, is_wanted)| *is_wanted && !evidence.has_read(*source)) {
+    let (wanted, subject) = platform::wanted_logs(&evidence, query);
+    for source in wanted {
         let (recipe, log) = (platform::recipe(&evidence, source, subject.as_ref(), window), source.noun());
         let outcome = if recipe.is_runnable() {
             tell(&format!("fetching the {log}:\n{}", recipe.shell()));

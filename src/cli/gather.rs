@@ -1,18 +1,18 @@
 //! The flags that say where evidence comes from, and gathering it.
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use indicatif::ProgressBar;
-use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::subject::{SubjectArgs, TimeArgs};
+use super::subject::SubjectArgs;
+use super::time::TimeArgs;
 use super::{fetch_logs, tell};
 use crate::cluster::{self, Cluster, ConnectionArgs, Document, Keep, Settings};
-use crate::evidence::{Collector, Evidence, Invocation, Present, Query};
+use crate::evidence::{Collector, Evidence, Invocation, Present, Query, typed_subject};
 use crate::read::Tap;
 use crate::{platform, read};
 
@@ -61,13 +61,13 @@ pub(super) fn present(seen: &Collector, time: &TimeArgs) -> Present {
 pub fn live_query(subject: &SubjectArgs, settings: &Settings) -> Result<Query> {
     let query = subject.query()?;
     let has_none = subject.all_namespaces || query.kind().is_some_and(|kind| kind.is_cluster_scoped());
-    let namespace = query.namespace.clone().unwrap_or_else(|| settings.namespace().to_owned());
-    Ok(Query { namespace: (!has_none).then_some(namespace), ..query })
+    let namespace = settings.scope(query.namespace.as_deref(), has_none).map(str::to_owned);
+    Ok(Query { namespace, ..query })
 }
 
 impl SourceArgs {
     pub fn is_live(&self) -> bool {
-        self.live || self.paths.is_empty()
+        is_live(self.live, !self.paths.is_empty())
     }
 
     /// The tap is shown the records of files and fetched logs. With one, the cluster's answers are kept.
@@ -78,9 +78,7 @@ impl SourceArgs {
             "--fetch-logs contacts the cluster's provider: with -f, add --live"
         );
         let mut query = subject.query()?;
-        if is_piped()
-            && !self.paths.iter().any(|path| [Path::new("-"), Path::new("/dev/stdin")].contains(&path.as_path()))
-        {
+        if is_piped() && !self.paths.iter().any(|path| read::leads_to_standard_input(path)) {
             tell("hint: standard input is a pipe, and is read only with -f -");
         }
         let settings = self.is_live().then(|| Settings::load(&self.connection, !self.paths.is_empty())).transpose()?;
@@ -106,7 +104,7 @@ impl SourceArgs {
     /// For the commands that ask again. A pipe cannot be read twice.
     fn note_invocation(&self, query: &Query, invocation: &mut Invocation) {
         let is_lasting = |path: &&PathBuf| read::can_be_read_again(path);
-        invocation.subject = query.type_word.as_ref().map(|word| [word].into_iter().chain(&query.name).join("/"));
+        invocation.subject = typed_subject(query.type_word.as_deref(), query.name.as_deref());
         invocation.namespace.clone_from(&query.namespace);
         invocation.files = self.paths.iter().filter(is_lasting).map(|path| path.display().to_string()).collect();
         invocation.had_pipe = invocation.files.len() < self.paths.len();
@@ -159,4 +157,9 @@ fn is_piped() -> bool {
 #[cfg(not(unix))]
 fn is_piped() -> bool {
     !io::stdin().is_terminal()
+}
+
+/// Whether the cluster is read.
+pub fn is_live(has_live_flag: bool, has_files: bool) -> bool {
+    has_live_flag || !has_files
 }

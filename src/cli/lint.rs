@@ -12,7 +12,7 @@ use super::{COULD_NOT_ANSWER, tell};
 use crate::base::{printable, words};
 use crate::lint;
 use crate::lint::fix::{self, Edit};
-use crate::read::is_standard_input;
+use crate::read::leads_to_standard_input;
 use crate::render::Format;
 
 #[derive(Debug, clap::Args)]
@@ -35,14 +35,14 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let saves = args.fix && !args.diff;
-    let reads_a_pipe = args.paths.iter().any(|path| is_standard_input(path));
+    let reads_a_pipe = args.paths.iter().any(|path| leads_to_standard_input(path));
     ensure!(!(saves && reads_a_pipe), "--fix cannot rewrite standard input. Name the file, or use --diff");
 
-    let (mut input, mut report) = lint::check(&args.paths, &args.output.ignore)?;
+    let (mut input, mut report) = lint::check(&args.paths, &args.output.ignore.rules)?;
     let mut unsaved = Vec::new();
     if saves {
         unsaved = save(fix::plan(&input, &report));
-        (input, report) = lint::check(&args.paths, &args.output.ignore)?;
+        (input, report) = lint::check(&args.paths, &args.output.ignore.rules)?;
     }
     let failures = input.failures.iter().chain(&unsaved).collect_vec();
     for failure in &failures {

@@ -11,6 +11,7 @@ mod output;
 mod rules;
 mod simulate;
 mod subject;
+mod time;
 mod watch;
 
 use std::ffi::OsString;

@@ -60,9 +60,15 @@ pub struct OutputArgs {
     /// Exit with 1 on a finding this bad, unless resolved or merely possible [default: error for lint, else never]
     #[arg(long, value_name = "SEVERITY", value_enum)]
     fail_on: Option<FailOn>,
+    #[command(flatten)]
+    pub ignore: IgnoreArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct IgnoreArgs {
     /// Silence a rule; repeatable
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_named)]
-    pub ignore: Vec<&'static Rule>,
+    #[arg(long = "ignore", id = "ignore", value_name = "RULE", value_delimiter = ',', value_parser = rule_named)]
+    pub rules: Vec<&'static Rule>,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]

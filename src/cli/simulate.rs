@@ -8,8 +8,9 @@ use jiff::tz::TimeZone;
 
 use super::gather::{SourceArgs, gather};
 use super::output::{StyleArgs, print};
-use super::subject::{SubjectArgs, TimeArgs};
+use super::subject::SubjectArgs;
 use super::tell;
+use super::time::TimeArgs;
 use crate::base::{Window, time};
 use crate::render::{self, Format};
 use crate::report::Mode;

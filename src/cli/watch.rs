@@ -7,12 +7,12 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 
 use super::gather::live_query;
-use super::output::{StyleArgs, rule_named};
+use super::output::{IgnoreArgs, StyleArgs};
 use super::subject::SubjectArgs;
 use super::tell;
 use crate::cluster::{self, Cluster, ConnectionArgs, Settings};
 use crate::render::Format;
-use crate::report::{Report, Rule};
+use crate::report::Report;
 use crate::watch::{self, Audience, Recorder, Ticker};
 
 #[derive(Debug, clap::Args)]
@@ -27,9 +27,8 @@ pub struct Args {
     subject: SubjectArgs,
     #[command(flatten)]
     style: StyleArgs,
-    /// Silence a rule; repeatable
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_named)]
-    ignore: Vec<&'static Rule>,
+    #[command(flatten)]
+    ignore: IgnoreArgs,
     #[command(flatten)]
     connection: ConnectionArgs,
 }
@@ -50,7 +49,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         let limit = args.record_limit.map(|megabytes| u64::from(megabytes) << 20);
         let recorder = args.record.as_deref().map(|path| Recorder::open(path, limit)).transpose()?;
-        watch::run(&cluster, &list, args.ignore.clone(), recorder, &mut terminal, stop_signal()?).await
+        watch::run(&cluster, &list, args.ignore.rules.clone(), recorder, &mut terminal, stop_signal()?).await
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -126,6 +126,11 @@ impl Settings {
             aws_profile: profile.and_then(|variable| variable.get("value")).map(String::as_str),
         }
     }
+
+    /// `-n`, else the context's; `None` for `-A`.
+    pub fn scope<'a>(&'a self, typed: Option<&'a str>, is_everywhere: bool) -> Option<&'a str> {
+        (!is_everywhere).then(|| typed.unwrap_or(self.namespace()))
+    }
 }
 
 impl ConnectionArgs {

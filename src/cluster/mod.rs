@@ -29,6 +29,7 @@ pub use catalog::{Catalog, Resource};
 pub use config::{ConnectionArgs, Settings};
 pub use fetch::{Document, Keep};
 pub use names::{contexts, names};
+pub use refusals::scope;
 pub use request::check_namespace;
 pub use survey::Survey;
 

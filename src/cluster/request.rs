@@ -7,7 +7,7 @@ use kube::api::{DynamicObject, GetParams, ListParams, LogParams};
 
 use super::Resource;
 use super::api::Failure;
-use crate::base::{Kind, Source, Text, is_in_names};
+use crate::base::{Kind, LIVE, Source, Text, is_in_names};
 use crate::objects::nodes::Installation;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,7 +72,7 @@ impl Request {
 
     /// The name that its evidence is cited by.
     pub fn origin(&self) -> String {
-        format!("{self} (live)")
+        format!("{self}{LIVE}")
     }
 
     pub fn page_url(&self, size: u32, continue_token: Option<String>) -> Result<String, Failure> {

@@ -4,7 +4,12 @@ use itertools::Itertools;
 
 use super::access::namespaced_reads;
 use super::{Catalog, Resource, plan};
+use crate::base::shell;
 use crate::objects::nodes::{Priorities, status_id};
+
+const ROLE: &str = "whyscale";
+/// Where the control plane and a node autoscaler usually run.
+const LOGS_NAMESPACE: &str = "kube-system";
 
 /// A ClusterRole for everything, and a Role for the logs and status in kube-system.
 pub fn rbac(catalog: &Catalog) -> String {
@@ -17,12 +22,12 @@ pub fn rbac(catalog: &Catalog) -> String {
     format!(
         "apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata: {{name: whyscale}}
+metadata: {{name: {ROLE}}}
 rules:
 {}---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {{name: whyscale, namespace: kube-system}}
+metadata: {{name: {ROLE}, namespace: {LOGS_NAMESPACE}}}
 rules:
 - {{apiGroups: [\"\"], resources: [pods/log], verbs: [get]}}
 - apiGroups: [\"\"]
@@ -80,4 +85,20 @@ fn by_group<'a>(
 fn scalar(name: &str) -> String {
     let is_plain = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "./-".contains(c));
     if is_plain { name.to_owned() } else { serde_json::Value::from(name).to_string() }
+}
+
+/// For an administrator, whose kubeconfig is another: this run's flags would not suit them.
+pub fn how_to_grant(namespace: Option<&str>) -> String {
+    let bind = |namespace, words: &str| format!("{} --user=\"$WHO\"", shell::kubectl(namespace, words.split(' ')));
+    let in_namespace = namespace.map(|_| bind(namespace, &format!("create rolebinding {ROLE} --clusterrole={ROLE}")));
+    let lines = [
+        "# As an administrator of this cluster, with WHO set to the user:".to_owned(),
+        "kubectl whyscale doctor --print rbac | kubectl apply -f -".to_owned(),
+    ];
+    let everywhere = [
+        "# For nodes, every namespace and the logs:".to_owned(),
+        bind(None, &format!("create clusterrolebinding {ROLE} --clusterrole={ROLE}")),
+        bind(Some(LOGS_NAMESPACE), &format!("create rolebinding {ROLE}-logs --role={ROLE}")),
+    ];
+    lines.into_iter().chain(in_namespace).chain(everywhere).join("\n")
 }

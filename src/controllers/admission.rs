@@ -10,32 +10,36 @@ use crate::objects::{Container, ContainerRole, PodSpec, ResourceList, Resources}
 /// LimitRange's default.
 pub fn request<'a>(container: &'a Container, resource: &str, ranges: &[&'a LimitRange]) -> Known<&'a Quantity> {
     let own = or_else(container.resources.requests.get(resource), || container.resources.limits.get(resource));
-    or_else(own, || {
-        defaulted(ranges, |limit| {
-            [&limit.default_request, &limit.default_limit, &limit.max, &limit.min]
-                .into_iter()
-                .find_map(|list| list.get(resource).value())
-        })
-    })
+    or_else(own, || defaulted(ranges, Side::Request, resource))
 }
 
 /// The limit that it will have: its own, else a LimitRange's default.
 pub fn limit<'a>(container: &'a Container, resource: &str, ranges: &[&'a LimitRange]) -> Known<&'a Quantity> {
-    or_else(container.resources.limits.get(resource), || {
-        defaulted(ranges, |limit| limit.default_limit.get(resource).value().or(limit.max.get(resource).value()))
-    })
+    or_else(container.resources.limits.get(resource), || defaulted(ranges, Side::Limit, resource))
 }
 
 fn or_else<T>(own: Known<T>, fallback: impl FnOnce() -> Known<T>) -> Known<T> {
     if own.is_absent() { fallback() } else { own }
 }
 
-fn defaulted<'a>(
-    ranges: &[&'a LimitRange],
-    default: impl Fn(&'a Limit) -> Option<&'a Quantity>,
-) -> Known<&'a Quantity> {
-    let limits = ranges.iter().flat_map(|range| &range.limits);
-    limits.filter(|limit| limit.applies_to == "Container").find_map(default).map_or(Known::Absent, Known::Is)
+fn defaulted<'a>(ranges: &[&'a LimitRange], side: Side, resource: &str) -> Known<&'a Quantity> {
+    let mut limits = ranges.iter().flat_map(|range| &range.limits);
+    limits.find_map(|limit| default_in(limit, side, resource)).map_or(Known::Absent, |(_, amount)| Known::Is(amount))
+}
+
+/// What this entry gives a container that states no request or limit, and the list that it comes from.
+pub fn default_in<'a>(limit: &'a Limit, side: Side, resource: &str) -> Option<(LimitList, &'a Quantity)> {
+    let of_limit = [(LimitList::Default, &limit.default_limit), (LimitList::Max, &limit.max)];
+    let of_request =
+        [(LimitList::DefaultRequest, &limit.default_request), of_limit[0], of_limit[1], (LimitList::Min, &limit.min)];
+    let lists = if side == Side::Request { of_request.as_slice() } else { &of_limit };
+    let found = lists.iter().find_map(|(list, amounts)| Some((*list, amounts.get(resource).value()?)));
+    found.filter(|_| limit.applies_to == "Container")
+}
+
+/// The resource that a quota's key counts.
+pub fn resource_of(key: &str) -> &str {
+    counted_by(key).map_or(key, |(_, resource)| resource)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,4 +152,9 @@ pub fn quota_share(spec: &PodSpec, key: &str, ranges: &[&LimitRange]) -> Option<
     }
     let (side, resource) = counted_by(key)?;
     pod_total(spec, side, resource, ranges)
+}
+
+/// Whether a request is above its limit, which the API server refuses.
+pub fn exceeds(request: &Quantity, limit: &Quantity) -> bool {
+    matches!((request.milli(), limit.milli()), (Ok(request), Ok(limit)) if request > limit && limit >= 0)
 }

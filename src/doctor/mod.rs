@@ -2,13 +2,12 @@
 
 mod text;
 
-use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
 pub use text::text;
 
-use crate::base::{Source, Window, shell};
+use crate::base::{Source, Window};
 use crate::cluster::{Access, Cluster, Settings, State, setup};
 use crate::evidence::cluster::Platform;
 use crate::evidence::{Evidence, Present};
@@ -43,7 +42,7 @@ pub async fn check(cluster: &Cluster, settings: &Settings, namespace: Option<&st
         (State::Elsewhere, None)
     };
     sources.push(Access { name: "audit log", source: Source::AuditLog, state, detail, how_to_get: None });
-    let how_to_grant = how_to_grant(namespace);
+    let how_to_grant = setup::how_to_grant(namespace);
     let how_to_enable_audit = platform::how_to_enable_audit(&evidence);
     for access in &mut sources {
         let is_log = matches!(access.source, Source::AuditLog | Source::ControllerLog | Source::AutoscalerLog);
@@ -68,20 +67,4 @@ pub async fn check(cluster: &Cluster, settings: &Settings, namespace: Option<&st
         rbac: setup::rbac(&cluster.catalog),
         audit_policy: setup::audit_policy(&cluster.catalog),
     }
-}
-
-/// For an administrator, whose kubeconfig is another: this run's flags would not suit them.
-fn how_to_grant(namespace: Option<&str>) -> String {
-    let bind = |namespace, words: &str| format!("{} --user=\"$WHO\"", shell::kubectl(namespace, words.split(' ')));
-    let in_namespace = namespace.map(|_| bind(namespace, "create rolebinding whyscale --clusterrole=whyscale"));
-    let lines = [
-        "# As an administrator of this cluster, with WHO set to the user:".to_owned(),
-        "kubectl whyscale doctor --print rbac | kubectl apply -f -".to_owned(),
-    ];
-    let everywhere = [
-        "# For nodes, every namespace and the logs:".to_owned(),
-        bind(None, "create clusterrolebinding whyscale --clusterrole=whyscale"),
-        bind(Some("kube-system"), "create rolebinding whyscale-logs --role=whyscale"),
-    ];
-    lines.into_iter().chain(in_namespace).chain(everywhere).join("\n")
 }

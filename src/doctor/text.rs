@@ -4,14 +4,14 @@ use itertools::Itertools;
 
 use super::Checkup;
 use crate::base::{Source, words};
+use crate::cluster;
 use crate::cluster::{Access, State};
 use crate::render::Style;
 use crate::render::text::page::{Line, Page, Row};
 
 pub fn text(checkup: &Checkup, style: Style) -> String {
     let with_state = |state| checkup.sources.iter().filter(move |access| access.state == state);
-    let scope =
-        checkup.namespace.as_ref().map_or("in every namespace".to_owned(), |name| format!("in namespace {name}"));
+    let scope = cluster::scope(checkup.namespace.as_deref());
     let make =
         [checkup.platform.map(|platform| platform.to_string()), checkup.version.clone(), Some(checkup.server.clone())];
     let mut page = Page::new(style);

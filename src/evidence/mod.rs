@@ -27,7 +27,7 @@ pub use family::Family;
 pub use invocation::Invocation;
 pub use kinship::{LONGEST_CHAIN, Naming, maker_of_pod};
 pub use nameless::{NAMELESS, only_object};
-pub use subject::{Query, SubjectError};
+pub use subject::{Query, SubjectError, typed_subject};
 pub use timebase::Present;
 
 use crate::base::{Gap, Kind, ObjectRef, Source, Text};

@@ -177,3 +177,8 @@ impl Evidence {
         best_first.map(|(_, id)| id.clone()).take(3).collect()
     }
 }
+
+/// `TYPE/NAME` or `TYPE`, as a command has it.
+pub fn typed_subject(type_word: Option<&str>, name: Option<&str>) -> Option<String> {
+    type_word.map(|word| [word].into_iter().chain(name).join("/"))
+}

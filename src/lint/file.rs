@@ -2,24 +2,21 @@
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
+use super::text::text_at;
 use super::{header, syntax};
-use crate::base::{Kind, ObjectRef, SourceName};
+use crate::base::{Kind, SourceName};
 use crate::evidence::Collector;
-use crate::objects::{Bare, Form, Object};
+use crate::objects::{Bare, Form, Meta, Object};
 use crate::read::decode::{self, Provenance};
 use crate::report::Finding;
 use crate::rules::{self, IGNORE_ANNOTATION};
 
-/// A file is read whole. The manifests of a large cluster come to a tenth of this.
-const MEGABYTES: u64 = 512;
 /// The file that makes its folder a Helm chart.
 pub const CHART: &str = "Chart.yaml";
 
@@ -50,18 +47,6 @@ pub enum Skip {
     Patch,
     Ignored,
     Other,
-}
-
-pub fn text_of(input: impl Read) -> Result<String> {
-    let mut bytes = Vec::new();
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-    let size = decoded.take((MEGABYTES << 20) + 1).read_to_end(&mut bytes)?;
-    ensure!(size as u64 <= MEGABYTES << 20, "it is over the limit of {MEGABYTES} MB");
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-pub fn text_at(path: &Path) -> Result<String> {
-    text_of(std::fs::File::open(path)?)
 }
 
 fn fingerprint(text: &str) -> u64 {
@@ -97,8 +82,7 @@ impl File {
             bail!("{name}:{line}: {damage}");
         }
         let object_count = count(&objects, &unusable);
-        let silenced: HashSet<_> = objects.iter().map(|object| silenced(object.as_ref())).flatten_ok().try_collect()?;
-        unusable.retain(|finding| !silenced.contains(&(&finding.subject, finding.rule.name)));
+        objects.iter().try_for_each(|object| check_ignored_names(object.meta()))?;
         objects.retain(|object| !is_background(object.as_ref()));
         objects.shrink_to_fit();
         let text = if is_piped { Text::Piped(text) } else { Text::Saved { fingerprint: fingerprint(&text) } };
@@ -138,14 +122,24 @@ fn is_background(object: &dyn Object) -> bool {
     })
 }
 
-/// The object, with each rule that its annotation names.
-fn silenced(object: &dyn Object) -> Result<Vec<(&ObjectRef, &'static str)>> {
-    let meta = object.meta();
-    let rules = rules::ignored_by(meta).map(rules::named);
-    let silenced: Result<_> = rules.map_ok(|rule| (&meta.id, rule.name)).collect();
-    silenced.with_context(|| meta.cite(&format!("metadata.annotations.{IGNORE_ANNOTATION}")).to_string())
+fn check_ignored_names(meta: &Meta) -> Result<()> {
+    let outcome = rules::ignored_by(meta).try_for_each(|name| rules::named(name).map(drop));
+    outcome.with_context(|| meta.cite(&format!("metadata.annotations.{IGNORE_ANNOTATION}")).to_string())
 }
 
 fn is_in_chart(path: &Path) -> bool {
     path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name(CHART).exists())
+}
+
+/// The files, by the name that findings cite them by.
+pub struct Paths<'a>(HashMap<&'a SourceName, &'a Path>);
+
+impl<'a> Paths<'a> {
+    pub fn of(files: &'a [File]) -> Self {
+        Self(files.iter().map(|file| (&file.name, file.path.as_path())).collect())
+    }
+
+    pub fn cited_by(&self, finding: &Finding) -> Vec<&'a Path> {
+        finding.evidence.iter().filter_map(|origin| self.0.get(&origin.source).copied()).unique().collect()
+    }
 }

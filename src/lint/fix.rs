@@ -71,8 +71,11 @@ impl<'a> Edit<'a> {
 
     /// A unified diff, for `patch -p0`.
     pub fn diff(&self) -> String {
-        let name = &self.file.name;
-        TextDiff::from_lines(&*self.old, &self.new).unified_diff().header(name, name).to_string()
+        let (name, mark) = (&self.file.name, self.stored_mark().unwrap_or_default());
+        TextDiff::from_lines([mark, &self.old].concat(), [mark, &self.new].concat())
+            .unified_diff()
+            .header(name, name)
+            .to_string()
     }
 
     /// Replaces the file in one step, so that no reader sees half of it.
@@ -80,17 +83,22 @@ impl<'a> Edit<'a> {
         self.replace_file().with_context(|| format!("cannot fix {}", self.file.name))
     }
 
+    /// The byte-order mark that the file has before its text, if any.
+    fn stored_mark(&self) -> Result<&'static str> {
+        ensure!(self.has_a_file(), "it is no file");
+        let stored = fs::read(&self.file.path)?;
+        let mark = stored.strip_suffix(self.old.as_bytes());
+        ["", "\u{feff}"].into_iter().find(|known| mark == Some(known.as_bytes())).context("it is not saved as UTF-8")
+    }
+
     fn replace_file(&self) -> Result<()> {
-        const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
         let path = &self.file.path;
         let metadata = fs::metadata(path)?;
         ensure!(metadata.is_file() && !metadata.permissions().readonly(), "it is read-only");
-        let stored = fs::read(path)?;
-        let mark = stored.strip_suffix(self.old.as_bytes()).filter(|mark| mark.is_empty() || *mark == BYTE_ORDER_MARK);
-        let mark = mark.context("it is not saved as UTF-8")?;
+        let mark = self.stored_mark()?;
 
         let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        copy.write_all(&[mark, self.new.as_bytes()].concat())?;
+        copy.write_all([mark, &self.new].concat().as_bytes())?;
         copy.as_file().set_permissions(metadata.permissions())?;
         // Root in a CI container must not take the file from its owner. Others may not give one away, and need not.
         #[cfg(unix)]

@@ -7,11 +7,12 @@ use ignore::WalkBuilder;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::file::{self, File, Skip};
+use super::file::{File, Skip};
 use super::kustomize::Kustomize;
 use super::settings::Settings;
+use super::text::{text_at, text_of};
 use crate::base::SourceName;
-use crate::read::{can_be_read_again, is_standard_input};
+use crate::read::{can_be_read_again, is_repository_root, is_standard_input};
 
 /// Fewer files than this are not worth starting threads for.
 const MANY_FILES: usize = 32;
@@ -82,8 +83,8 @@ impl Found {
 
     fn read(&self) -> Result<Result<File, Skip>> {
         let (text, is_piped) = match &*self.name {
-            Self::STANDARD_INPUT_NAME => (file::text_of(std::io::stdin().lock()), true),
-            _ => (file::text_at(&self.path), !can_be_read_again(&self.path)),
+            Self::STANDARD_INPUT_NAME => (text_of(std::io::stdin().lock()), true),
+            _ => (text_at(&self.path), !can_be_read_again(&self.path)),
         };
         let text = text.with_context(|| format!("cannot read {}", self.name))?;
         File::parse(self.name.clone(), self.path.clone(), text, is_piped)
@@ -112,7 +113,7 @@ fn folders_above(file: &Path) -> impl Iterator<Item = &Path> {
 
 /// Leaves out what lies above a repository: nothing there belongs to it.
 fn within_repositories<'a>(folders: &[&'a Path]) -> Vec<&'a Path> {
-    let roots = folders.iter().filter(|folder| folder.join(".git").exists()).collect_vec();
+    let roots = folders.iter().filter(|folder| is_repository_root(folder)).collect_vec();
     let is_inside = |folder: &Path| roots.iter().any(|root| folder.starts_with(root));
     let is_above = |folder: &Path| roots.iter().any(|root| root.starts_with(folder));
     folders.iter().copied().filter(|folder| is_inside(folder) || !is_above(folder)).collect()

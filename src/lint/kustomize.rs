@@ -6,9 +6,9 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{file, header};
+use super::text::text_at;
+use crate::base::Text;
 use crate::base::tree::Cursor;
-use crate::base::{Confidence, Text};
 use crate::read::yaml;
 use crate::report::{Finding, Rule};
 use crate::rules::{hpa, manifest, workload};
@@ -73,7 +73,7 @@ impl Kustomize {
     pub fn read(folders: &[&Path]) -> Self {
         let mut kustomize = Self::default();
         for (folder, path) in folders.iter().flat_map(|folder| FILE_NAMES.map(|name| (folder, folder.join(name)))) {
-            let Ok(text) = file::text_at(&path) else { continue };
+            let Ok(text) = text_at(&path) else { continue };
             // One that does not parse is reported with the other files, where it is among them.
             yaml::documents(&text, 1, |document| kustomize.take(folder, &path, document.cursor())).ok();
         }
@@ -104,7 +104,7 @@ impl Kustomize {
         for patch in listed(["patches", "patchesStrategicMerge", "patchesJson6902"]) {
             let source = patch.at("path").or(patch.at("patch")).or(patch);
             let file = resolve(source).filter(|file| file.is_file());
-            let text = file.as_ref().and_then(|file| file::text_at(file).ok());
+            let text = file.as_ref().and_then(|file| text_at(file).ok());
             self.note_patch(
                 folder,
                 patch.path("target.name").text(),
@@ -151,26 +151,12 @@ impl Kustomize {
         Builders { folders: reached.into_iter().map(|(folder, _)| folder).collect(), namespaces }
     }
 
-    /// Whether the finding is about a namespace that never reaches a cluster.
-    pub fn replaces_namespace(&self, file: &Path, finding: &Finding) -> bool {
-        header::is_about_namespace(finding) && self.builders(file).always_set_a_namespace()
-    }
-
-    /// A kustomization has many ways to set labels.
-    pub fn doubt_labels(&self, file: &Path, finding: Finding) -> Finding {
-        const REASON: &str = "Kustomize may set these labels. To be sure, lint the output of kustomize build.";
-        let is_built = header::is_about_labels(&finding) && !self.builders(file).folders.is_empty();
-        if is_built { finding.at_most(Confidence::Possible).say(REASON) } else { finding }
-    }
-
-    /// `files` are those that the finding cites.
-    pub fn doubt_if_patched(&self, files: &[&Path], finding: Finding) -> Finding {
-        const REASON: &str = "A Kustomize patch may mend this. To be sure, lint the output of kustomize build.";
+    /// Whether a patch on these files, or on a remote base, may mend what was found.
+    pub fn may_mend(&self, files: &[&Path], finding: &Finding) -> bool {
         let builders =
             files.iter().flat_map(|file| file.ancestors().take(2)).flat_map(|part| self.builders(part).folders);
-        let is_patched = self.mends_of(builders).any(|mend| mend.may_reach(&finding))
-            || finding.objects().any(|id| self.remote_mends.contains(&(id.name.clone(), finding.rule.name)));
-        if is_patched { finding.at_most(Confidence::Possible).say(REASON) } else { finding }
+        self.mends_of(builders).any(|mend| mend.may_reach(finding))
+            || finding.objects().any(|id| self.remote_mends.contains(&(id.name.clone(), finding.rule.name)))
     }
 
     fn mends_of<'a>(&'a self, folders: impl Iterator<Item = &'a Path>) -> impl Iterator<Item = &'a Mend> {

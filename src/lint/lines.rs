@@ -1,5 +1,7 @@
 //! A manifest's lines, numbered as the YAML reader numbers them.
 
+use crate::base::column_offset;
+
 const HELM_SOURCE: &str = "# Source: ";
 
 pub struct Lines<'a> {
@@ -31,8 +33,7 @@ impl<'a> Lines<'a> {
 
     /// The byte at which a character stands.
     pub fn offset(&self, line: u64, column: u32) -> Option<usize> {
-        let (within, _) = self.text(line)?.char_indices().nth(usize::try_from(column).ok()?.checked_sub(1)?)?;
-        Some(self.start(line)? + within)
+        Some(self.start(line)? + column_offset(self.text(line)?, column)?)
     }
 
     /// This line and those above it, from the bottom up.

@@ -1,5 +1,6 @@
 //! `lint`: the rules of `explain`, over evidence that holds only manifests.
 
+mod doubts;
 mod examine;
 mod file;
 pub mod fix;
@@ -14,6 +15,7 @@ mod settings;
 mod summary;
 mod symptoms;
 mod syntax;
+mod text;
 mod unchecked;
 
 use std::cmp::Reverse;
@@ -40,11 +42,9 @@ pub fn check(paths: &[PathBuf], ignored: &[&'static Rule]) -> Result<(Input, Rep
         let faults = file.unusable.iter().filter(|finding| !is_moot(finding));
         report.findings.extend(faults.map(|finding| input.kustomize.doubt_labels(&file.path, finding.clone())));
     }
-    let paths: foldhash::HashMap<_, _> = input.files.iter().map(|file| (&file.name, file.path.as_path())).collect();
-    let doubted = report.findings.into_iter().map(|finding| {
-        let cited: Vec<_> = finding.evidence.iter().filter_map(|origin| paths.get(&origin.source).copied()).collect();
-        input.kustomize.doubt_if_patched(&cited, finding)
-    });
+    let paths = file::Paths::of(&input.files);
+    let doubted =
+        report.findings.into_iter().map(|finding| input.kustomize.doubt_if_patched(&paths.cited_by(&finding), finding));
     report.findings = doubted.collect();
     quote_and_silence(&mut report, &input);
     symptoms::link(&mut report.findings);

@@ -5,11 +5,10 @@ use std::path::Path;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::file::File;
+use super::file::{File, Paths};
 use super::kustomize::{Builders, Kustomize};
-use crate::base::{Confidence, SourceName};
+use crate::base::Confidence;
 use crate::report::Finding;
-use crate::rules::hpa::DUPLICATE;
 
 const BUILT_APART: &str = "No kustomization builds these files together, so this holds only if both are applied.";
 const IN_TWO_FOLDERS: &str = "These files may be for different environments, so this holds only if both are applied.";
@@ -17,11 +16,8 @@ const FAR_APART: &str = "These files lie far apart, so this holds only if both a
 
 /// Drops the findings whose files go to different namespaces, and doubts those whose files may never meet.
 pub fn weigh(findings: Vec<Finding>, files: &[File], kustomize: &Kustomize) -> Vec<Finding> {
-    let paths: HashMap<_, _> = files.iter().map(|file| (&file.name, file.path.as_path())).collect();
-    let cited = |finding: &Finding| {
-        let path = |source: &SourceName| paths.get(source).copied();
-        finding.evidence.iter().filter_map(|origin| path(&origin.source)).unique().collect_vec()
-    };
+    let paths = Paths::of(files);
+    let cited = |finding: &Finding| paths.cited_by(finding);
     let paired = findings.iter().map(cited).filter(|paths| paths.len() > 1).flatten().unique();
     let builders: HashMap<_, _> = paired.map(|path| (path, kustomize.builders(path))).collect();
     let weighed = findings.into_iter().filter_map(|finding| {
@@ -50,7 +46,7 @@ fn doubt(finding: &Finding, [(a, of_a), (b, of_b)]: [(&Path, &Builders<'_>); 2])
     if !of_a.folders.is_empty() && !of_b.folders.is_empty() {
         return of_a.folders.is_disjoint(&of_b.folders).then_some(BUILT_APART);
     }
-    if *finding.rule == DUPLICATE && a.parent() != b.parent() {
+    if finding.is_of_rivals && a.parent() != b.parent() {
         return Some(IN_TWO_FOLDERS);
     }
     let is_anywhere = finding.subject.namespace().is_none_or(|namespace| namespace == "default");

@@ -7,11 +7,11 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::file;
+use super::text::text_at;
 use crate::report::Rule;
 use crate::rules;
 
-const FILE_NAME: &str = ".whyscale.toml";
+pub const FILE_NAME: &str = ".whyscale.toml";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -62,7 +62,7 @@ impl Settings {
 }
 
 fn entries(folder: &Path, path: &Path) -> Result<Vec<Entry>> {
-    let written: Written = toml::from_str(&file::text_at(path)?)?;
+    let written: Written = toml::from_str(&text_at(path)?)?;
     let entry = |WrittenEntry { paths, rules }| {
         ensure!(paths.is_some() || rules.is_some(), "an [[ignore]] needs paths, rules or both");
         Ok(Entry {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::file::{CHART, Skip};
 use super::unchecked::Unchecked;
-use super::{Input, fix, kustomize};
+use super::{Input, fix, kustomize, settings};
 use crate::base::{SourceName, shell, words};
 use crate::evidence::Skipped;
 use crate::report::{Block, Lead, Report, Statement, Tone};
@@ -26,7 +26,7 @@ impl Skip {
         let (markers, renderer): (&[&str], _) = match self {
             Self::Template => (&[CHART], ["helm", "template"]),
             Self::Patch => (&kustomize::FILE_NAMES, ["kubectl", "kustomize"]),
-            Self::Ignored => return ", as .whyscale.toml says.".to_owned(),
+            Self::Ignored => return format!(", as {} says.", settings::FILE_NAME),
             Self::Other => return ", with no Kubernetes object.".to_owned(),
         };
         let is_marked = |folder: &&Path| markers.iter().any(|marker| folder.join(marker).exists());

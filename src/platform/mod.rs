@@ -10,10 +10,12 @@ mod recipe;
 pub mod recognise;
 mod run;
 mod target;
+mod wanted;
 
 pub use autoscalers::shows_autoscaler;
 pub use kubectl::AUTOSCALER_LOG_MINUTES;
 pub use recipe::Recipe;
+pub use wanted::wanted_logs;
 
 use crate::base::{ObjectRef, Source, Window};
 use crate::evidence::Evidence;

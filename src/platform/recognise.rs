@@ -141,6 +141,9 @@ fn from_node(labels: &Labels, annotations: &Labels) -> ClusterFacts {
     }
 }
 
+/// The log in which GKE's cluster-autoscaler records its decisions.
+pub const GKE_VISIBILITY_LOG: &str = "cluster-autoscaler-visibility";
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -53,6 +53,9 @@ impl Layout {
         if is_whole && needs_paste_reader(text) {
             return Self::Paste;
         }
+        if is_flow_yaml(text) {
+            return Self::Yaml { title_lines: 0 };
+        }
         if let Some((delimiter, title_lines)) = cut::csv::recognise(text) {
             return Self::Csv { delimiter, title_lines };
         }
@@ -115,15 +118,17 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 }
 
 /// YAML that is no object as it stands: the autoscaler's bare status, a piece of an object, or a manifest that was
-/// shortened with `...` or has lost its indentation. Or the output of kubectl in a CI log, with a time on each line.
+/// shortened with `...` or has lost its indentation. Or the output of kubectl in a CI log, with a time on each line, or
+/// from several clusters.
 fn needs_paste_reader(text: &[u8]) -> bool {
     let is_shortened = |line: &[u8]| line.to_str().is_ok_and(text::shortens_yaml);
-    let is_flat = |above: &[u8], line: &[u8]| above == b"metadata:" && is_yaml(line) && !line.starts_with(b"spec:");
+    let is_flat = |above: &[u8], line: &[u8]| above == b"metadata:" && line.to_str().is_ok_and(text::is_nested_key);
     let lines = ByteSlice::lines(text).map(<[u8]>::trim_ascii_end);
     status::starts(&text[..text.len().min(200)].to_str_lossy())
-        || (text.starts_with(b"status:") || text.starts_with(b"spec:")) && !text.contains_str("\nkind:")
+        || text::PARTS.iter().any(|part| text.starts_with(part.as_bytes())) && !text.contains_str("\nkind:")
         || lines.clone().take(2).any(|line| line.starts_with(text::CONDITION_START.as_bytes()))
         || lines.clone().any(|line| line.to_str().is_ok_and(text::is_stamped_output))
+        || text.to_str().is_ok_and(text::asks_several_contexts)
         || lines.tuple_windows().any(|(above, line)| is_shortened(line) || is_flat(above, line))
 }
 
@@ -133,6 +138,12 @@ fn is_yaml(line: &[u8]) -> bool {
     let key = line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
     let is_entry = matches!(line[key..], [b':'] | [b':', b' ', ..]) && line[0].is_ascii_lowercase();
     (is_entry && !line.starts_with(b"error:")) || line == b"---" || line.starts_with(b"--- #") || line == b"..."
+}
+
+/// As `-o kyaml` prints it, with nothing before it.
+fn is_flow_yaml(text: &[u8]) -> bool {
+    let lines = ByteSlice::lines(text).map(|line| line.to_str().unwrap_or_default());
+    lines.skip_while(|line| *line == "---").next_tuple().is_some_and(|(first, second)| text::starts_flow(first, second))
 }
 
 #[cfg(test)]

@@ -10,11 +10,12 @@ use memchr::memmem::Finder;
 
 use super::audit::{self, FirstSightings, Glance};
 use super::envelope::ClusterId;
+use super::logs::OLD_SIZE;
 use crate::base::{Kind, is_in_names};
 use crate::evidence::Query;
 
 /// Up to 1.25, the HPA's line has no namespace. Of its words, these have the rarest letters and so are found soonest.
-static RESCALE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(", old size: "));
+static RESCALE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(OLD_SIZE));
 static ESCAPE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r"\u00"));
 static METADATA: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("metadata"));
 static BRACE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("{"));

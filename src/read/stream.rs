@@ -14,6 +14,7 @@ use super::{Job, Native, Options, audit, colours, envelope, limits, text};
 use crate::base::SourceName;
 use crate::evidence::Collector;
 use crate::platform::recognise;
+use crate::platform::recognise::GKE_VISIBILITY_LOG;
 
 pub const EMPTY: &str = "an empty file";
 const UNRECOGNISED: &str = "not a format that holds scaling evidence";
@@ -93,7 +94,7 @@ fn has_other_programs(head: &[u8], source: &SourceName, job: &Job<'_>) -> bool {
             &mut harvest,
         );
     }
-    harvest.has_other_programs || sample.contains_str("cluster-autoscaler-visibility")
+    harvest.has_other_programs || sample.contains_str(GKE_VISIBILITY_LOG)
 }
 
 fn paste(input: Input<'_>, stream: Stream<'_>) -> Result<Harvest> {

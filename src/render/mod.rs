@@ -5,6 +5,7 @@ pub mod ci;
 pub mod documents;
 mod telling;
 pub mod text;
+mod times;
 
 use std::io::{self, Write};
 

@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use super::text::changes::counts;
+use crate::report::changes::named;
 use crate::report::{Block, ChangeRow, Finding, Lead, Report, Statement};
 use crate::rules::tells_change;
 
@@ -86,4 +88,17 @@ pub fn other(report: &Report, finding: &Finding, lead: &Statement) -> Statement 
 fn add_new<'a, T: Clone + PartialEq + 'a>(known: &mut Vec<T>, more: impl IntoIterator<Item = &'a T>) {
     let new = more.into_iter().filter(|item| !known.contains(item)).cloned().collect_vec();
     known.extend(new);
+}
+
+/// Who may have made one subject's changes that have no writer, and why.
+pub fn suspects(report: &Report) -> impl Iterator<Item = (String, &str)> {
+    let changes = report.changes.iter().enumerate().filter(|_| !report.is_survey());
+    changes.flat_map(|(place, change)| {
+        let is_last = place + 1 == report.changes.len();
+        change.suspects.iter().map(move |suspect| {
+            let via = suspect.via.as_ref().map(|via| format!(" ({})", named(via))).unwrap_or_default();
+            let which = if is_last { String::new() } else { format!(", for {}", counts(change)) };
+            (format!("{}{via}{which}", suspect.writer.name), suspect.because.as_str())
+        })
+    })
 }

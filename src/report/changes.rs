@@ -28,7 +28,7 @@ pub struct ChangeRow {
     pub confidence: Confidence,
     pub summary: String,
     pub evidence: Vec<Origin>,
-    /// Its place on a chart, which an age has too.
+    /// Its time, also where that is only an age.
     #[serde(skip)]
     pub moment: Option<Moment>,
     /// For repeats, the first; for a change without a time, its bounds.
@@ -53,6 +53,11 @@ impl ChangeRow {
     /// Whether the next change starts from this one's count. If not, something happened in between.
     pub fn leads_to(&self, next: &Self) -> bool {
         may_be_same(self.to, next.from)
+    }
+
+    /// Where a chart has it: at its time, or else at the latest that it can have had.
+    pub fn place(&self) -> Option<Moment> {
+        self.moment.or(self.bounds.1)
     }
 }
 
@@ -167,9 +172,8 @@ pub fn requester(request: &Caught) -> String {
 /// `HPA web`
 pub fn named(object: &ObjectRef) -> String {
     let noun = match &object.kind {
-        Kind::Hpa => "HPA",
         Kind::CronHorizontalPodAutoscaler => "CronHPA",
-        kind => kind.as_str(),
+        kind => kind.noun(),
     };
     format!("{noun} {}", object.name)
 }

@@ -61,6 +61,9 @@ pub struct Finding {
     /// If it is the answer and no finding is a problem, the answer opens by saying so.
     #[serde(skip)]
     pub is_harmless: bool,
+    /// Whether it pairs objects of which each environment may have one of its own.
+    #[serde(skip)]
+    pub is_of_rivals: bool,
 }
 
 impl Finding {
@@ -82,6 +85,7 @@ impl Finding {
             explains: Vec::new(),
             is_aside: false,
             is_harmless: false,
+            is_of_rivals: false,
         }
     }
 

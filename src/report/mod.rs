@@ -155,4 +155,13 @@ impl Report {
     pub fn fails_at(&self, severity: Severity) -> bool {
         self.findings.iter().any(|finding| finding.severity >= severity && finding.stands())
     }
+
+    pub fn changes_one_subject(&self) -> bool {
+        self.changes.iter().map(|change| &change.subject).all_equal()
+    }
+
+    /// Whether its changes are one curve, and the answer.
+    pub fn is_one_timeline(&self) -> bool {
+        self.mode == Mode::Timeline && self.changes_one_subject()
+    }
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::ChangeRow;
-use crate::base::Text;
+use crate::base::{Moment, Text};
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,4 +40,10 @@ pub struct Unfloored {
     pub to: Timestamp,
     pub wanted: i32,
     pub floor: i32,
+}
+
+impl Simulation {
+    pub fn period(&self) -> (Moment, Moment) {
+        (Moment::dated(self.from), Moment::dated(self.to))
+    }
 }

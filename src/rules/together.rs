@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::base::Confidence;
 use crate::objects::Meta;
-use crate::report::Mode;
+use crate::report::{Finding, Mode};
 
 /// How sure it is that two objects share a namespace. Without one, manifests in two folders may well go to two.
 pub fn together(a: &Meta, b: &Meta) -> Confidence {
@@ -15,7 +15,7 @@ pub fn together(a: &Meta, b: &Meta) -> Confidence {
 }
 
 /// How sure it is that these objects are in one cluster at one time.
-pub fn applied_together(mode: Mode, objects: &[&Meta]) -> Confidence {
+fn applied_together(mode: Mode, objects: &[&Meta]) -> Confidence {
     let sources = || objects.iter().map(|meta| Path::new(&*meta.origin.source));
     match objects.iter().map(|meta| meta.is_manifest()).all_equal_value() {
         Ok(false) => Confidence::Confirmed,
@@ -25,4 +25,9 @@ pub fn applied_together(mode: Mode, objects: &[&Meta]) -> Confidence {
         // Manifests in different folders may be for different environments.
         _ => Confidence::Possible,
     }
+}
+
+/// For a finding that holds only if all of these are applied.
+pub fn of_rivals(finding: Finding, mode: Mode, rivals: &[&Meta]) -> Finding {
+    Finding { is_of_rivals: true, ..finding.at_most(applied_together(mode, rivals)) }
 }

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::base::{Quantity, Text, instant, time};
 use crate::controllers::hpa::milli;
+use crate::read;
 
 /// Totals in thousandths, each holding from its time until the next.
 pub type Series = Vec<(SignedDuration, i64)>;
@@ -57,8 +58,7 @@ pub fn amount(text: &str) -> Result<i64> {
 fn read_csv(path: &str) -> Result<Vec<(Text, Series)>> {
     let file =
         File::open(path).context("it is neither METRIC=VALUE, such as cpu=1400m, nor a file that can be read")?;
-    let mut table =
-        csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(encoding_rs_io::DecodeReaderBytes::new(file));
+    let mut table = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(read::decoded(file));
     let mut columns: Vec<(Text, Series)> =
         table.headers()?.iter().skip(1).map(|name| (name.into(), Vec::new())).collect();
     let is_named = columns.first().is_some_and(|(name, _)| amount(name).is_err());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::read::saved::{Note, TAG, VERSION};
+use crate::read::saved::{Note, VERSION, start_of_recording};
 
 #[derive(Debug)]
 pub struct Recorder {
@@ -62,7 +62,7 @@ fn append_to(path: &Path) -> Result<File> {
     if let Err(TryLockError::WouldBlock) = file.try_lock() {
         bail!("another watch is recording there");
     }
-    let (heading, mut start) = (format!(r#"{{"{TAG}":"recording","version":{VERSION},"#), Vec::new());
+    let (heading, mut start) = (start_of_recording(), Vec::new());
     (&file).take(heading.len() as u64).read_to_end(&mut start)?;
     if start.is_empty() {
         return Ok(file);

@@ -355,3 +355,30 @@ Events:  <none>
     let whole = run("hpa/web -f -", describe("")).stdout;
     assert!(whole.contains("(the default)") && !whole.contains("and the window"), "{whole}");
 }
+
+#[test]
+fn a_window_is_not_blamed_where_no_step_is_allowed() {
+    let verdict = |policy| {
+        let describe = format!(
+            "Name:  web\nReference:  Deployment/web\nMin replicas:  1\nMax replicas:  10\nBehavior:\n  Scale Down:\n    \
+             Select Policy: {policy}\nConditions:\n  Type  Status  Reason  Message\n  \
+             AbleToScale  True  ScaleDownStabilized  recent recommendations were higher than current one\n"
+        );
+        report("hpa/web", describe)["verdict"].to_string()
+    };
+    assert!(verdict("Disabled").contains("behavior.scaleDown forbids"), "{}", verdict("Disabled"));
+    assert!(verdict("Max").contains("its window holds it"));
+}
+
+#[test]
+fn idle_memory_is_never_met_with_a_higher_maximum() {
+    for percent in [100, 1690, 1700, 1800, 2100] {
+        let table = format!(
+            "NAME   REFERENCE        TARGETS                          MINPODS   MAXPODS   REPLICAS   AGE\n\
+             web    Deployment/web   memory: {percent}%/85%, cpu: 2%/85%   1         5         5          3d\n"
+        );
+        let shown = run("hpa/web -f -", table).stdout;
+        assert!(shown.contains("maxReplicas stops it") || shown.contains("stuck at its maximum"), "{shown}");
+        assert!(!shown.contains("Raise maxReplicas") && !shown.contains("patch"), "{shown}");
+    }
+}

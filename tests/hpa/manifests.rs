@@ -56,3 +56,18 @@ fn budgets_in_two_folders_may_be_for_two_clusters() {
     };
     assert_eq!(["prod/b.json", "staging/b.json"].map(confidence), ["likely", "possible"]);
 }
+
+#[test]
+fn an_hpa_that_is_only_a_manifest_gets_no_command_that_changes_it() {
+    let fix = |metadata: Value| {
+        let target = json!({"apiVersion": "extensions/v1beta1", "kind": "Deployment", "name": "web"});
+        let hpa = json!({
+            "apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": metadata,
+            "spec": {"scaleTargetRef": target, "maxReplicas": 3},
+        });
+        let report = run("hpa/web -o json -f -", hpa.to_string()).json();
+        finding(&report, "hpa-target-not-found").expect("the group is wrong")["fixes"][0].clone()
+    };
+    assert!(fix(json!({"name": "web", "namespace": "shop"}))["command"].is_null());
+    assert!(fix(json!({"name": "web", "namespace": "shop", "uid": "a"}))["command"].is_string());
+}

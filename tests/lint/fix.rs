@@ -106,3 +106,17 @@ proptest! {
         prop_assert_eq!(repository.text("pod.yaml"), manifest(true));
     }
 }
+
+#[test]
+fn a_diff_has_the_byte_order_mark_of_its_file() {
+    let quota = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {memory: 2GB}}}\n";
+    let diff = Repository::with(&[("q.yaml", format!("\u{feff}{quota}"))]).lint("q.yaml --diff").stdout;
+    assert!(diff.contains(&format!("-\u{feff}{quota}+\u{feff}")), "{diff}");
+}
+
+#[test]
+fn standard_input_is_not_fixed_under_any_name() {
+    for name in ["-", "/dev/stdin", "/dev/fd/0"] {
+        assert!(run(&format!("lint {name} --fix"), "").stderr.contains("cannot rewrite standard input"), "{name}");
+    }
+}

@@ -345,3 +345,57 @@ fn every_list_is_opened_and_every_placeholder_passes() {
     assert_eq!([status("List", "other"), status("DeploymentList", "other")], [Some(1); 2]);
     assert_eq!(["web", "@APP@", "x$APP"].map(|label| status("List", label)), [Some(0); 3]);
 }
+
+#[test]
+fn any_field_of_an_hpa_is_told_from_its_misspelling() {
+    let advice = |spec: &str| run("lint -", hpa("web", &format!("maxReplicas: 5, {spec}"))).stdout;
+    assert!(advice("behavior: {scaleUp: {tolerence: 1}}").contains("Write tolerance."));
+    assert!(advice("time: 1").contains("Remove it"));
+}
+
+#[test]
+fn a_maximum_that_becomes_the_default_request_is_judged_as_one() {
+    let status = |lists: &str| {
+        let spec = format!("{{limits: [{{type: Container, max: {{cpu: 500M}}{lists}}}]}}");
+        run("lint -", format!("{{apiVersion: v1, kind: LimitRange, metadata: {{name: a}}, spec: {spec}}}")).status
+    };
+    assert_eq!(["", ", default: {cpu: 1}"].map(status), [Some(1), Some(0)]);
+}
+
+#[test]
+fn an_annotation_silences_an_object_without_a_version_too() {
+    let status = |rule| {
+        let metadata = format!("{{name: web, annotations: {{whyscale/ignore: {rule}}}}}");
+        run("lint - --allow-empty", format!("kind: Deployment\nmetadata: {metadata}\nspec: {{}}\n")).status
+    };
+    assert_eq!(["manifest-invalid", "replicas-pinned"].map(status), [Some(0), Some(1)]);
+}
+
+#[test]
+fn a_placeholder_passes_in_a_budget_too() {
+    let status = |amount| {
+        let budget = format!("metadata: {{name: a}}\nspec: {{minAvailable: '{amount}'}}");
+        run("lint -", format!("apiVersion: policy/v1\nkind: PodDisruptionBudget\n{budget}\n")).status
+    };
+    assert_eq!(["@COUNT@", "((count))", "two"].map(status), [Some(0), Some(0), Some(1)]);
+}
+
+#[test]
+fn budgets_in_two_folders_may_be_for_two_environments() {
+    let status = |other| {
+        let spec = "{maxUnavailable: 1, selector: {matchLabels: {app: web}}}";
+        let budget = |name| {
+            format!("{{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {{name: {name}}}, spec: {spec}}}")
+        };
+        let pods = "{metadata: {labels: {app: web}}, spec: {containers: [{name: a, image: x}]}}";
+        let workload = format!(
+            "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, \
+             spec: {{replicas: 3, selector: {{matchLabels: {{app: web}}}}, template: {pods}}}}}"
+        );
+        let files = [("prod/web.yaml", workload), ("prod/a.yaml", budget("a")), (other, budget("b"))];
+        let files =
+            files.map(|(name, text)| (name, text.replace("metadata: {name:", "metadata: {namespace: shop, name:")));
+        crate::Repository::with(&files).lint(". --fail-on warning").status
+    };
+    assert_eq!(["prod/b.yaml", "staging/b.yaml"].map(status), [Some(1), Some(0)]);
+}

@@ -97,3 +97,34 @@ fn an_autoscaler_without_groups_is_the_answer_for_a_node_in_none() {
     assert_eq!(text.matches("--node-group-auto-discovery").count(), 1, "{text}");
     assert_says(&cluster.group("other", 0, 0, 5).report("node/idle"), "No autoscaler manages idle");
 }
+
+#[test]
+fn a_described_autoscaler_without_a_pod_is_not_running() {
+    let is_unhealthy = |available| {
+        let describe = format!(
+            "Name:  cluster-autoscaler\nNamespace:  kube-system\nSelector:  app=ca\n\
+             Replicas:  1 desired | 1 updated | 1 total | {available} available\nStrategyType:  RollingUpdate\n\
+             Pod Template:\n  Labels:  app=ca\n  Containers:\n   ca:\n    Image:  example.com/cluster-autoscaler:v1.31.0\n"
+        );
+        finding(&common::report("scan", describe), "autoscaler-unhealthy").is_some()
+    };
+    assert_eq!([0, 1].map(is_unhealthy), [true, false]);
+}
+
+#[test]
+fn the_status_is_sought_beside_cluster_autoscaler_though_karpenter_runs_too() {
+    let deployment = |name: &str, namespace: &str, image: &str| {
+        let container = json!({"name": name, "image": image, "args": [format!("--namespace={namespace}")]});
+        json!({
+            "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name, "namespace": namespace},
+            "spec": {"template": {"spec": {"containers": [container]}}},
+        })
+    };
+    let objects = [
+        deployment("karpenter", "karpenter", "example.com/karpenter/controller:1.1.0"),
+        deployment("cluster-autoscaler", "scaling", "example.com/cluster-autoscaler:v1.30.1"),
+        json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a", "uid": "a"}}),
+    ];
+    let gaps = common::report("nodes", json!({"kind": "List", "items": objects}).to_string())["gaps"].to_string();
+    assert!(gaps.contains("cm/cluster-autoscaler-status -n scaling"), "{gaps}");
+}

@@ -233,3 +233,44 @@ fn a_workloads_answer_covers_a_pod_that_the_autoscaler_has_refused() {
     assert_eq!(refused_at(1), ["scale-up-group-at-max"]);
     assert_eq!(refused_at(50), [""; 0]);
 }
+
+fn waiting_pod(priority: i32, message: &str) -> String {
+    let scheduled = json!({"type": "PodScheduled", "status": "False", "message": message});
+    let pod = json!({
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "namespace": "shop", "uid": "p"},
+        "spec": {"priority": priority, "containers": [{"name": "a"}]},
+        "status": {"phase": "Pending", "conditions": [scheduled]},
+    });
+    format!("{pod}\n")
+}
+
+#[test]
+fn a_pods_condition_is_later_than_the_schedulers_events() {
+    let event = json!({
+        "involvedObject": {"kind": "Pod", "name": "p", "namespace": "shop"},
+        "reason": "FailedScheduling", "message": "0/3 nodes are available: 3 Insufficient cpu.",
+    });
+    let shown = |message| crate::common::run("pod/p -f -", format!("{}{event}\n", waiting_pod(0, message))).stdout;
+    assert!(shown("0/3 nodes are available: 3 Insufficient memory.").contains("Insufficient memory"));
+    assert!(shown("").contains("Insufficient cpu"));
+}
+
+#[test]
+fn every_flag_that_bears_on_scaling_is_read_from_a_log() {
+    let names_cutoff = |cutoff| {
+        let flag =
+            format!("I0105 09:00:00.000000 1 flags.go:57] FLAG: --expendable-pods-priority-cutoff=\"{cutoff}\"\n");
+        report("pod/p", waiting_pod(-5, "") + &flag)["verdict"].to_string().contains("priority")
+    };
+    assert_eq!([0, -10].map(names_cutoff), [true, false]);
+}
+
+#[test]
+fn a_pods_message_loses_its_login() {
+    let pod = json!({
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "namespace": "shop", "uid": "p"},
+        "status": {"phase": "Failed", "reason": "Evicted", "message": "No https://ci:hunter2@a.example/x"},
+    });
+    let shown = report("pod/p", pod.to_string()).to_string();
+    assert!(shown.contains("a.example") && !shown.contains("hunter2"), "{shown}");
+}

@@ -26,6 +26,9 @@ fn only_the_last_context_is_read() {
         "kubectl get deploy",
         "$ kubectl config use-context staging\n$ kubectl get deploy",
         "$ kubectx staging && kubectl get deploy",
+        "$ kubectl get deploy —context staging",
+        "$ kubectl get deploy --kubeconfig other.yaml --context prod",
+        "$ kubectl get deploy --context staging\nW0105 10:00:00.1 1 gcp.go:119] WARNING: the plugin is deprecated",
     ] {
         let (names, skipped) = outcome(&format!("{PROD}{second}\nAPI\n"));
         assert_eq!(names, "api", "{second}");
@@ -74,4 +77,48 @@ fn a_subject_that_is_not_found_may_be_in_what_was_skipped() {
     let paste = format!("$ k --context a get deploy\n{}$ k --context b get deploy\n{}", table("web"), table("api"));
     let error = common::run("deploy/web -f -", paste).stderr;
     assert!(error.contains("named web") && error.contains("another context than that of line 4"), "{error}");
+}
+
+#[test]
+fn a_switch_counts_however_it_is_made() {
+    for switch in [
+        "$ kubectl config use b",
+        "$ kubectx\nSwitched to context \"b\".",
+        "$ cd ops && kubectl config use-context b\nSwitched to context \"b\".",
+        "$ aws eks update-kubeconfig --name b\nUpdated context b in /home/ana/.kube/config",
+        "$ export KUBECONFIG=b.yaml",
+    ] {
+        assert_eq!(outcome(&format!("$ k get deploy\nWEB{switch}\n$ k get deploy\nAPI\n")).0, "api", "{switch}");
+    }
+    assert_eq!(outcome("$ k get deploy\nWEB$ cd ops\n$ k get deploy\nAPI\n").0, "api web");
+}
+
+#[test]
+fn a_look_around_displaces_no_context() {
+    let namespaces = "$ k --context b get ns\nNAME   STATUS   AGE\nshop   Active   9d\n";
+    assert_eq!(outcome(&format!("{PROD}{namespaces}")).0, "web");
+}
+
+#[test]
+fn a_notice_does_not_part_a_command_from_its_output() {
+    for notice in ["Switched to context \"b\".", "E0612 10:00:00.1 1 memcache.go:265] failed", "Warning: old"] {
+        let seen = read(&format!("$ kubectx b && kubectl get deploy -n shop\n{notice}\n{}", table("web"))).seen;
+        assert_eq!(seen.objects[0].meta().id.to_string(), "shop/web", "{notice}");
+    }
+}
+
+#[test]
+fn the_prompts_of_root_are_no_comments() {
+    let verdict = |second: &str| {
+        let output = |context, count| {
+            format!(
+                "# kubectl --context {context} get deploy web -o yaml\napiVersion: apps/v1\nkind: Deployment\n\
+                 metadata:\n  name: web\n  uid: {context}\nspec:\n  replicas: {count}\n"
+            )
+        };
+        common::report("deploy/web", output("stage", 3) + &output(second, 0))
+    };
+    let report = verdict("prod");
+    assert!(report["verdict"].to_string().contains("0 replicas") && report["skipped"].is_array(), "{report}");
+    assert!(verdict("stage")["skipped"].is_null());
 }

@@ -208,3 +208,20 @@ fn a_pod_does_not_join_what_could_not_have_named_it() {
     let paste = format!("$ kubectl get pods\n{}$ kubectl get pods -n infra\n{}", pods("redis-0"), pods("redis-x7k2p"));
     assert!(common::run("pod/redis-0 -n shop -f -", paste).stdout.contains("shop/redis-0"));
 }
+
+#[test]
+fn kyaml_reads_as_yaml_does() {
+    let document = |name: &str| {
+        format!(
+            "---\n{{\n  apiVersion: \"apps/v1\",\n  kind: \"Deployment\",\n  metadata: {{\n    name: \"{name}\",\n    \
+             annotations: {{\n      note: \"\\\n         }}\\n\\\n        \",\n    }},\n  }},\n  spec: {{\n    replicas: 2,\n  }},\n}}\n"
+        )
+    };
+    let both = document("api") + &document("web");
+    for text in [both.clone(), both.replace('\n', "\r\n"), format!("$ kubectl get deploy -o kyaml\n{both}Any idea?\n")]
+    {
+        let seen = crate::read(&text);
+        let counts: Vec<_> = seen.objects.iter().map(|object| object.downcast::<Workload>()?.desired()).collect();
+        assert!(counts == [Some(2); 2] && seen.skipped.is_empty(), "{text}: {seen:?}");
+    }
+}

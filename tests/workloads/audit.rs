@@ -158,3 +158,21 @@ fn only_a_built_in_kind_is_known_to_default_to_one() {
     };
     assert_eq!([removed("apps", "deployments"), removed("example.com", "widgets")], [json!(1), json!(null)]);
 }
+
+#[test]
+fn a_job_that_finds_its_count_changes_nothing() {
+    let job = request(60, "system:serviceaccount:kube-system:kubernetes-cronhpa-controller", "update", "/scale");
+    let changes = |next| explain(&[create(0, "ci", 3), job.clone(), next])["changes"].as_array().unwrap().len();
+    assert_eq!([changes(deployment(3)), changes(deployment(5))], [1, 2]);
+}
+
+#[test]
+fn a_removed_count_of_a_custom_kind_is_no_missing_body() {
+    let mut write = request(0, "ana", "patch", "").with(json!({
+        "requestURI": "/apis/example.com/v1/namespaces/shop/widgets/web",
+        "objectRef": {"apiGroup": "example.com", "resource": "widgets"},
+    }));
+    write["requestObject"] = json!({"spec": {"replicas": null}});
+    let report = ask("widgets/web", &[write]);
+    assert!(report["changes"][0].is_object() && !report["gaps"].to_string().contains("no request bodies"), "{report}");
+}

@@ -116,3 +116,23 @@ fn a_recreation_is_never_called_no_change() {
     assert!(verdict(unaided, 5).starts_with("ana scaled shop/web from 3 to 5"));
     assert!(verdict("explain deploy/web --ignore workload-recreated", 2).starts_with("bo created shop/web at 2"));
 }
+
+#[test]
+fn an_edited_workload_that_reports_no_count_may_have_changed() {
+    for (kind, is_in_doubt) in [("Deployment", false), ("StatefulSet", true), ("ReplicaSet", true)] {
+        let metadata = "{name: web, uid: a, generation: 2}";
+        let object = format!("apiVersion: apps/v1\nkind: {kind}\nmetadata: {metadata}\nspec: {{replicas: 3}}\n");
+        let verdict = crate::common::report(&format!("{kind}/web"), object)["verdict"].to_string();
+        assert_eq!(verdict.contains("do not show whether"), is_in_doubt, "{verdict}");
+    }
+}
+
+#[test]
+fn a_namesake_of_another_group_is_no_workload() {
+    let verdict = |version| {
+        let rollout = format!("apiVersion: {version}\nkind: Rollout\nmetadata: {{name: web, uid: a}}\nspec: {{}}\n");
+        crate::common::report("scan", rollout)["verdict"].to_string()
+    };
+    assert!(verdict("argoproj.io/v1alpha1").contains("1 workload"));
+    assert!(verdict("rollouts.kruise.io/v1beta1").contains("shows no workload"));
+}

@@ -7,6 +7,7 @@ use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches};
 use clap_complete::{ArgValueCompleter, CompletionCandidate};
 
 use crate::base::{Kind, shell};
+use crate::cli::gather::is_live;
 use crate::cli::{Cli, with_command_first};
 use crate::cluster::{self, ConnectionArgs};
 use crate::rules;
@@ -77,7 +78,7 @@ impl Line {
 
     /// With files alone, no cluster is contacted.
     fn connection(&self) -> Option<ConnectionArgs> {
-        let is_live = !self.has("paths") || matches!(self.0.try_get_one("live"), Ok(Some(true)));
+        let is_live = is_live(matches!(self.0.try_get_one("live"), Ok(Some(true))), self.has("paths"));
         let mut connection = ConnectionArgs::default();
         let has_flags = self.0.ids().next().is_some() && self.0.try_contains_id("context").is_ok();
         if has_flags {

@@ -8,7 +8,7 @@ use clap_mangen::Man;
 use itertools::Itertools;
 
 use super::PROGRAM;
-use crate::cli::Cli;
+use crate::cli::{Cli, USAGE};
 
 type Section = fn(&Man, &mut dyn Write) -> io::Result<()>;
 
@@ -21,7 +21,7 @@ pub fn write(out: &mut dyn Write) -> io::Result<()> {
         .source(PROGRAM);
     page.render_title(out)?;
     page.render_name_section(out)?;
-    writeln!(out, ".SH SYNOPSIS\n.B kubectl whyscale\n[\\fICOMMAND\\fR] [\\fISUBJECT\\fR] [\\fIOPTIONS\\fR]")?;
+    writeln!(out, ".SH SYNOPSIS\n{}", USAGE.lines().next().unwrap_or_default())?;
     // The examples are laid out in columns.
     writeln!(out, ".SH DESCRIPTION\n.nf\n{}.fi", body(&Man::new(cli.clone()), Man::render_description_section)?)?;
 

@@ -15,7 +15,7 @@ pub use workloads::{POD_MAKERS, POLICIES, scalers};
 
 use super::request::{Part, Request};
 use super::{Catalog, Failure, Resource};
-use crate::base::{Kind, Origin};
+use crate::base::{Kind, Origin, live_source};
 use crate::evidence::{Collector, Listing, Query};
 use crate::objects::Object;
 
@@ -100,7 +100,7 @@ impl Plan<'_> {
         let absent =
             ADD_ON_KINDS.into_iter().filter(move |kind| is_whole && self.catalog.of_kind(kind, None).is_none());
         let metrics_apis = workloads::knows_metrics_apis(self.catalog, outcomes).then_some(Kind::ApiService);
-        let origin = Origin::new(&"API discovery (live)".into(), None, "the APIs that the cluster serves");
+        let origin = Origin::new(&live_source("API discovery"), None, "the APIs that the cluster serves");
         absent.chain(metrics_apis).map(move |kind| Listing { kind, namespace: None, origin: origin.clone() })
     }
 }

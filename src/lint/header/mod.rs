@@ -12,6 +12,7 @@ use crate::objects::group_of;
 use crate::read::decode::{implied_by, listed_kind};
 use crate::report::{Finding, Fix};
 use crate::rules::manifest::{HPA_SPEC_INVALID, MANIFEST_INVALID, full_name, is_placeholder, unquote, will_refuse};
+use crate::rules::{IGNORE_ANNOTATION, ignored_in};
 
 const FIELD: &str = "field";
 
@@ -113,10 +114,11 @@ impl Fault {
 
 fn check(object: Cursor<'_>, kind: &str, source: &SourceName) -> Option<Finding> {
     let (metadata, version) = (object.at("metadata"), object.at("apiVersion").text());
-    if is_unfilled(kind) || version.is_some_and(is_unfilled) {
+    let mut ignored = ignored_in(metadata.at("annotations").at(IGNORE_ANNOTATION).text());
+    if is_unfilled(kind) || version.is_some_and(is_unfilled) || ignored.any(|name| name == MANIFEST_INVALID.name) {
         return None;
     }
-    let name = ["name", "generateName"].iter().find_map(|key| metadata.at(key).text().filter(|name| !name.is_empty()));
+    let name = metadata.at(names::key(object)).text().filter(|name| !name.is_empty());
     let id = ObjectRef::new(Kind::new(kind), metadata.at("namespace").text(), name.unwrap_or_default());
     let Fault { path, reason, fix, confidence } = match version {
         None => kinds::fault(kind, None, name.is_some()),

@@ -23,9 +23,7 @@ pub fn bears_on_scaling(object: Cursor<'_>) -> bool {
 
 pub fn fault(object: Cursor<'_>) -> Option<Fault> {
     let syntax = Syntax::of(object)?;
-    let has_name = object.path("metadata.name").text().is_some_and(|name| !name.is_empty());
-    check(object, if has_name { "name" } else { "generateName" }, syntax)
-        .or_else(|| check(object, "namespace", Syntax::Label))
+    check(object, key(object), syntax).or_else(|| check(object, "namespace", Syntax::Label))
 }
 
 fn check(object: Cursor<'_>, key: &str, syntax: Syntax) -> Option<Fault> {
@@ -72,11 +70,8 @@ impl Syntax {
     fn of(object: Cursor<'_>) -> Option<Self> {
         let kind = Kind::new(object.at("kind").text()?);
         Some(match kind {
-            Kind::Vpa
-            | Kind::CronHpa
-            | Kind::CronHorizontalPodAutoscaler
-            | Kind::HorizontalPodCronscaler
-            | Kind::ScaledObject => Self::USUAL,
+            Kind::Vpa | Kind::ScaledObject => Self::USUAL,
+            _ if Kind::SCHEDULED_SCALERS.contains(&kind) => Self::USUAL,
             _ if is_custom(object) => kind.is_scalable().then_some(Self::USUAL)?,
             Kind::Pdb => Self::PathSegment,
             Kind::StatefulSet => Self::Label,
@@ -122,4 +117,9 @@ impl Syntax {
             None => return None,
         })
     }
+}
+
+/// The key of the metadata from which it gets its name.
+pub fn key(object: Cursor<'_>) -> &'static str {
+    if object.path("metadata.name").text().is_some_and(|name| !name.is_empty()) { "name" } else { "generateName" }
 }

@@ -111,7 +111,8 @@ impl Metric {
         match self.id.source {
             Some(SourceType::Resource | SourceType::ContainerResource) => average.or(utilization),
             Some(SourceType::Pods) => average,
-            Some(SourceType::Object) if target.written_type.as_deref() == Some("Value") => total,
+            Some(SourceType::Object) if target.known_type() == Some(TargetType::Value) => total,
+            Some(SourceType::Object) if target.known_type() == Some(TargetType::AverageValue) => average,
             Some(SourceType::Object | SourceType::External) => average.or(total),
             None => average.or(utilization).or(total),
         }
@@ -155,6 +156,40 @@ pub struct MetricTarget {
     pub utilization: Option<Written<i32>>,
     pub average_value: Option<Box<Written<Quantity>>>,
     pub value: Option<Box<Written<Quantity>>>,
+}
+
+impl MetricTarget {
+    /// Where it is written, and valid.
+    pub fn known_type(&self) -> Option<TargetType> {
+        let all = [TargetType::Utilization, TargetType::AverageValue, TargetType::Value];
+        all.into_iter().find(|known| self.written_type.as_deref() == Some(known.name()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TargetType {
+    Utilization,
+    AverageValue,
+    Value,
+}
+
+impl TargetType {
+    pub fn name(self) -> &'static str {
+        self.names().0
+    }
+
+    /// The key that holds a target, or a reading, of this type.
+    pub fn field(self) -> &'static str {
+        self.names().1
+    }
+
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Utilization => ("Utilization", "averageUtilization"),
+            Self::AverageValue => ("AverageValue", "averageValue"),
+            Self::Value => ("Value", "value"),
+        }
+    }
 }
 
 /// A value, and its place for `Meta::cite`, which differs between API versions.

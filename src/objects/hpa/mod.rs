@@ -8,7 +8,7 @@ mod surroundings;
 
 pub use behavior::{Behavior, Direction, Policy, PolicyUnit, ScalingRules, Selection};
 pub use message::{Failure, HpaMessage, MetricFailure, MetricsApi, NamedTarget, Refusal, RescaleReason};
-pub use metric::{Goal, Metric, MetricId, MetricTarget, Reading, SourceType, Written};
+pub use metric::{Goal, Metric, MetricId, MetricTarget, Reading, SourceType, TargetType, Written};
 pub use status::{Ability, Activity, HpaStatus, Limited, Reported};
 pub use surroundings::{ApiService, Outage, PodMetrics, Vpa, VpaPolicy};
 
@@ -16,6 +16,8 @@ use super::{FieldOwner, Meta, Target, impl_object};
 use crate::base::{Known, Origin, Selector, Text};
 
 pub const DEFAULT_MINIMUM: i32 = 1;
+/// Among [`Hpa::mistyped_fields`], the value of a list that was written as a map.
+pub const NOT_A_LIST: &str = "a map";
 
 /// An HPA of any API version, in the shape of `autoscaling/v2`.
 ///
@@ -119,6 +121,41 @@ pub struct StrayField {
     pub value: Option<Text>,
     /// For [`Meta::cite`].
     pub path: String,
-    /// The API version in which it would be right, such as `autoscaling/v2beta1`.
-    pub belongs_to: Option<&'static str>,
+    /// The layout in which it would be right.
+    pub belongs_to: Option<Shape>,
+    /// The field that it is a misspelling of, or a misplaced copy.
+    pub meant: Option<&'static str>,
+}
+
+/// The three layouts that HPAs have had.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// One CPU target, and all else in annotations.
+    V1,
+    /// Flat metrics, and no behavior.
+    V2Beta1,
+    /// v2beta2 too.
+    V2,
+}
+
+impl Shape {
+    /// The latest first.
+    pub const ALL: [Self; 3] = [Self::V2, Self::V2Beta1, Self::V1];
+
+    pub fn of(api_version: &str) -> Option<Self> {
+        match api_version {
+            "autoscaling/v2beta2" => Some(Self::V2),
+            "autoscaling/v2alpha1" => Some(Self::V2Beta1),
+            _ => Self::ALL.into_iter().find(|shape| shape.api_version() == api_version),
+        }
+    }
+
+    /// The last that had it.
+    pub fn api_version(self) -> &'static str {
+        match self {
+            Self::V1 => "autoscaling/v1",
+            Self::V2Beta1 => "autoscaling/v2beta1",
+            Self::V2 => "autoscaling/v2",
+        }
+    }
 }

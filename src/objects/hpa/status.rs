@@ -16,6 +16,10 @@ pub struct HpaStatus {
 }
 
 impl HpaStatus {
+    pub const ABILITY: &str = "AbleToScale";
+    pub const ACTIVITY: &str = "ScalingActive";
+    pub const LIMITED: &str = "ScalingLimited";
+
     /// The two conditions that say whether it works.
     pub fn health(&self) -> impl Iterator<Item = &Condition> {
         let ability = self.ability.iter().map(|said| &said.condition);

@@ -71,7 +71,7 @@ pub struct Installation {
 impl_object!(Installation);
 
 /// How the flags that bear on scaling begin. Others may hold credentials, and are not kept.
-const KEPT_FLAGS: [&str; 16] = [
+const SCALING_FLAGS: [&str; 14] = [
     "scale-down-",
     "skip-nodes-with-",
     "ignore-",
@@ -86,8 +86,6 @@ const KEPT_FLAGS: [&str; 16] = [
     "min-replica-count",
     "new-pod-scale-up-delay",
     "scan-interval",
-    "namespace",
-    "status-config-map-name",
 ];
 
 impl Installation {
@@ -102,8 +100,13 @@ impl Installation {
         Self::cluster_autoscaler(all).map_or_else(status_id, Self::status_config_map)
     }
 
+    /// Of its command line: also the flags that say where its status is.
+    pub fn keeps(flag: &str) -> bool {
+        Self::bears_on_scaling(flag) || matches!(flag, "namespace" | "status-config-map-name")
+    }
+
     pub fn bears_on_scaling(flag: &str) -> bool {
-        KEPT_FLAGS.iter().any(|start| flag.starts_with(start))
+        SCALING_FLAGS.iter().any(|start| flag.starts_with(start))
     }
 
     /// Whether this is one of cluster-autoscaler's boolean flags that bear on scaling.

@@ -113,3 +113,17 @@ impl Budget {
         fields.into_iter().filter_map(|(field, amount)| Some((field, amount.as_ref()?)))
     }
 }
+
+impl Quota {
+    /// For [`Meta::cite`].
+    pub fn path_of(key: &str) -> String {
+        format!("spec.hard.{key}")
+    }
+}
+
+impl LimitRange {
+    /// For [`Meta::cite`].
+    pub fn path_of(index: usize, list: LimitList, resource: &str) -> String {
+        format!("spec.limits.{index}.{list}.{resource}")
+    }
+}

@@ -7,6 +7,7 @@ use super::{SCALING_GROUPS, any_of};
 use crate::base::{ObjectRef, Window};
 use crate::platform::Recipe;
 use crate::platform::command::{Command, literal};
+use crate::platform::recognise::GKE_VISIBILITY_LOG;
 use crate::platform::target::Target;
 
 pub fn audit_log(target: &Target<'_>) -> Recipe {
@@ -37,7 +38,7 @@ pub fn autoscaler_log(target: &Target<'_>) -> Recipe {
     // It repeats its reasons, and older ones no longer hold.
     let since = target.evidence.now().checked_sub(SignedDuration::from_hours(1)).ok();
     let recent = Target { window: Window { since: target.window.since.or(since), ..target.window }, ..*target };
-    read(&recent, [log("container.googleapis.com/cluster-autoscaler-visibility")]).saying("This looks like GKE.")
+    read(&recent, [log(&format!("container.googleapis.com/{GKE_VISIBILITY_LOG}"))]).saying("This looks like GKE.")
 }
 
 pub fn events(target: &Target<'_>) -> Recipe {

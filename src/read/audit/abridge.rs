@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use memchr::memmem::Finder;
 
-use super::glance::{glued_record, is_native};
+use super::native::{BEFORE_REQUEST, BEFORE_RESPONSE};
+use super::native::{glued_record, is_native};
 
 /// The API server's own order of keys, for the kinds whose spec starts with the count.
 const COUNTED: [&str; 4] = [
@@ -29,8 +30,8 @@ struct Marks {
 }
 
 static MARKS: LazyLock<Marks> = LazyLock::new(|| Marks {
-    request: Finder::new(r#","requestObject":"#),
-    response: Finder::new(r#","responseObject":"#),
+    request: Finder::new(BEFORE_REQUEST),
+    response: Finder::new(BEFORE_RESPONSE),
     after_bodies: Finder::new(r#","requestReceivedTimestamp":"#),
     after_identity: Finder::new(r#","creationTimestamp":"#),
     managed_fields: Finder::new(r#","managedFields":["#),

@@ -49,16 +49,12 @@ fn decode(record: Cursor<'_>, request: &Request<'_>) -> Caller {
             .or_else(|| extra("sessionName").filter(|s| !name.contains(&**s))),
         field_manager: request
             .parameter("fieldManager")
-            .or(is_apply.then_some("kubectl-client-side-apply"))
-            .map(unescaped),
+            .map(Text::from)
+            .or_else(|| is_apply.then(|| "kubectl-client-side-apply".into())),
         pod: extra("authentication.kubernetes.io/pod-name"),
         user: name,
         user_agent,
     }
-}
-
-fn unescaped(parameter: &str) -> Text {
-    percent_encoding::percent_decode_str(&parameter.replace('+', " ")).decode_utf8_lossy().into()
 }
 
 /// Whether deleting pods is part of this caller's ordinary work, so that a deletion is an effect and not a cause.

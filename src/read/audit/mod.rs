@@ -3,6 +3,7 @@
 mod abridge;
 mod caller;
 mod glance;
+mod native;
 mod refusal;
 mod request;
 mod shapes;
@@ -17,7 +18,9 @@ use jiff::Timestamp;
 
 pub(super) use abridge::abridged;
 pub(super) use caller::Callers;
-pub(super) use glance::{Glance, glued_record, native_line};
+pub(super) use glance::Glance;
+use native::{BEFORE_REQUEST, BEFORE_RESPONSE};
+pub(super) use native::{glued_record, native_line};
 pub use refusal::PodRefusal;
 pub(super) use refusal::may_be_refusal;
 use request::Request;
@@ -37,7 +40,8 @@ use crate::objects::{Outcome, Verb, Write};
 
 /// Whether only audit records have this field.
 pub(super) fn is_telling_field(key: &str) -> bool {
-    matches!(key, "auditID" | "AuditId" | "requestURI" | "RequestUri" | "objectRef" | "ObjectRef" | "protoPayload")
+    Shape::ALL.iter().any(|shape| shape.telling_field() == key)
+        || matches!(key, "requestURI" | "RequestUri" | "objectRef" | "ObjectRef")
 }
 
 pub(super) fn is_record(record: Cursor<'_>) -> bool {
@@ -65,8 +69,8 @@ pub(super) fn legacy(line: &str, context: Context<'_>, harvest: &mut Harvest) {
 /// A record that was cut inside its bodies, as CloudWatch cuts long ones, still says who asked for what. Its own
 /// times are at its end, so the envelope must have one.
 pub(super) fn salvage(text: &str, context: Context<'_>, harvest: &mut Harvest) {
-    let body = text.find(r#","requestObject":"#).or_else(|| text.find(r#","responseObject":"#));
-    let ends = [text.find(r#","responseObject":"#), body].into_iter().flatten().filter(|_| context.time.is_some());
+    let body = text.find(BEFORE_REQUEST).or_else(|| text.find(BEFORE_RESPONSE));
+    let ends = [text.find(BEFORE_RESPONSE), body].into_iter().flatten().filter(|_| context.time.is_some());
     for start in ends.map(|end| format!("{}}}", &text[..end])) {
         if let Ok((node, _)) = json::first_value(&start, 0) {
             return record(node, context, harvest);

@@ -31,12 +31,8 @@ impl<'a> PodRefusal<'a> {
         field("responseStatus.code").filter(|code| matches!(*code, "400" | "403" | "422" | "500"))?;
         let text = field("responseStatus.message").or_else(|| field("responseObject.message"));
         let text = text.filter(|text| !text.contains("being terminated"))?;
-        let kind = match caller::controller(field("user.username")?, field("userAgent").unwrap_or_default())? {
-            "replicaset-controller" => Kind::ReplicaSet,
-            "statefulset-controller" => Kind::StatefulSet,
-            "replication-controller" => Kind::ReplicationController,
-            _ => return None,
-        };
+        let controller = caller::controller(field("user.username")?, field("userAgent").unwrap_or_default())?;
+        let kind = Kind::of_controller(controller).filter(Kind::is_scalable)?;
         let named = || text.strip_prefix("pods \"")?.split('"').next();
         let pod = field("requestObject.metadata.generateName").or(request.name).or_else(named)?;
         Some(Self { pod, text, owner: ObjectRef::new(kind, request.namespace, maker_of_pod(pod)?) })

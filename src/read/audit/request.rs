@@ -1,5 +1,7 @@
 //! What a request asks for, as its verb and URI tell.
 
+use std::borrow::Cow;
+
 use crate::base::Kind;
 use crate::objects::{Part, Verb};
 
@@ -34,8 +36,8 @@ impl<'a> Request<'a> {
         Self { verb, group, namespace, resource, name, subresource, query }
     }
 
-    pub fn parameter(&self, name: &str) -> Option<&'a str> {
-        self.query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+    pub fn parameter(&self, name: &str) -> Option<Cow<'a, str>> {
+        form_urlencoded::parse(self.query.as_bytes()).find_map(|(key, value)| (key == name).then_some(value))
     }
 
     /// The legacy format may give HTTP's methods.
@@ -110,7 +112,7 @@ mod tests {
     fn a_uri_names_the_object() {
         let scale = Request::new("patch", "/apis/apps/v1/namespaces/shop/deployments/web/scale?dryRun=All&x=1");
         assert_eq!((scale.namespace, scale.name, scale.part()), (Some("shop"), Some("web"), Some(Part::Scale)));
-        assert_eq!((scale.parameter("dryRun"), scale.parameter("dry")), (Some("All"), None));
+        assert_eq!((scale.parameter("dryRun"), scale.parameter("dry")), (Some("All".into()), None));
         let node = Request::new("patch", "/api/v1/nodes/a/status");
         assert_eq!((node.namespace, node.resource, node.name), (None, "nodes", Some("a")));
     }

@@ -117,7 +117,12 @@ fn from_google(mut entry: Node<'_>) -> Node<'_> {
 }
 
 fn google_verb(payload: Cursor<'_>) -> Option<&str> {
-    payload.at("methodName").text()?.rsplit('.').next()
+    payload.at("methodName").text().map(verb_of_method)
+}
+
+/// `io.k8s.apps.v1.deployments.patch`
+pub fn verb_of_method(method: &str) -> &str {
+    method.rsplit('.').next().unwrap_or(method)
 }
 
 /// `kubectl apply`, `edit` and `patch` may send the same patch. One that changes the count becomes its only owner.

@@ -14,8 +14,9 @@ use jiff::fmt::temporal::DateTimeParser;
 use memchr::memmem::Finder;
 
 use super::request::Request;
-use super::{glance, worth};
+use super::{native, worth};
 use crate::base::Kind;
+use crate::objects::hpa::HpaStatus;
 use crate::objects::{Part, Write};
 use crate::read::envelope::ClusterId;
 use crate::read::harvest::Harvest;
@@ -90,7 +91,7 @@ impl FirstSightings {
 pub fn completed(record: &[u8]) -> Option<Timestamp> {
     const KEY: &[u8] = br#","stageTimestamp":""#;
     const LENGTH: usize = "2026-05-09T00:01:28.059474Z".len();
-    let record = glance::is_native(record).then_some(record)?;
+    let record = native::is_native(record).then_some(record)?;
     let time = memchr::memrchr_iter(b'Z', record).find_map(|zone| {
         let (before, time) = record[..=zone].split_last_chunk::<LENGTH>()?;
         before.ends_with(KEY).then_some(time)
@@ -111,7 +112,8 @@ fn shows_no_rescale(record: &[u8]) -> bool {
 
 /// By `"AbleToScale","status":"True","lastTransitionTime":"…"` and its twin, which v1 has escaped in an annotation.
 fn has_long_been_healthy(record: &[u8], written: Timestamp) -> bool {
-    static NAMES: LazyLock<[Finder<'_>; 2]> = LazyLock::new(|| ["AbleToScale", "ScalingActive"].map(Finder::new));
+    static NAMES: LazyLock<[Finder<'_>; 2]> =
+        LazyLock::new(|| [HpaStatus::ABILITY, HpaStatus::ACTIVITY].map(Finder::new));
     fn after<'a>(text: &'a [u8], word: &str) -> Option<&'a [u8]> {
         text[text.iter().position(|byte| !br#"\",:"#.contains(byte))?..].strip_prefix(word.as_bytes())
     }

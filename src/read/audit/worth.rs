@@ -20,7 +20,7 @@ pub fn of(write: &Write, query: &Query) -> Worth {
         Part::Scale | Part::Eviction => true,
         Part::Status if write.outcome != Outcome::Done => false,
         Part::Status => match &write.hpa {
-            Some(hpa) if hpa.current_replicas.unwrap_or(0) != hpa.desired_replicas.unwrap_or(0) => true,
+            Some(hpa) if hpa.is_rescaling() => true,
             Some(hpa) if hpa.status.health().any(|condition| is_news(condition, write.time)) => true,
             None if write.result.is_none() => false,
             _ => return Worth::KeptIfFirst,

@@ -227,11 +227,10 @@ impl Json {
 
     /// A line, with those that continue it: the rest of a split log line, or of JSON that starts after a prefix.
     fn line(&self, bytes: &[u8], start: usize, is_last: bool, records: &mut Vec<Record>) -> Result<usize, Fault> {
-        let mut end = end_of_line(bytes, start, is_last).ok_or(Fault::Unfinished)?;
-        let mut last = &bytes[start..end];
-        while pieces::is_continued(last) {
-            let next = end_of_line(bytes, end, is_last).ok_or(Fault::Unfinished)?;
-            (last, end) = (&bytes[end..next], next);
+        let (mut end, _) = pieces::end_of_record(bytes, start);
+        // More of it may come.
+        if end == bytes.len() && !is_last {
+            return Err(Fault::Unfinished);
         }
         let line = bytes[start..end].trim_ascii_end();
         if line.ends_with(b" {") && !line.starts_with(b"\"") {

@@ -34,8 +34,7 @@ pub fn requested(body: Cursor<'_>, verb: Verb, part: Part) -> Requested {
         (Some(Value::Map(_)), Verb::Create | Verb::Update) => {
             count(body, part).map_or(Requested::Untouched, Requested::Set)
         }
-        // GKE may log a patch's type and nothing else.
-        (Some(Value::Map(_)), _) if body.entries().any(|(key, _)| key != "@type") => merged(body.at("spec")),
+        (Some(Value::Map(_)), _) if is_logged(body) => merged(body.at("spec")),
         _ => Requested::Unknown,
     };
     if part == Part::Scale && requested == Requested::Removed { Requested::Set(0) } else { requested }
@@ -51,13 +50,7 @@ fn merged(spec: Cursor<'_>) -> Requested {
 
 /// One step of a JSON patch, if it touches the count.
 fn operation(step: Cursor<'_>) -> Option<Requested> {
-    let value = step.at("value");
-    let count = match step.at("path").text()? {
-        "/spec/replicas" => value,
-        "/spec" => value.at("replicas"),
-        "" => value.path("spec.replicas"),
-        _ => return None,
-    };
+    let count = way_to_count(step)?.iter().fold(step.at("value"), |value, key| value.at(key));
     match step.at("op").text()? {
         "add" | "replace" if count.exists() => Some(set_to(count)),
         "add" | "replace" | "remove" => Some(Requested::Removed),
@@ -68,6 +61,18 @@ fn operation(step: Cursor<'_>) -> Option<Requested> {
 
 fn set_to(count: Cursor<'_>) -> Requested {
     count.parse().map_or(Requested::Unknown, Requested::Set)
+}
+
+/// GKE may log a patch's type and nothing else.
+pub fn is_logged(patch: Cursor<'_>) -> bool {
+    patch.entries().any(|(key, _)| key != "@type")
+}
+
+/// The keys that lead from the value of a JSON patch's step to the count, if it can reach that.
+pub fn way_to_count(step: Cursor<'_>) -> Option<&'static [&'static str]> {
+    const WHOLE_WAY: &[&str] = &["spec", "replicas"];
+    let taken = ["", "/spec", "/spec/replicas"].iter().position(|pointer| Some(*pointer) == step.at("path").text())?;
+    Some(&WHOLE_WAY[taken..])
 }
 
 #[cfg(test)]

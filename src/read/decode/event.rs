@@ -15,12 +15,20 @@ fn subject(event: Cursor<'_>) -> Cursor<'_> {
     event.at("involvedObject").or(event.at("regarding"))
 }
 
+/// Whether it states when it last happened.
+pub fn has_time(event: Cursor<'_>) -> bool {
+    last_time(event).or(event.at("eventTime")).exists()
+}
+
+fn last_time(event: Cursor<'_>) -> Cursor<'_> {
+    event.path("series.lastObservedTime").or(event.at("lastTimestamp")).or(event.at("deprecatedLastTimestamp"))
+}
+
 pub fn decode(event: Cursor<'_>, source: &SourceName, out: &mut Collector) {
     let either = |core, new| event.path(core).or(event.path(new));
     let created = event.at("eventTime").or(event.path("metadata.creationTimestamp"));
     let first = either("firstTimestamp", "deprecatedFirstTimestamp").or(created).moment();
-    let last =
-        event.path("series.lastObservedTime").or(either("lastTimestamp", "deprecatedLastTimestamp")).moment().or(first);
+    let last = last_time(event).moment().or(first);
     out.cover(Source::Events, last.and_then(Moment::timestamp));
 
     let about = subject(event);
@@ -50,9 +58,14 @@ pub fn decode(event: Cursor<'_>, source: &SourceName, out: &mut Collector) {
     said.record(source, message.line(), out);
 }
 
-/// An event's times are whole seconds, but its name ends in the nanosecond of its first occurrence, in hexadecimal.
+/// An event's name is its subject's, a dot, and the nanosecond of its first occurrence in hexadecimal.
+pub fn split_name(name: &str) -> Option<(&str, i64)> {
+    let (subject, time) = name.rsplit_once('.').filter(|(_, time)| time.len() >= 15)?;
+    Some((subject, i64::from_str_radix(time, 16).ok()?))
+}
+
+/// An event's times are whole seconds, but its name tells more.
 fn to_the_nanosecond(first: Moment, name: Option<&str>) -> Moment {
-    let named =
-        || jiff::Timestamp::from_nanosecond(i64::from_str_radix(name?.rsplit_once('.')?.1, 16).ok()?.into()).ok();
+    let named = || jiff::Timestamp::from_nanosecond(split_name(name?)?.1.into()).ok();
     named().filter(|exact| exact.as_second() == first.at.as_second()).map_or(first, Moment::dated)
 }

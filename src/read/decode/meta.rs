@@ -33,7 +33,7 @@ pub fn without_outline(
 ) -> Option<Meta> {
     let document = node.cursor();
     let metadata = document.at("metadata");
-    let name = metadata.at("name").or(metadata.at("generateName"));
+    let name = name(document);
     let kind = kind.in_group(group_of(api_version.unwrap_or_default()));
     let id = ObjectRef::new(kind, metadata.at("namespace").text(), name.text()?);
     let form = provenance.form.unwrap_or_else(|| if is_observed(document) { Form::Observed } else { Form::Manifest });
@@ -138,10 +138,9 @@ pub fn selector(place: Cursor<'_>) -> Option<Selector> {
         return text.parse().ok();
     }
     place.node()?;
-    let (equalities, expressions) = (place.at("matchLabels"), place.at("matchExpressions"));
-    let equalities = if equalities.exists() || expressions.exists() { equalities } else { place };
-    let equalities = equalities.entries().filter_map(|(key, value)| Some(Requirement::equals(key, value.text()?)));
-    Some(Selector(equalities.chain(requirements(expressions)).collect()))
+    let (labels, expressions) = (place.at("matchLabels"), place.at("matchExpressions"));
+    let is_plain = !place.entries().any(|(key, _)| matches!(key, "matchLabels" | "matchExpressions"));
+    Some(Selector(equalities(if is_plain { place } else { labels }).chain(requirements(expressions)).collect()))
 }
 
 /// `matchExpressions`, of a label or a node selector.
@@ -184,4 +183,18 @@ pub fn condition(entry: Cursor<'_>) -> Option<Condition> {
 
 pub fn conditions(list: Cursor<'_>) -> Vec<Condition> {
     list.items().filter_map(condition).collect()
+}
+
+pub fn name(document: Cursor<'_>) -> Cursor<'_> {
+    document.path("metadata.name").or(document.path("metadata.generateName"))
+}
+
+pub fn condition_of(document: Cursor<'_>, name: &str) -> Option<Condition> {
+    Condition::named(&conditions(document.path("status.conditions")), name).cloned()
+}
+
+/// A map of labels to match. Kubernetes reads a null as an empty value.
+pub fn equalities(map: Cursor<'_>) -> impl Iterator<Item = Requirement> {
+    let texts = map.entries().filter_map(|(key, value)| Some((key, value.text().or((!value.exists()).then_some(""))?)));
+    texts.map(|(key, value)| Requirement::equals(key, value))
 }

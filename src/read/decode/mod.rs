@@ -64,7 +64,7 @@ pub fn document(node: &Node<'_>, provenance: Provenance<'_>, out: &mut Collector
     }
     let Some(meta) = meta::decode(node, Kind::new(kind), api_version, provenance) else { return false };
     // The node autoscaler's status is a source of its own.
-    if meta.id.kind != Kind::ConfigMap || !document.path("data.status").text().is_some_and(nodes::status::starts) {
+    if meta.id.kind != Kind::ConfigMap || !document.path("data.status").text().is_some_and(nodes::status::is_in) {
         out.cover(Source::of_kind(&meta.id.kind), meta::last_touched(document));
     }
     if let Some(meta) = DECODERS.iter().try_fold(meta, |meta, decode| decode(meta, document, out)) {

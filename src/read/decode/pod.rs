@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::meta::{condition, labels, resource_list, text};
 use crate::base::tree::Cursor;
-use crate::base::{Arguments, Kind};
+use crate::base::{Arguments, Kind, url};
 use crate::evidence::Collector;
 use crate::objects::{
     Container, ContainerRole, ContainerStatus, Disruption, Meta, Phase, Pod, PodSpec, PodTemplate, Resources,
@@ -27,7 +27,7 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
         node: document.path("spec.nodeName").known(text),
         phase: status.at("phase").text().and_then(phase),
         reason: text(status.at("reason")),
-        message: text(status.at("message")),
+        message: status.at("message").text().map(|message| url::masked(message).into()),
         disruption: None,
         started: status.at("startTime").moment(),
         nominated_node: text(status.at("nominatedNodeName")),

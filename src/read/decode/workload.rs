@@ -3,7 +3,7 @@
 use super::meta::{AppliedCounts, conditions, selector, target, text};
 use super::{body, pod};
 use crate::base::tree::Cursor;
-use crate::base::{Kind, Origin, Portion};
+use crate::base::{Origin, Portion};
 use crate::evidence::Collector;
 use crate::objects::{Applied, Condition, FieldOwner, Form, LAST_APPLIED, Meta, Strategy, Workload, WorkloadStatus};
 use crate::read::messages::workload::{refusal, replica_set_in};
@@ -14,14 +14,13 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
     if !is_known && spec.at("replicas").parse::<i32>().is_none() {
         return Some(meta);
     }
-    let template_path =
-        if meta.id.kind == Kind::CronJob { "spec.jobTemplate.spec.template.spec" } else { "spec.template.spec" };
+
     let workload_ref = spec.at("workloadRef");
     let status = status(document.at("status"), &meta);
     out.add(Workload {
         replicas: spec.at("replicas").known(Cursor::parse),
         selector: selector(spec.at("selector").or(document.path("status.selector"))),
-        template: pod::template(document, template_path),
+        template: pod::template(document, meta.id.kind.pod_spec_path()),
         strategy: strategy(spec.at("strategy")),
         is_paused: spec.at("paused").parse() == Some(true) || has_progress(&status.conditions, "DeploymentPaused"),
         is_suspended: spec.at("suspend").parse() == Some(true),

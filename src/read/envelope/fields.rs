@@ -155,17 +155,16 @@ fn cover_empty_list(list: Cursor<'_>, context: Context<'_>, harvest: &mut Harves
 }
 
 fn is_object(document: Cursor<'_>, context: Context<'_>) -> bool {
-    let has_name = document.path("metadata.name").or(document.path("metadata.generateName")).exists();
+    let has_name = decode::meta::name(document).exists();
     let has_kind = || document.at("kind").exists() || context.list.and_then(decode::implied_by).is_some();
     has_name && has_kind() && !document.at("auditID").exists() || decode::event::is_event(document)
 }
 
 fn object(mut node: Node<'_>, context: Context<'_>, harvest: &mut Harvest) {
-    const TIMES: [&str; 4] = ["lastTimestamp", "deprecatedLastTimestamp", "eventTime", "series"];
     // GKE logs each occurrence of an event, with the time in the envelope alone.
     if let Some(time) = context.time
         && decode::event::is_event(node.cursor())
-        && !TIMES.iter().any(|key| node.cursor().at(key).exists())
+        && !decode::event::has_time(node.cursor())
     {
         for key in ["firstTimestamp", "lastTimestamp"] {
             reshape::set(&mut node, key, Node { value: Value::Moment(Moment::dated(time)), ..Node::default() });

@@ -86,7 +86,8 @@ impl<'a> Context<'a> {
 
 /// Whether a line looks like a log's or an export's, rather than like prose or the output of `kubectl get`.
 pub fn is_record(line: &str) -> bool {
-    prefix::split(line).is_some() || line.get(..19).is_some_and(|start| prefix::time(start).is_some())
+    prefix::split(line).is_some()
+        || line.get(..logs::header::ISO_TIME.len()).is_some_and(|start| prefix::time(start).is_some())
 }
 
 /// Reads a line of a file, or the text that an envelope carries.

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::ClusterId;
 use crate::base::instant;
-use crate::read::logs::header;
+use crate::read::logs::header::{self, ISO_TIME};
 
 /// A prefix is a few names, a time and perhaps Loki's labels.
 const LONGEST_PREFIX: usize = 2048;
@@ -42,11 +42,10 @@ pub fn split(line: &str) -> Option<Split<'_>> {
 
 /// The first date and time in a prefix, and the text after it.
 pub fn time(prefix: &str) -> Option<(Timestamp, &str)> {
-    const SHAPE: &str = "0000-00-00T00:00:00";
     let starts = memchr::memchr_iter(b'-', prefix.as_bytes()).filter_map(|dash| dash.checked_sub(4));
     starts.take_while(|start| *start < LONGEST_PREFIX).find_map(|start| {
-        let rest = prefix.get(start..).filter(|rest| header::has_shape(rest, SHAPE))?;
-        let end = rest[SHAPE.len()..].find([' ', '\t', ']']).map_or(rest.len(), |length| SHAPE.len() + length);
+        let rest = prefix.get(start..).filter(|rest| header::has_shape(rest, ISO_TIME))?;
+        let end = rest[ISO_TIME.len()..].find([' ', '\t', ']']).map_or(rest.len(), |length| ISO_TIME.len() + length);
         let (clock, rest) = rest.split_at(end);
         if let Ok(time) = clock.parse() {
             return Some((time, rest));

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Emitter, LogLine, pairs};
-use crate::base::{Kind, ObjectRef, Source};
+use crate::base::{Kind, ObjectRef};
 use crate::evidence::Collector;
 use crate::objects::{Carrier, Message, Refusal, WorkloadMessage};
 use crate::read::messages::nodes::is_cluster_autoscalers;
@@ -184,8 +184,6 @@ fn refused(line: &LogLine<'_>, out: &mut Collector) -> bool {
 
 fn record(read: Option<(ObjectRef, WorkloadMessage, String)>, line: &LogLine<'_>, out: &mut Collector) -> bool {
     let Some((subject, message, text)) = read else { return false };
-    out.cover(Source::ControllerLog, None);
-    let said = Said::once(subject, "", &text, line.time, Carrier::ControllerLog);
-    said.record_as(Message::Workload(message), line.source, line.number, out);
+    line.record(subject, Message::Workload(message), &text, out);
     true
 }

@@ -11,7 +11,7 @@ use crate::base::time::zone_offset;
 
 const KLOG_TIME: &str = "0000 00:00:00";
 const GO_TIME: &str = "0000/00/00 00:00:00";
-const ISO_TIME: &str = "0000-00-00T00:00:00";
+pub const ISO_TIME: &str = "0000-00-00T00:00:00";
 
 /// Whether `text` starts like `shape`, in which `0` stands for any digit and `T` also for a space.
 #[inline]
@@ -57,8 +57,7 @@ pub fn split(line: &str) -> (Option<Moment>, &str) {
         return (time, rest.trim_start());
     }
     let Some((time, message)) = levelled(line) else { return (None, line) };
-    let dated = time.parse().ok().or_else(|| Timestamp::strptime("%Y-%m-%dT%H:%M:%S%.f%z", time).ok());
-    let dated = dated.or_else(|| instant::parse(time).filter(|_| !time.contains(':')));
+    let dated = time.parse().ok().or_else(|| instant::parse(time).filter(|_| !time.contains(':')));
     let local = || clock(time.get(..4), time.get(5..7)?, time.get(8..10)?, time.get(11..)?).0;
     (dated.map(Moment::dated).or_else(local), message)
 }

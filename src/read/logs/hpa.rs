@@ -3,13 +3,13 @@
 use super::{Emitter, LogLine};
 use crate::base::{Kind, ObjectRef};
 use crate::evidence::Collector;
+use crate::objects::Message;
 use crate::objects::hpa::{HpaMessage, RescaleReason};
-use crate::objects::{Carrier, Message};
-use crate::read::messages::Said;
 use crate::read::messages::hpa::{failure, rescale_reason, scale};
 
 const RESCALED: &str = "Successfully rescaled";
 const RESCALED_UNSTRUCTURED: &str = "Successful rescale of ";
+pub const OLD_SIZE: &str = ", old size: ";
 const COMPUTING: &str = "failed to compute desired number of replicas based on listed metrics for ";
 const READING: &str = "failed to query scale subresource for ";
 const WRITING: &str = "failed to rescale ";
@@ -19,8 +19,7 @@ pub const EMITTER: Emitter =
 
 fn parse(line: &LogLine<'_>, out: &mut Collector) -> bool {
     let Some((subject, message, text)) = rescale(line).or_else(|| error(line)) else { return false };
-    let said = Said::once(subject, "", &text, line.time, Carrier::ControllerLog);
-    said.record_as(Message::Hpa(message), line.source, line.number, out);
+    line.record(subject, Message::Hpa(message), &text, out);
     true
 }
 
@@ -28,7 +27,7 @@ fn rescale(line: &LogLine<'_>) -> Option<(ObjectRef, HpaMessage, String)> {
     let (hpa, from, to, reason) = if line.message == RESCALED {
         (line.field("HPA")?, line.field("currentReplicas")?, line.field("desiredReplicas")?, line.field("reason"))
     } else {
-        let (hpa, rest) = line.message.strip_prefix(RESCALED_UNSTRUCTURED)?.split_once(", old size: ")?;
+        let (hpa, rest) = line.message.strip_prefix(RESCALED_UNSTRUCTURED)?.split_once(OLD_SIZE)?;
         let (from, rest) = rest.split_once(", new size: ")?;
         let (to, reason) = rest.split_once(", reason:")?;
         (hpa, from, to, Some(reason.trim()))

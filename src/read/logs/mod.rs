@@ -6,6 +6,7 @@ pub mod fields;
 pub mod gke_hpa;
 pub(super) mod header;
 mod hpa;
+mod keda;
 mod known_messages;
 pub mod nodes;
 pub(super) mod pairs;
@@ -16,16 +17,19 @@ use std::borrow::Cow;
 
 use emitters::Candidate;
 pub(super) use emitters::Emitters;
+pub(super) use hpa::OLD_SIZE;
 pub(super) use known_messages::KnownMessages;
 pub(super) use replacements::Replacements;
 
 use super::Native;
 use super::envelope::{self, Context};
 use super::harvest::Harvest;
+use super::messages::Said;
 use crate::base::time::Basis;
 use crate::base::tree::{Cursor, Node, Value};
-use crate::base::{Moment, SourceName, instant, url};
+use crate::base::{Moment, ObjectRef, SourceName, instant, url};
 use crate::evidence::Collector;
+use crate::objects::{Carrier, Message};
 
 /// A line of klog, zap or logrus, in text or JSON.
 #[derive(Clone, Debug)]
@@ -44,6 +48,22 @@ impl LogLine<'_> {
     pub fn field(&self, key: &str) -> Option<&str> {
         debug_assert!(fields::is_read(key), "{key} is missing from the fields that archives keep");
         self.fields.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_ref())
+    }
+
+    /// The loggers of KEDA, and the releases of Karpenter, do not agree on the case of their keys.
+    pub fn field_in_any_case(&self, key: &str) -> Option<&str> {
+        let alike = || self.fields.iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
+        self.field(key).or_else(|| alike().map(|(_, value)| value.as_ref()))
+    }
+
+    /// Keeps what a controller's line that is no event says of its subject.
+    fn record(&self, subject: ObjectRef, message: Message, text: &str, out: &mut Collector) {
+        Said::once(subject, "", text, self.time, Carrier::ControllerLog).record_as(
+            message,
+            self.source,
+            self.number,
+            out,
+        );
     }
 
     /// Reports quote a scaler's errors, and are shared.

@@ -1,6 +1,7 @@
 //! What the workload controllers, the scheduler and the kubelet say about counts and pods.
 
 use super::Said;
+use super::nodes::KARPENTERS_REFUSAL;
 use crate::base::{Kind, Text};
 use crate::objects::{Disruption, Message, Refusal, WorkloadMessage};
 
@@ -34,7 +35,7 @@ pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
         "ScaleDown" if text.starts_with("deleting pod for node scale down") => evicted_by("cluster-autoscaler"),
         _ if text.ends_with("by sigs.k8s.io/descheduler") => evicted_by("the descheduler"),
         // Karpenter borrows this reason, with a text of its own.
-        "FailedScheduling" if !text.starts_with("Failed to schedule pod") => {
+        "FailedScheduling" if !text.starts_with(KARPENTERS_REFUSAL) => {
             Some(WorkloadMessage::Unschedulable { why: text.into(), suits_no_node: super::nodes::suits_no_node(text) })
         }
         "BackOff" | "Unhealthy" | "Failed" | "FailedMount" | "FailedCreatePodSandBox" => {

@@ -34,8 +34,8 @@ pub fn is_standard_input(path: &Path) -> bool {
 
 /// Whether another run would find the same there: not a pipe, nor one of this process's descriptors.
 pub fn can_be_read_again(path: &Path) -> bool {
-    let is_descriptor = ["/dev/stdin", "/dev/fd", "/proc"].iter().any(|place| path.starts_with(place));
-    !is_standard_input(path) && !is_descriptor && (path.is_file() || path.is_dir())
+    let is_descriptor = ["/dev/fd", "/proc"].iter().any(|place| path.starts_with(place));
+    !leads_to_standard_input(path) && !is_descriptor && (path.is_file() || path.is_dir())
 }
 
 struct Found {
@@ -154,7 +154,7 @@ impl Opening<'_> {
             }
             _ if magic.get(257..262) == Some(b"ustar") => self.tar(buffered(input)),
             _ => {
-                let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+                let mut text = decoded(input);
                 // Offsets in the file are offsets in the text only where there is no byte-order mark.
                 let file = self.file.filter(|_| magic.first().is_some_and(u8::is_ascii));
                 super::stream::read(self.name, &mut text, file, self.job)
@@ -247,4 +247,18 @@ impl<R: Read> Read for UntilFault<R> {
             Ok(0)
         })
     }
+}
+
+/// As UTF-8, by its byte-order mark and without it.
+pub fn decoded(input: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
+}
+
+/// By `-`, or by a name that the system has for it.
+pub fn leads_to_standard_input(path: &Path) -> bool {
+    is_standard_input(path) || ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].iter().any(|name| path == Path::new(name))
+}
+
+pub fn is_repository_root(folder: &Path) -> bool {
+    folder.join(".git").exists()
 }

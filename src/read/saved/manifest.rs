@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::VERSION;
 use crate::base::{Gap, Kind, ObjectRef, Origin, Source, SourceName, may_be_same, shell};
 use crate::evidence::cluster::{ApiServer, ClusterFacts, Platform};
-use crate::evidence::{Collector, Coverage, Invocation, Listing, Query, Skipped};
+use crate::evidence::{Collector, Coverage, Invocation, Listing, Query, Skipped, typed_subject};
 
 /// What is known of the evidence as a whole, and no record says.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -118,9 +118,9 @@ impl Scope {
         {
             return None;
         }
-        let named = self.r#type.iter().chain(&self.name).join("/");
+        let named = typed_subject(self.r#type.as_deref(), self.name.as_deref());
         let place = self.namespace.iter().map(|namespace| format!("namespace {namespace}"));
-        let scope = Some(named).filter(|named| !named.is_empty()).into_iter().chain(place).join(" in ");
+        let scope = named.into_iter().chain(place).join(" in ");
         let namespace = query.namespace.as_deref().or(self.namespace.as_deref());
         let collect = shell::whyscale_about(Some("collect"), None, namespace, &["--to", "namespace.tar.gz"]);
         let summary = format!("The archive was collected for {scope}, and may lack what bears on anything else.");

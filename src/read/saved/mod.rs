@@ -34,6 +34,11 @@ pub const TAG: &str = "whyscale";
 /// How far the clocks of a cluster and of the machine that asked it may differ.
 const SKEW: SignedDuration = SignedDuration::from_mins(1);
 
+/// How a recording of this version begins: serde writes the tag of a [`Note`] first, then its fields in order.
+pub fn start_of_recording() -> String {
+    format!(r#"{{"{TAG}":"recording","version":{VERSION},"#)
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "whyscale", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Note {

@@ -12,7 +12,7 @@ pub struct Command {
     pub verb: Verb,
     pub kinds: Vec<Kind>,
     names: Vec<Text>,
-    /// Of `--context`, or of a switch before it on its line.
+    /// Of `--kubeconfig` and `--context`, or of a switch before it on its line.
     pub context: Option<Text>,
     /// The context that `config use-context` makes the current one.
     pub switches_to: Option<Text>,
@@ -86,6 +86,11 @@ impl Command {
         self.switches_to.is_some() && self.verb == Verb::Other && self.context.is_none()
     }
 
+    /// Whether its output shows no workload or autoscaler, whatever it found.
+    pub fn only_looks_around(&self) -> bool {
+        !self.kinds.is_empty() && self.kinds.iter().all(|kind| matches!(kind, Kind::Namespace | Kind::PodMetrics))
+    }
+
     fn followed_by(self, next: Self) -> Self {
         let switches_to = next.switches_to.clone().or(self.switches_to.clone());
         let context = next.context.clone().or(self.switches_to.clone());
@@ -126,7 +131,11 @@ impl Command {
         let value_of = |flags: &[&str]| given.flag(flags).filter(|value| *value != Arguments::BARE);
         let spans_namespaces = given.flag(&["-A", "--all-namespaces"]).is_some_and(|value| value != "false");
         let mut command = Self {
-            context: value_of(&["--context"]).map(Text::from),
+            context: [value_of(&["--kubeconfig"]), value_of(&["--context"])]
+                .into_iter()
+                .flatten()
+                .map(Text::from)
+                .reduce(|file, name| file + " " + &name),
             namespace: value_of(&["-n", "--namespace"]).filter(|it| is_name(it) && !spans_namespaces).map(Text::from),
             spans_namespaces,
             is_filtered: given.flag(&FILTERS).is_some(),
@@ -140,7 +149,7 @@ impl Command {
             "top" => command.kinds = vec![Kind::PodMetrics],
             "config" => {
                 let [action, context] = subjects else { return None };
-                return (action == "use-context")
+                return matches!(action.as_str(), "use-context" | "use")
                     .then(|| Self { switches_to: Some(context.clone()), ..Self::default() });
             }
             _ if OTHER_VERBS.contains(&verb.as_str()) => {}

@@ -5,9 +5,9 @@ use std::ops::Range;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::command::Command;
+use super::command::{Command, Verb};
 use super::lines::Line;
-use super::{events, table};
+use super::{events, starts_output, table};
 use crate::base::Text;
 
 /// Output that is not read.
@@ -37,9 +37,6 @@ enum Output {
 /// By the place of their prompt. The context that is read is the last one that answered with objects: whoever tries
 /// two usually ends at the right one. No reason names a context, as an archive keeps it and a name may hold a login.
 pub fn withheld(lines: &[Line<'_>]) -> HashMap<usize, Withheld> {
-    if !lines.iter().any(|line| line.text.contains("-context") || line.text.contains("kubectx")) {
-        return HashMap::default();
-    }
     let prompts = prompts(lines);
     let chosen = prompts.iter().filter(|prompt| !prompt.spans_contexts).max_by_key(|prompt| prompt.output);
     let reason = |prompt: &Prompt| {
@@ -60,18 +57,18 @@ fn prompts(lines: &[Line<'_>]) -> Vec<Prompt> {
     let commands = lines.iter().enumerate().filter_map(|(place, line)| Some((place, Command::parse(line.text)?)));
     let typed = commands.filter(|(place, command)| was_typed(command, &lines[*place..])).collect_vec();
     let ends = typed.iter().skip(1).map(|(place, _)| *place).chain([lines.len()]);
-    let (mut prompts, mut current) = (Vec::new(), None);
+    let announced = |printed: &[Line<'_>]| printed.iter().rev().find_map(Line::switched_to).map(Text::from);
+    let (mut prompts, mut current) = (Vec::new(), announced(&lines[..typed.first().map_or(0, |(place, _)| *place)]));
     for ((start, command), end) in typed.iter().zip(ends) {
         let printed = &lines[start + 1..end];
         let output = first_output(printed).map(Output::of);
         if let Some(output) = output.filter(|_| !command.only_switches()) {
             let context = command.context.clone().or(current.clone());
+            let output = if command.only_looks_around() { output.min(Output::Other) } else { output };
             prompts.push(Prompt { places: *start..end, output, context, spans_contexts: command.spans_contexts });
         }
         let has_failed = command.only_switches() && output == Some(Output::Error);
-        if let Some(asked) = command.switches_to.as_deref().filter(|_| !has_failed) {
-            current = Some(printed.iter().rev().find_map(switched_to).unwrap_or(asked).into());
-        }
+        current = announced(printed).or(command.switches_to.clone().filter(|_| !has_failed)).or(current);
     }
     prompts
 }
@@ -84,26 +81,29 @@ fn was_typed(command: &Command, lines: &[Line<'_>]) -> bool {
 }
 
 fn first_output<'a>(printed: &'a [Line<'a>]) -> Option<&'a Line<'a>> {
-    let is_notice = |line: &Line<'_>| {
-        line.text.starts_with("Warning:") || line.text.contains(" memcache.go:") || switched_to(line).is_some()
-    };
-    printed.iter().find(|line| !is_notice(line))
-}
-
-fn switched_to<'a>(line: &Line<'a>) -> Option<&'a str> {
-    line.text.split_once("Switched to context \"")?.1.split('"').next()
+    printed.iter().find(|line| !line.is_notice())
 }
 
 impl Output {
     fn of(first: &Line<'_>) -> Self {
-        let starts_objects = table::is_header(first)
-            || events::is_header(first)
-            || matches!(first.key(), Some("Name" | "apiVersion"))
-            || first.text.starts_with('{');
-        match starts_objects {
+        match starts_output(first)
+            || table::starts(first)
+            || events::starts(first)
+            || first.text.starts_with('{')
+            || first.text == "---"
+        {
             true => Self::Objects,
             false if first.is_error() => Self::Error,
             false => Self::Other,
         }
     }
+}
+
+/// Whether commands that ask different clusters stand in a text. Those of root look like YAML's comments.
+pub fn asks_several_contexts(text: &str) -> bool {
+    let prompts = text.lines().filter(|line| line.starts_with("# ")).filter_map(Command::parse);
+    !prompts
+        .filter(|command| command.verb == Verb::Get || command.only_switches())
+        .map(|command| command.context.or(command.switches_to))
+        .all_equal()
 }

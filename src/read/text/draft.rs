@@ -54,6 +54,18 @@ impl Draft {
     pub fn into_node(self) -> Node<'static> {
         at(self.first_line, if self.is_whole { Value::Map(self.entries) } else { Value::PartialMap(self.entries) })
     }
+
+    /// A terminating pod does not show since when.
+    pub fn set_deletion(&mut self, status: &str) -> &mut Self {
+        self.set("metadata.deletionTimestamp", Moment::from_age("0s").filter(|_| status.starts_with("Terminating")))
+    }
+
+    /// From each resource of a quota, with what is used of it and what may be.
+    pub fn set_quota<'a>(&mut self, line: u32, amounts: impl Iterator<Item = [&'a str; 3]>) -> &mut Self {
+        let (used, hard): (Vec<_>, Vec<_>) =
+            amounts.map(|[resource, used, hard]| ((resource, used), (resource, hard))).unzip();
+        self.set("status.used", Self::of(line, used)).set("status.hard", Self::of(line, hard))
+    }
 }
 
 fn at(line: u32, value: Value<'static>) -> Node<'static> {

@@ -1,6 +1,7 @@
 //! The lines that the readers are offered.
 
 use super::clean::Cleaned;
+use crate::base::words::word_after;
 
 /// A line that is not blank.
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +59,22 @@ impl<'a> Line<'a> {
     /// The dashes under a header.
     pub fn is_ruler(&self) -> bool {
         self.text.contains(char::is_whitespace) && self.text.chars().all(|c| matches!(c, '-' | '—' | '–' | ' ' | '\t'))
+    }
+
+    /// What kubectl prints besides its answer.
+    pub fn is_notice(&self) -> bool {
+        const CLIENT_FILES: [&str; 6] =
+            [" memcache.go:", " cached_discovery.go:", " request.go:", " warnings.go:", " gcp.go:", " azure.go:"];
+        self.text.starts_with("Warning:")
+            || CLIENT_FILES.iter().any(|file| self.text.contains(file))
+            || self.switched_to().is_some()
+    }
+
+    /// The context that kubectl, the AWS CLI or a shell has made the current one.
+    pub fn switched_to(&self) -> Option<&'a str> {
+        const MARKS: [&str; 4] =
+            ["Switched to context ", "Updated context ", "Added new context ", "export KUBECONFIG="];
+        MARKS.iter().find_map(|mark| word_after(self.text, mark)).map(|name| name.trim_end_matches(['"', '.']))
     }
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::clean::Cleaned;
 use super::command::Command;
 use super::lines::Line;
-use super::{describe, embedded, events, table};
+use super::{describe, events, table, yaml};
 
 /// Gives a line without its mark, if it has that.
 type Unmark = fn(&str) -> Option<String>;
@@ -45,7 +45,7 @@ fn remove_from_runs(lines: &mut [&mut Cleaned], unmark: Unmark) {
 
 /// Whether the marked lines before `next` are comments in the middle of YAML, or strings in JSON.
 fn continues_document(next: &Line<'_>, marked: &Line<'_>) -> bool {
-    let is_inner_key = embedded::yaml_key(next).is_some() && !embedded::starts_yaml(next);
+    let is_inner_key = yaml::yaml_key(next).is_some() && !yaml::starts(next);
     next.indent() > marked.indent() || next.text.starts_with([']', '}']) || is_inner_key
 }
 
@@ -67,7 +67,7 @@ fn remove_outer_quotes(lines: &mut [&mut Cleaned]) {
             let shown = std::iter::once(Line::of(&first)).chain(below).filter(|line| !line.text.is_empty());
             let shown = shown.collect_vec();
             let starts = |line: &Line<'_>| {
-                embedded::starts_yaml(line)
+                yaml::starts(line)
                     || events::is_heading(line)
                     || line.is_ellipsis()
                     || Command::parse(line.text).is_some()

@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::values::{first_word, shown, typed_name};
+use crate::objects::hpa::{SourceType, TargetType};
 
 /// One metric's entries in `spec.metrics` and `status.currentMetrics`.
 pub struct Metric {
@@ -9,27 +10,20 @@ pub struct Metric {
     status: Draft,
 }
 
-/// How a target is stated.
-#[derive(Clone, Copy)]
-enum Measure {
-    Utilization,
-    AverageValue,
-    Value,
-}
-
 impl Metric {
     /// `source` is the type, and `identity` the fields that name the metric.
-    fn new(line: u32, source: &str, identity: &Draft, measure: Measure, values: &str) -> Option<Self> {
+    fn new(line: u32, source: &str, identity: &Draft, measure: TargetType, values: &str) -> Option<Self> {
         let (current, target) = values.split_once('/')?;
         let (current, target) = (current.trim(), first_word(target.trim()).0);
-        let (name, field) = match measure {
-            _ if target.ends_with('%') => ("Utilization", "averageUtilization"),
-            Measure::Utilization => return None,
-            Measure::AverageValue => ("AverageValue", "averageValue"),
-            Measure::Value => ("Value", "value"),
+        let measure = match measure {
+            _ if target.ends_with('%') => TargetType::Utilization,
+            TargetType::Utilization => return None,
+            amount => amount,
         };
-        let target = Draft::of(line, [("type", name), (field, amount(target)?)]).whole(true);
-        let key = source[..1].to_ascii_lowercase() + &source[1..];
+        let field = measure.field();
+        let target = Draft::of(line, [("type", measure.name()), (field, amount(target)?)]).whole(true);
+        let key =
+            SourceType::named(source).map_or_else(|| source.to_ascii_lowercase(), |source| source.field().to_owned());
         let entry = |part, value| Draft::new(line).with("type", source).with(&key, identity.clone().with(part, value));
         // `1% (3m)`: the percentage, then the average behind it.
         let (first, average) = first_word(current);
@@ -55,7 +49,7 @@ impl Metric {
             None if !values.ends_with('%') => "Unknown",
             _ => "Resource",
         };
-        Self::new(line, source, &Draft::new(line).with("name", resource), Measure::AverageValue, values)
+        Self::new(line, source, &Draft::new(line).with("name", resource), TargetType::AverageValue, values)
     }
 
     /// A line under `Metrics:`, as its label and `current / target`.
@@ -65,14 +59,14 @@ impl Metric {
         if let Some(rest) = label.strip_prefix("resource ") {
             let container = quoted.next();
             let source = if container.is_some() { "ContainerResource" } else { "Resource" };
-            let measure = if label.contains("percentage") { Measure::Utilization } else { Measure::AverageValue };
+            let measure = if label.contains("percentage") { TargetType::Utilization } else { TargetType::AverageValue };
             let identity = identity.with("name", first_word(rest).0).with("container", container);
             return Self::new(line, source, &identity, measure, values);
         }
         let identity = identity.with("metric.name", quoted.next()?);
         let place = quoted.next()?.trim_start().strip_prefix("on ").map(|place| first_word(place).0);
         let is_average = place == Some("pods") || label.contains("target average value");
-        let measure = if is_average { Measure::AverageValue } else { Measure::Value };
+        let measure = if is_average { TargetType::AverageValue } else { TargetType::Value };
         let (source, identity) = match place.map(typed_name) {
             None => ("External", identity),
             Some(None) => ("Pods", identity),

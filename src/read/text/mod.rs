@@ -3,13 +3,15 @@
 //! One pass offers each line to the readers in turn. A reader takes it only if it has the shape of kubectl's output,
 //! and says how many lines follow from it. None relies on alignment, which web pages and chats destroy.
 
+mod answers;
+mod autoscaler_status;
 mod clean;
 mod command;
 mod contexts;
 mod describe;
 mod draft;
-mod embedded;
 mod events;
+mod json;
 mod lines;
 mod marks;
 mod metric;
@@ -18,13 +20,15 @@ mod stamps;
 mod table;
 mod values;
 mod wrapping;
+mod yaml;
 
 use command::Command;
-pub use embedded::CONDITION_START;
+pub use contexts::asks_several_contexts;
 use lines::Line;
 pub use lines::shortens_yaml;
 use paste::Paste;
 pub use stamps::is_stamped_output;
+pub use yaml::{CONDITION_START, PARTS, is_nested_key, starts_flow};
 
 use crate::base::SourceName;
 use crate::base::tree::Node;
@@ -67,22 +71,28 @@ pub type Tap<'a> = &'a dyn Fn(u32, Item<'_>);
 /// Reads the piece that starts at the first line, and returns how many lines it has.
 type Reader = fn(&[Line<'_>], &mut Paste<'_>) -> Option<usize>;
 
-const READERS: [Reader; 10] = [
-    embedded::refuse_diff,
-    embedded::read_autoscaler_status,
+const READERS: [Reader; 11] = [
+    yaml::refuse_diff,
+    autoscaler_status::read,
     describe::read,
     describe::refuse_run_on,
     events::read,
     table::read,
-    table::read_empty,
-    table::read_outage,
-    embedded::read_yaml,
-    embedded::read_json,
+    answers::read_empty,
+    answers::read_outage,
+    yaml::read_flow,
+    yaml::read,
+    json::read,
 ];
 
 /// Whether this is the header of kubectl's events, whose last title a table of log records has too.
 pub fn is_events_header(line: &str) -> bool {
     events::is_header(&Line::of(line))
+}
+
+/// Whether a line is the first of a table, a `describe` or a YAML document.
+fn starts_output(line: &Line<'_>) -> bool {
+    table::is_header(line) || events::is_header(line) || yaml::starts(line) || line.key() == Some("Name")
 }
 
 /// Reads the output of kubectl in `text`, and hands every other piece to `foreign`. `tap` sees each item undecoded.
@@ -117,7 +127,7 @@ pub fn read(
             unread_from = place;
         } else {
             // What follows prose, or another program's prompt, is no longer the command's output.
-            if !line.is_ellipsis() && !line.text.starts_with("Warning:") {
+            if !line.is_ellipsis() && !line.is_notice() {
                 paste.command = Command::default();
             }
             place += 1;

@@ -5,7 +5,7 @@
 
 use super::clean::Cleaned;
 use super::lines::Line;
-use super::{embedded, events, table};
+use super::starts_output;
 use crate::read::logs::header::has_shape;
 
 pub fn remove(lines: &mut [Cleaned]) {
@@ -48,8 +48,5 @@ fn after_time(line: &str) -> Option<&str> {
 pub fn is_stamped_output(line: &str) -> bool {
     let Some(whole) = after_stamp(line) else { return false };
     let line = Line::of(whole);
-    table::is_header(&line)
-        || events::is_header(&line)
-        || embedded::starts_yaml(&line)
-        || matches!(line.key(), Some("Name" | "Conditions" | "\"apiVersion\""))
+    starts_output(&line) || matches!(line.key(), Some("Conditions" | "\"apiVersion\""))
 }

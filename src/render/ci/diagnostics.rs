@@ -7,8 +7,8 @@ use annotate_snippets::{AnnotationKind, Element, Level, Renderer, Snippet};
 use itertools::Itertools;
 
 use super::{Remark, closing_notes, remarks};
-use crate::base::Origin;
 use crate::base::printable;
+use crate::base::{Origin, column_offset};
 use crate::render::Style;
 use crate::render::text::page::wrap;
 use crate::report::{Finding, Report, Severity, Tone};
@@ -72,8 +72,7 @@ fn source<'a>(report: &'a Report, finding: &'a Finding, origin: &'a Origin, is_b
 
 /// A key and its value: up to a comment, or to the next entry of `{a: 1, b: 2}`.
 fn field(line: &str, column: Option<u32>) -> Range<usize> {
-    let at_column = column.and_then(|column| line.char_indices().nth(usize::try_from(column).ok()?.checked_sub(1)?));
-    let start = at_column.map_or(line.len() - line.trim_start().len(), |(offset, _)| offset);
+    let start = column.and_then(|column| column_offset(line, column)).unwrap_or(line.len() - line.trim_start().len());
     let mut depth = 0_usize;
     let is_end = |(offset, character): &(usize, char)| match character {
         '{' | '[' => {

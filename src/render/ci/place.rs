@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::helm_template;
 use crate::base::Origin;
+use crate::read::is_repository_root;
 use crate::report::Finding;
 
 pub struct Place {
@@ -21,7 +22,7 @@ pub struct Repository(PathBuf);
 impl Repository {
     pub fn current() -> Self {
         let here = Path::new(".").canonicalize().unwrap_or_default();
-        Self(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned())
+        Self(here.ancestors().find(|folder| is_repository_root(folder)).unwrap_or(&here).to_owned())
     }
 
     /// `None` for what came from a cluster or a pipe, unless Helm names a template.

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::outline::{self, Headline, Part, Step};
-use crate::base::printable;
+use crate::base::{Origin, printable};
 use crate::render::Style;
-use crate::render::text::changes::TimeColumn;
 use crate::render::text::chart;
-use crate::report::{Mode, Report};
+use crate::render::times::TimeColumn;
+use crate::report::Report;
 
 const CHART_WIDTH: usize = 80;
 
@@ -49,7 +49,7 @@ impl Document<'_> {
                 self.blocks.push(lines.join("\n"));
             }
             Part::Evidence(origins) => {
-                let lines = origins.iter().map(|origin| format!("{origin}: {}", origin.excerpt));
+                let lines = origins.iter().map(Origin::quoted);
                 self.blocks.push(fenced("text", lines));
             }
             Part::Chart => self.chart(),
@@ -77,7 +77,7 @@ impl Document<'_> {
 
     fn chart(&mut self) {
         let changes = &self.report.changes;
-        if self.report.mode == Mode::Timeline && changes.iter().map(|change| &change.subject).all_equal() {
+        if self.report.is_one_timeline() {
             let lines = chart::draw(changes, &TimeColumn::of(self.report), CHART_WIDTH);
             self.blocks.extend(lines.map(|lines| fenced("text", lines)));
         }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::base::{Confidence, Gap, Origin, words};
 use crate::render::telling;
-use crate::render::text::changes::{self, ChangeTable};
+use crate::render::text::changes::ChangeTable;
 use crate::render::text::coverage;
 use crate::report::{Block, Finding, Fix, Lead, Mode, Report, Statement, Tone};
 
@@ -93,7 +93,7 @@ pub fn of(report: &Report) -> Vec<Part> {
 }
 
 fn suspects(report: &Report) -> Vec<Part> {
-    unless_empty(changes::suspects(report).map(|(who, why)| (who, why.to_owned())).collect(), Part::List)
+    unless_empty(telling::suspects(report).map(|(who, why)| (who, why.to_owned())).collect(), Part::List)
 }
 
 fn ruled_out(report: &Report) -> Vec<Part> {
@@ -183,7 +183,7 @@ fn other_findings(report: &Report, lead: &Statement) -> Vec<Part> {
 }
 
 fn footer(report: &Report) -> Part {
-    let read = (!report.coverage.is_empty()).then(|| format!("Read: {}.", coverage(report)));
+    let read = coverage(report);
     let made = format!("Made by kubectl whyscale {}.", env!("CARGO_PKG_VERSION"));
     // A document is read on other days, and its times and ages count from this one.
     let is_dated = report.changes.iter().any(|change| change.time.is_some());

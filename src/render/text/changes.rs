@@ -2,75 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::base::time::{self, Basis, Clock};
-use crate::base::{Confidence, Moment};
-use crate::report::changes::named;
+use crate::base::Confidence;
+use crate::base::time::{self, Basis};
+use crate::render::times::{TimeColumn, shown_moment};
 use crate::report::{ChangeRow, Report};
-
-/// Shows a report's times in one form: without dates only if all are today's.
-#[derive(Debug)]
-pub struct TimeColumn<'a> {
-    clock: &'a Clock,
-    has_dates: bool,
-    /// Whether some times are on a scale of their own, which nothing ties to the others.
-    is_mixed: bool,
-    zone: String,
-    /// What a chart spans, where that is more than the changes.
-    pub(super) period: Option<(Moment, Moment)>,
-}
-
-impl<'a> TimeColumn<'a> {
-    pub fn of(report: &'a Report) -> Self {
-        let clock = &report.clock;
-        let moments = || report.changes.iter().filter_map(shown_moment);
-        let dated = || moments().filter(|moment| moment.basis == Basis::Dated).map(|moment| moment.at);
-        // The end of a file need not be today.
-        let has_dates = !clock.is_now_exact
-            || !moments()
-                .filter_map(Moment::timestamp)
-                .chain([clock.now])
-                .map(|time| clock.zone.to_datetime(time).date())
-                .all_equal();
-        let zones = dated()
-            .minmax()
-            .into_option()
-            .into_iter()
-            .flat_map(|(first, last)| [first, last])
-            .map(|time| clock.format(time, "%Z"))
-            .dedup();
-        let by_log = moments().any(|moment| moment.basis == Basis::Clock).then(|| "log clock".to_owned());
-        let period = report.simulation.as_ref().map(|run| (Moment::dated(run.from), Moment::dated(run.to)));
-        let is_mixed = !moments().map(|moment| moment.basis).all_equal();
-        Self { clock, has_dates, is_mixed, zone: zones.chain(by_log).join("/"), period }
-    }
-
-    pub fn header(&self) -> String {
-        if self.zone.is_empty() { "TIME".to_owned() } else { format!("TIME ({})", self.zone) }
-    }
-
-    fn cell_of(&self, change: &ChangeRow) -> String {
-        match (change.moment, change.bounds) {
-            (Some(time), _) => self.cell(time),
-            (None, (_, Some(latest))) => format!("by {}", self.cell(latest)),
-            (None, (Some(earliest), None)) => format!("after {}", self.cell(earliest)),
-            (None, (None, None)) => "unknown".to_owned(),
-        }
-    }
-
-    pub fn cell(&self, moment: Moment) -> String {
-        let pattern = if self.has_dates { "%m-%d %H:%M:%S" } else { "%H:%M:%S" };
-        let mark = if moment.is_rough() { "~" } else { "" };
-        match moment.basis {
-            Basis::Dated => format!("{mark}{}", self.clock.format(moment.at, pattern)),
-            Basis::Clock => format!("{mark}{}", moment.at.strftime(pattern)),
-            Basis::Age => format!("{} ago", time::span(moment.age(self.clock.now))),
-        }
-    }
-}
-
-fn shown_moment(change: &ChangeRow) -> Option<Moment> {
-    change.moment.or(change.bounds.1).or(change.bounds.0)
-}
 
 /// A header and rows, for any format.
 #[derive(Debug)]
@@ -87,8 +22,7 @@ impl ChangeTable {
     /// The latest `most` rows, with a repeating pair folded into one line; with `None`, every change and its source.
     pub fn of(report: &Report, most: Option<usize>) -> Self {
         let times = TimeColumn::of(report);
-        let has_subjects =
-            !report.changes.iter().map(|change| &change.subject).all_equal() || report.subjects.len() > 1;
+        let has_subjects = !report.changes_one_subject() || report.subjects.len() > 1;
         let cells = |change: &ChangeRow| {
             let subject = has_subjects.then(|| format!("{} {}", change.subject.kind.short(), change.subject));
             let source = change.evidence.first().filter(|_| most.is_none()).map(ToString::to_string);
@@ -145,7 +79,7 @@ fn caveats(report: &Report, times: &TimeColumn<'_>) -> Vec<String> {
     const BROKEN: &str = "The counts do not join up: the evidence lacks some changes in between.";
     let changes = &report.changes;
     let is_broken = !times.is_mixed
-        && changes.iter().map(|change| &change.subject).all_equal()
+        && report.changes_one_subject()
         && changes.iter().all(|change| change.count == 1)
         && changes.iter().tuple_windows().any(|(a, b)| !a.leads_to(b));
     let rough = changes.iter().filter_map(shown_moment).filter(|time| time.is_rough() && time.basis != Basis::Age);
@@ -154,19 +88,6 @@ fn caveats(report: &Report, times: &TimeColumn<'_>) -> Vec<String> {
         rough.map(|slack| format!("A time with ~ comes from a rounded age, and may be off by {}.", time::span(slack)));
     let fixed = [times.is_mixed.then_some(MIXED), is_broken.then_some(BROKEN)];
     fixed.into_iter().flatten().map(str::to_owned).chain(rough).collect()
-}
-
-/// Who may have made one subject's changes that have no writer, and why.
-pub fn suspects(report: &Report) -> impl Iterator<Item = (String, &str)> {
-    let changes = report.changes.iter().enumerate().filter(|_| !report.is_survey());
-    changes.flat_map(|(place, change)| {
-        let is_last = place + 1 == report.changes.len();
-        change.suspects.iter().map(move |suspect| {
-            let via = suspect.via.as_ref().map(|via| format!(" ({})", named(via))).unwrap_or_default();
-            let which = if is_last { String::new() } else { format!(", for {}", counts(change)) };
-            (format!("{}{via}{which}", suspect.writer.name), suspect.because.as_str())
-        })
-    })
 }
 
 /// Single changes, and runs that only repeat the two changes before them.

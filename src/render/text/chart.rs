@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::changes::TimeColumn;
 use crate::base::Moment;
+use crate::render::times::TimeColumn;
 use crate::report::ChangeRow;
 
 const MOST_ROWS: usize = 8;
@@ -23,7 +23,7 @@ struct Column {
 pub fn draw(changes: &[ChangeRow], times: &TimeColumn<'_>, width: usize) -> Option<Vec<String>> {
     let steps = changes
         .iter()
-        .filter_map(|change| Some((change.moment.or(change.bounds.1)?, change.from, change.to?)))
+        .filter_map(|change| Some((change.place()?, change.from, change.to?)))
         .sorted_by_key(|step| step.0.at)
         .collect_vec();
     let (first, last) = times.period.unwrap_or((steps.first()?.0, steps.last()?.0));

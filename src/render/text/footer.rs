@@ -26,8 +26,8 @@ impl Screen<'_> {
             |more| prose("Skipped", format!("-v lists {more} more.")),
         );
         self.page.rows(&[gaps, skipped].concat());
-        if !report.coverage.is_empty() {
-            self.page.quiet(&format!("Read: {}.", coverage(report)));
+        if let Some(read) = coverage(report) {
+            self.page.quiet(&read);
         }
     }
 
@@ -43,20 +43,20 @@ fn gap_row(gap: &Gap) -> Row {
     (label.to_owned(), vec![Line::Prose(gap.summary.clone()), Line::Command(gap.how_to_get.clone())])
 }
 
-/// `audit log (2027-01-02 07:37:02 to 09:12:40 UTC), objects`
-pub fn coverage(report: &Report) -> String {
+/// `Read: audit log (2027-01-02 07:37:02 to 09:12:40 UTC), objects.`
+pub fn coverage(report: &Report) -> Option<String> {
     let clock = &report.clock;
     let mut read = report.coverage.iter().map(|coverage| {
         let name = coverage.source.noun();
         let is_log = coverage.source == Source::AuditLog;
         match coverage.from.zip(coverage.to).filter(|(from, to)| is_log && from != to) {
             Some((from, to)) => {
-                let is_one_day = clock.format(from, "%F") == clock.format(to, "%F");
+                let is_one_day = clock.day(from) == clock.day(to);
                 let end = clock.format(to, if is_one_day { "%T %Z" } else { "%F %T %Z" });
                 format!("{name} ({} to {end})", clock.format(from, "%F %T"))
             }
             None => name,
         }
     });
-    read.join(", ")
+    (!report.coverage.is_empty()).then(|| format!("Read: {}.", read.join(", ")))
 }

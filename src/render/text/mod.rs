@@ -12,10 +12,11 @@ use itertools::Itertools;
 
 pub use self::footer::coverage;
 
-use self::changes::{ChangeTable, TimeColumn};
+use self::changes::ChangeTable;
 use self::page::{Line, Page, Row, prose};
 use super::{Style, telling};
 use crate::base::{Origin, words};
+use crate::render::times::TimeColumn;
 use crate::report::{Block, Finding, Fix, Mode, Report, Severity, Statement, Tone};
 
 /// How much of each list fits on a screen.
@@ -117,7 +118,7 @@ impl Screen<'_> {
         if !is_wanted {
             return;
         }
-        if is_timeline && report.changes.iter().map(|change| &change.subject).all_equal() {
+        if report.is_one_timeline() {
             self.chart();
         }
         let most = if is_timeline { TIMELINE_SHOWN } else { CHANGES_SHOWN };
@@ -152,7 +153,7 @@ impl Screen<'_> {
 
     fn suspects(&self) -> Vec<Row> {
         let report = self.report;
-        let possible = changes::suspects(report)
+        let possible = telling::suspects(report)
             .take(self.most(SUSPECTS_SHOWN))
             .map(|(who, why)| prose("Possibly", format!("{who}: {why}")));
         let cleared = report.ruled_out.iter().map(|cleared| prose("Ruled out", cleared.to_string()));
@@ -161,7 +162,7 @@ impl Screen<'_> {
 
     fn sources(&self, evidence: &[Origin]) -> Option<Row> {
         let lines = if self.style.is_verbose {
-            evidence.iter().map(|origin| Line::Prose(format!("{origin}: {}", origin.excerpt))).collect()
+            evidence.iter().map(|origin| Line::Prose(origin.quoted())).collect()
         } else {
             vec![Line::Prose(evidence.iter().unique_by(|origin| &origin.source).take(SOURCES_SHOWN).join(", "))]
         };

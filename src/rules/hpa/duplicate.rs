@@ -7,7 +7,7 @@ use crate::base::words::list;
 use crate::base::{Confidence, Kind, ObjectRef, shell};
 use crate::objects::hpa::{Failure, Metric};
 use crate::report::{Finding, Fix, Mode, rule};
-use crate::rules::together::applied_together;
+use crate::rules::together::of_rivals;
 use crate::rules::workload::REPLICA_FIGHT;
 
 rule! {
@@ -60,13 +60,12 @@ fn seen(autoscalers: &[Autoscaler<'_>]) -> Option<Finding> {
     let seen = seen.unique_by(|(autoscaler, _)| autoscaler.id).collect_vec();
     let [(first, _), .., (last, _)] = seen.as_slice() else { return None };
     let is_audited_only = seen.iter().any(|(other, _)| first.case.evidence.objects_named(other.id).next().is_none());
-    let confidence = applied_together(first.case.mode, &seen.iter().map(|(_, hpa)| &hpa.meta).collect_vec());
+    let rivals = seen.iter().map(|(_, hpa)| &hpa.meta).collect_vec();
     let ids = seen.iter().map(|(autoscaler, _)| autoscaler.id.clone()).collect_vec();
     let reference = last.cite("spec.scaleTargetRef.name");
     let others = seen.iter().rev().skip(1).map(|(_, hpa)| &hpa.meta.origin);
     Some(
-        finding(last, &ids, autoscalers)
-            .at_most(confidence)
+        of_rivals(finding(last, &ids, autoscalers), first.case.mode, &rivals)
             .at_most(if is_audited_only { Confidence::Likely } else { Confidence::Confirmed })
             .active((!is_audited_only).then_some(true))
             .say("Current controllers stop them all; up to Kubernetes 1.25 they overwrite each other.")

@@ -87,7 +87,7 @@ fn of_range(range: &LimitRange) -> impl Iterator<Item = Amount<'_>> {
 
 fn of_quota(quota: &Quota) -> impl Iterator<Item = Amount<'_>> {
     quota.hard.iter().map(|(key, quantity)| {
-        let resource = admission::counted_by(key).map_or(key, |(_, resource)| resource);
+        let resource = admission::resource_of(key);
         Amount { meta: &quota.meta, resource, quantity, place: Place::Quota { key } }
     })
 }
@@ -129,8 +129,8 @@ impl Amount<'_> {
                 let holder = container.map_or_else(|| spec.path.to_owned(), |container| spec.path_of(container));
                 format!("{holder}.resources.{}.{resource}", side.field())
             }
-            Place::Range { index, list, .. } => format!("spec.limits.{index}.{list}.{resource}"),
-            Place::Quota { key } => format!("spec.hard.{key}"),
+            Place::Range { index, list, .. } => LimitRange::path_of(index, list, resource),
+            Place::Quota { key } => Quota::path_of(key),
             Place::Target { path, .. } => path.to_owned(),
             Place::Tolerance { rules_path } => format!("{rules_path}.tolerance"),
         })
@@ -192,11 +192,9 @@ impl Amount<'_> {
     /// Whether this value alone would put the request above the limit, which the API server refuses.
     fn would_invert(&self, resources: &Resources, changed: Side, value: &str) -> bool {
         let new = Quantity::parse(value);
-        let [request, limit] = Side::BOTH.map(|side| {
-            let quantity = if side == changed { &new } else { side.of(resources).get(self.resource).value()? };
-            quantity.milli().ok()
-        });
-        limit.is_some() && request > limit
+        let [request, limit] = Side::BOTH
+            .map(|side| if side == changed { Some(&new) } else { side.of(resources).get(self.resource).value() });
+        request.zip(limit).is_some_and(|(request, limit)| admission::exceeds(request, limit))
     }
 }
 

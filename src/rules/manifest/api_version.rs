@@ -3,7 +3,7 @@ use itertools::Itertools;
 use super::full_name;
 use super::hpa_spec::v2_target;
 use crate::base::{Kind, words};
-use crate::objects::hpa::{Hpa, Metric};
+use crate::objects::hpa::{Hpa, Metric, Shape, TargetType};
 use crate::objects::policy::Budget;
 use crate::objects::{Object, Workload};
 use crate::report::{Finding, Fix, Mode, Severity, rule};
@@ -68,9 +68,9 @@ fn difference(object: &dyn Object) -> Option<String> {
         return budget.has_empty_selector.then(|| warning.to_owned());
     }
     let hpa = object.downcast::<Hpa>()?;
-    match hpa.meta.api_version.as_str() {
-        "autoscaling/v2beta2" => None,
-        "extensions/v1beta1" => Some("The spec has another shape there.".to_owned()),
+    match Shape::of(&hpa.meta.api_version) {
+        Some(Shape::V2) => None,
+        None => Some("The spec has another shape there.".to_owned()),
         _ => {
             let mut metrics = hpa.metrics.iter().filter(|metric| !metric.is_default).peekable();
             metrics.peek()?;
@@ -89,9 +89,9 @@ fn new_shape(metric: &Metric) -> Option<String> {
 }
 
 fn target_of(Metric { target, .. }: &Metric) -> Option<String> {
-    let percent = target.utilization.as_ref().map(|percent| v2_target("Utilization", percent.value));
-    let average = target.average_value.as_ref().map(|average| v2_target("AverageValue", &average.value));
-    percent.or(average).or(target.value.as_ref().map(|total| v2_target("Value", &total.value)))
+    let percent = target.utilization.as_ref().map(|percent| v2_target(TargetType::Utilization, percent.value));
+    let average = target.average_value.as_ref().map(|average| v2_target(TargetType::AverageValue, &average.value));
+    percent.or(average).or(target.value.as_ref().map(|total| v2_target(TargetType::Value, &total.value)))
 }
 
 pub fn check(case: &Case<'_>, out: &mut Diagnosis) {

@@ -10,7 +10,7 @@ use crate::evidence::Evidence;
 use crate::objects::Workload;
 use crate::objects::policy::Budget;
 use crate::report::{Finding, Fix, rule};
-use crate::rules::together::applied_together;
+use crate::rules::together::of_rivals;
 use crate::rules::together::together;
 use crate::rules::{Case, Diagnosis, node};
 
@@ -111,11 +111,10 @@ fn overlapping(case: &Case<'_>, workload: &Workload, budgets: &[&Budget]) -> Opt
     let finding = PDB_BLOCKS_EVICTION
         .finding(id, summary)
         .at_most(together(&first.meta, &workload.meta).min(together(&second.meta, &workload.meta)))
-        .at_most(applied_together(case.mode, &[&first.meta, &second.meta]))
         .related(budgets.iter().map(|budget| &budget.meta.id))
         .cite(second.meta.cite("spec.selector"))
         .cite(first.meta.cite("spec.selector"))
         .label(format!("{} selects these pods too", first.meta.id.name))
         .fix(Fix::new("Narrow the selectors, or remove a budget, so that each pod has one."));
-    Some(finding)
+    Some(of_rivals(finding, case.mode, &[&first.meta, &second.meta]))
 }

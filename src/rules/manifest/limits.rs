@@ -1,9 +1,10 @@
 use std::cmp::Ordering;
 
 use super::amount::{Amount, Place, Unit};
+use super::wording::will_refuse_pods;
 use super::{WRONG_UNIT, will_refuse};
 use crate::base::{Confidence, Known, Quantity};
-use crate::controllers::admission::{self, Side};
+use crate::controllers::admission::{self, Side, exceeds};
 use crate::objects::policy::{Limit, LimitList};
 use crate::objects::{Container, ResourceList, Resources};
 use crate::report::{Finding, Fix, Severity, rule};
@@ -73,10 +74,6 @@ pub fn refusal_for(amount: &Amount<'_>, is_too_large: bool) -> Option<&'static s
     }
 }
 
-fn exceeds(request: &Quantity, limit: &Quantity) -> bool {
-    matches!((request.milli(), limit.milli()), (Ok(request), Ok(limit)) if request > limit && limit >= 0)
-}
-
 fn refused(amount: &Amount<'_>, fault: &str) -> Finding {
     let summary = will_refuse(amount.holder(), format!("{}, {}, {fault}", amount.name(), amount.quantity));
     amount.finding(&REQUEST_EXCEEDS_LIMIT, summary)
@@ -119,7 +116,7 @@ fn default_limit(case: &Case<'_>, amount: &Amount<'_>, container: &Container) ->
     let (id, request) = (&amount.meta.id, amount.quantity);
     let fault = format!("{}, {request}, is above the default limit of {limit}", amount.name());
     let finding = amount
-        .finding(&REQUEST_EXCEEDS_LIMIT, format!("New pods of {id} will be refused: {fault}."))
+        .finding(&REQUEST_EXCEEDS_LIMIT, will_refuse_pods(id, &fault))
         .at_most(together(amount.meta, &range.meta))
         .related([&range.meta.id])
         .cite(range.meta.origin.clone())

@@ -91,8 +91,8 @@ fn identity(case: &Case<'_>, finding: &Finding) -> impl Clone + Eq + Hash + use<
     (finding.rule.name, facts, place)
 }
 
-/// What envsubst, Flux or a template engine would replace.
+/// What envsubst, Flux, Maven or a template engine would replace.
 pub fn is_placeholder(text: &str) -> bool {
-    text.trim_start_matches('"').starts_with(['$', '<'])
-        || ["${", "{{", "#{", "__"].iter().any(|mark| text.contains(mark))
+    text.trim_start_matches('"').starts_with(['$', '<', '@'])
+        || ["${", "{{", "#{", "((", "__"].iter().any(|mark| text.contains(mark))
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::amount::prose;
 use super::count::lowest_count;
 use super::room::{quotas, tightest_quota};
+use super::wording::will_refuse_pods;
 use super::{MAX_UNREACHABLE, REQUEST_EXCEEDS_LIMIT, Spec, pods, templates};
 use crate::base::{Confidence, Kind, Quantity, words};
 use crate::controllers::admission::{self, Breach, Side};
@@ -34,7 +35,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
 
 fn refusal(spec: Spec<'_>, path: &str, policy: &Meta, policy_path: &str, fault: &str) -> Finding {
     PODS_NOT_CREATED
-        .finding(&spec.meta.id, format!("New pods of {} will be refused: {fault}.", spec.meta.id))
+        .finding(&spec.meta.id, will_refuse_pods(&spec.meta.id, fault))
         .at_most(together(spec.meta, policy))
         .related([&policy.id])
         .cite(spec.meta.cite(path))
@@ -67,7 +68,7 @@ fn outside_range(spec: Spec<'_>, range: &LimitRange, ranges: &[&LimitRange]) -> 
                 None => ("the pod".to_owned(), format!("{}.containers", spec.pod.path)),
             };
             let path = format!("{path}.resources.{}.{resource}", side.field());
-            let policy_path = format!("spec.limits.{index}.{list}.{resource}");
+            let policy_path = LimitRange::path_of(index, list, resource);
             let goal = match list {
                 LimitList::Min => format!("{bound} or more"),
                 LimitList::Max => format!("{bound} or less"),
@@ -115,8 +116,7 @@ fn unstated(spec: Spec<'_>, quota: &Quota, ranges: &[&LimitRange]) -> Vec<Findin
         let fault = format!("ResourceQuota {} demands {wanted} of container {}", quota.meta.id.name, container.name);
         let path = format!("{}.resources.{}", spec.pod.path_of(container), side.field());
         // A LimitRange that was not seen may supply it.
-        let finding =
-            refusal(spec, &path, &quota.meta, &format!("spec.hard.{key}"), &fault).at_most(Confidence::Likely);
+        let finding = refusal(spec, &path, &quota.meta, &Quota::path_of(key), &fault).at_most(Confidence::Likely);
         let fix = Fix::new(format!("Give the container {wanted}, or set a default in a LimitRange."));
         Some(finding.fact("container", container.name.as_str()).fix(fix))
     });
@@ -130,7 +130,7 @@ fn over_quota(case: &Case<'_>, spec: Spec<'_>) -> Option<Finding> {
     let quota = &room.quota.meta;
     let fault =
         format!("it needs {}, and ResourceQuota {} has room for {}", words::pods(wanted), quota.id.name, room.pods);
-    let finding = refusal(spec, "spec.replicas", quota, &format!("spec.hard.{}", room.key), &fault)
+    let finding = refusal(spec, "spec.replicas", quota, &Quota::path_of(room.key), &fault)
         .related(case.family.ids_of(Kind::Hpa))
         .explains(&MAX_UNREACHABLE);
     Some(finding.fact("resource", room.key).say(room.sum()).fix(room.raise_for(wanted, "or run fewer or smaller pods")))

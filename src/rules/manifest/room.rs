@@ -44,11 +44,11 @@ impl Room<'_> {
     }
 
     pub fn origin(&self) -> Origin {
-        self.quota.meta.cite(&format!("spec.hard.{}", self.key))
+        self.quota.meta.cite(&Quota::path_of(self.key))
     }
 
     fn readable(&self, milli: i128) -> String {
-        Quantity::readable(admission::counted_by(self.key).map_or(self.key, |(_, resource)| resource), milli)
+        Quantity::readable(admission::resource_of(self.key), milli)
     }
 
     pub fn sum(&self) -> String {

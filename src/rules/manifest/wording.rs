@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 
-use crate::base::{Kind, ObjectRef};
+use crate::base::ObjectRef;
 
 /// `Deployment shop/web`
 pub fn full_name(id: &ObjectRef) -> String {
-    if id.kind == Kind::Hpa { format!("HPA {id}") } else { format!("{} {id}", id.kind) }
+    format!("{} {id}", id.kind.noun())
 }
 
 pub fn will_refuse(object: impl Display, fault: impl Display) -> String {
@@ -16,4 +16,8 @@ pub fn will_refuse(object: impl Display, fault: impl Display) -> String {
 /// The advice for a count that is right but for its quotes.
 pub fn unquote(count: &str) -> Option<String> {
     count.parse::<i32>().ok().filter(|number| *number >= 0).map(|number| format!("Write {number}, without quotes."))
+}
+
+pub fn will_refuse_pods(workload: &ObjectRef, fault: &str) -> String {
+    format!("New pods of {workload} will be refused: {fault}.")
 }

@@ -92,10 +92,7 @@ fn is_unmeasured_request(case: &Case<'_>, amount: &Amount<'_>) -> bool {
 
 /// Pods that run with a large request prove that the cluster has such machines.
 fn is_running(case: &Case<'_>, amount: &Amount<'_>) -> bool {
-    let is_rolled_out = |workload: &Workload| {
-        let status = &workload.status;
-        status.ready > Some(0) && status.updated.is_none_or(|updated| Some(updated) == status.replicas)
-    };
+    let is_rolled_out = |workload: &Workload| workload.status.serving() > Some(0) && !workload.status.has_old_pods();
     let is_placed = |pod: &Pod| pod.meta.id == amount.meta.id && pod.node.get().is_some();
     matches!(amount.place, Place::Pod { side: Side::Request, .. })
         && !amount.meta.is_manifest()
@@ -226,11 +223,11 @@ fn harm(case: &Case<'_>, amount: &Amount<'_>, slip: &Slip) -> Harm {
         Place::Range { list: LimitList::Max, .. } if !slip.is_too_large => {
             return error("pods are refused", &[&workload::PODS_NOT_CREATED]);
         }
-        Place::Pod { side: Side::Request, .. }
-        | Place::Range { list: LimitList::DefaultRequest | LimitList::Min, .. } => (true, false),
+        Place::Pod { side: Side::Request, .. } | Place::Range { list: LimitList::Min, .. } => (true, false),
         Place::Pod { resources, .. } => (resources.requests.get(amount.resource).is_absent(), true),
-        Place::Range { list: LimitList::Default, limit, .. } => {
-            (limit.default_request.get(amount.resource).is_absent(), true)
+        Place::Range { list, limit, .. } => {
+            let sets = |side| admission::default_in(limit, side, amount.resource).is_some_and(|(from, _)| from == list);
+            (sets(Side::Request), sets(Side::Limit))
         }
         _ => (false, false),
     };

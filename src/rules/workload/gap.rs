@@ -24,8 +24,9 @@ pub fn check(case: &Case<'_>, has_findings: bool) -> Option<Gap> {
     } else if may_hide_changes(case) || rollout::is_in_doubt(case) {
         audit_log("Only the audit log can say for sure whether the count changed.")
     } else {
-        // The default count of a custom kind is unknown, which no other record mends.
-        let is_bodiless = history.rescales().any(|change| change.to.is_none() && !change.is_reset_to_default)
+        // A custom kind's count is unknown also after a body that removes it.
+        let lacks_bodies = case.evidence.writes_to(root).iter().any(|write| write.requested == Requested::Unknown);
+        let is_bodiless = (lacks_bodies && history.rescales().any(|change| change.to.is_none()))
             || (!case.evidence.has_read(Source::Events) && last_bodiless_write(case, root).is_some());
         let summary = "The audit log has no request bodies here, so it shows who wrote but not what. Events would.";
         is_bodiless.then(|| case.gap(Source::Events, Some(root), summary))

@@ -1,5 +1,5 @@
-use super::{Kind, autoscalers};
-use crate::base::{Confidence, Known, ObjectRef, Origin, shell, words};
+use super::autoscalers;
+use crate::base::{Confidence, Kind, Known, ObjectRef, Origin, shell, words};
 use crate::history::others::{declared_count, deployer_of};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};

@@ -1,5 +1,5 @@
-use super::{Kind, REPLICAS_PINNED, autoscalers, pinned, that_was};
-use crate::base::Confidence;
+use super::{REPLICAS_PINNED, autoscalers, pinned, that_was};
+use crate::base::{Confidence, Kind};
 use crate::history::{Cause, Change};
 use crate::objects::{Verb, Write};
 use crate::report::{Finding, Fix, changes, rule};

@@ -13,8 +13,8 @@ pub use undone::{move_to_scaled_object, warn_of_undone_fixes};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Case, Diagnosis, ObjectRef};
-use crate::base::Kind;
+use super::{Case, Diagnosis};
+use crate::base::{Kind, ObjectRef};
 use crate::objects::Meta;
 use crate::report::{Block, Fix, Mode, Rule, Statement};
 

@@ -70,3 +70,10 @@ fn a_jobs_error_is_quoted_without_its_token() {
     let report = crate::evidence::explain(&[super::cron_hpa("Deployment", 6).with(failed)]).to_string();
     assert!(report.contains("gate.example") && !report.contains("hunter2"), "{report}");
 }
+
+#[test]
+fn the_timetable_moves_no_minimum_to_0() {
+    let shown = |size| screen("cronhpa/hours", &[cron_hpa(HPA, size), running_hpa(2, 10, 2), deployment(2)]);
+    assert!(shown(0).contains("nothing: it fails") && !shown(0).contains("min 2 → 0"), "{}", shown(0));
+    assert_has(shown(1), "min 2 → 1");
+}

@@ -3,7 +3,7 @@
 use super::Shape;
 use crate::base::Text;
 use crate::base::tree::{Cursor, Value};
-use crate::objects::hpa::{StrayField, Written};
+use crate::objects::hpa::{NOT_A_LIST, StrayField, Written};
 
 struct Field(&'static str, Holds);
 
@@ -71,8 +71,13 @@ const V2: &[Field] = {
     &[TARGET_REF, MIN, MAX, map("metrics", METRIC), map("behavior", BEHAVIOR)]
 };
 
-const VERSIONS: [(&str, &[Field]); 3] =
-    [("autoscaling/v2", V2), ("autoscaling/v2beta1", V2_BETA1), ("autoscaling/v1", V1)];
+fn fields_of(shape: Shape) -> &'static [Field] {
+    match shape {
+        Shape::V1 => V1,
+        Shape::V2Beta1 => V2_BETA1,
+        Shape::V2 => V2,
+    }
+}
 
 #[derive(Default)]
 pub struct Misfits {
@@ -82,17 +87,12 @@ pub struct Misfits {
 
 impl Misfits {
     pub fn of(spec: Cursor<'_>, shape: Shape) -> Self {
-        let allowed = match shape {
-            Shape::V1 => V1,
-            Shape::V2Beta1 => V2_BETA1,
-            Shape::V2 => V2,
-        };
         let mut misfits = Self::default();
-        misfits.walk(spec, allowed, "spec");
+        misfits.walk(spec, fields_of(shape), "spec");
         misfits
     }
 
-    fn walk(&mut self, place: Cursor<'_>, allowed: &[Field], path: &str) {
+    fn walk(&mut self, place: Cursor<'_>, allowed: &'static [Field], path: &str) {
         for (index, item) in place.items().enumerate() {
             self.walk(item, allowed, &format!("{path}.{index}"));
         }
@@ -105,13 +105,14 @@ impl Misfits {
                 Some(Holds::Fields(_))
                     if matches!(name, "metrics" | "policies") && child.entries().next().is_some() =>
                 {
-                    self.mistyped.push(Written { value: "a map".into(), path });
+                    self.mistyped.push(Written { value: NOT_A_LIST.into(), path });
                 }
                 Some(Holds::Fields(inner)) => self.walk(child, inner, &path),
                 None => self.stray.push(StrayField {
                     name: name.into(),
                     value: child.text().map(Text::from),
-                    belongs_to: version_with(&path),
+                    belongs_to: shape_with(&path),
+                    meant: meant(name, allowed),
                     path,
                 }),
             }
@@ -128,11 +129,23 @@ fn non_integer(place: Cursor<'_>) -> Option<Text> {
     }
 }
 
-fn version_with(path: &str) -> Option<&'static str> {
+fn shape_with(path: &str) -> Option<Shape> {
     let step = |fields: &'static [Field], name| match fields.iter().find(|field| field.0 == name)?.1 {
         Holds::Fields(inner) => Some(inner),
         Holds::Anything | Holds::Integer => Some(&[][..]),
     };
     let names = || path.split('.').skip(1).filter(|step| step.parse::<usize>().is_err());
-    VERSIONS.into_iter().find(|(_, spec)| names().try_fold(*spec, step).is_some()).map(|(version, _)| version)
+    Shape::ALL.into_iter().find(|shape| names().try_fold(fields_of(*shape), step).is_some())
+}
+
+/// The field that this name misspells, or that belongs at another depth.
+fn meant(name: &str, beside: &'static [Field]) -> Option<&'static str> {
+    let distance = |known: &&str| strsim::osa_distance(known, name);
+    let known = beside.iter().map(|field| field.0).chain(names_in(V2));
+    known.filter(|known| distance(known) <= (known.len() / 3).min(2)).min_by_key(distance)
+}
+
+fn names_in(fields: &'static [Field]) -> Vec<&'static str> {
+    let inside = |field: &Field| if let Holds::Fields(inner) = field.1 { names_in(inner) } else { Vec::new() };
+    fields.iter().flat_map(|field| inside(field).into_iter().chain([field.0])).collect()
 }

@@ -14,7 +14,9 @@ use crate::base::tree::Cursor;
 use crate::base::{Kind, Known, Quantity, Text};
 use crate::evidence::Collector;
 use crate::objects::Meta;
-use crate::objects::hpa::{Behavior, Direction, Hpa, Limited, Metric, Policy, PolicyUnit, ScalingRules, Selection};
+use crate::objects::hpa::{
+    Behavior, Direction, Hpa, Limited, Metric, Policy, PolicyUnit, ScalingRules, Selection, Shape,
+};
 use crate::read::messages;
 
 pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<Meta> {
@@ -28,32 +30,11 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
     None
 }
 
-/// The three layouts that HPAs have had.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Shape {
-    /// One CPU target, and all else in annotations.
-    V1,
-    /// Flat metrics, and no behavior.
-    V2Beta1,
-    /// v2beta2 too.
-    V2,
-}
-
-impl Shape {
-    fn of(meta: &Meta) -> Self {
-        match meta.api_version.as_str() {
-            "autoscaling/v1" => Self::V1,
-            "autoscaling/v2beta1" => Self::V2Beta1,
-            _ => Self::V2,
-        }
-    }
-}
-
 /// From the body of an audit record. Those are many, so only what is of use is kept: the spec, the readings, the
 /// health, and the limit on a rescale.
 pub fn hpa(meta: Meta, document: Cursor<'_>) -> Hpa {
     let mut hpa = Hpa { applied_bounds: None, bound_owners: Vec::new(), ..whole(meta, document) };
-    let (is_rescale, status) = (hpa.current_replicas != hpa.desired_replicas, &mut hpa.status);
+    let (is_rescale, status) = (hpa.is_rescaling(), &mut hpa.status);
     status.last_scale = None;
     status.limited.take_if(|limited| !is_rescale || limited.meaning == Limited::No);
     let conditions = chain!(
@@ -68,7 +49,8 @@ pub fn hpa(meta: Meta, document: Cursor<'_>) -> Hpa {
 }
 
 fn whole(meta: Meta, document: Cursor<'_>) -> Hpa {
-    let (spec, status, shape) = (document.at("spec"), document.at("status"), Shape::of(&meta));
+    let (spec, status, shape) =
+        (document.at("spec"), document.at("status"), Shape::of(&meta.api_version).unwrap_or(Shape::V2));
     let annotated = v1::Annotated::of(document);
     // `describe` of a v1 HPA gives its CPU target in the shape of v2, and all else in annotations.
     let is_annotated = shape == Shape::V1 || meta.api_version.is_empty() && annotated.is_any();

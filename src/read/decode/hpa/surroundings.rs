@@ -3,9 +3,9 @@
 use crate::base::time::parse_duration;
 use crate::base::tree::Cursor;
 use crate::base::{Kind, ObjectRef};
+use crate::objects::Meta;
 use crate::objects::hpa::{ApiService, Outage, PodMetrics, Vpa, VpaPolicy};
-use crate::objects::{Condition, Meta};
-use crate::read::decode::meta::{conditions, resource_list, target, text};
+use crate::read::decode::meta::{condition_of, resource_list, target, text};
 
 pub fn pod_metrics(meta: Meta, document: Cursor<'_>) -> PodMetrics {
     let usage = |entry: Cursor<'_>| (text(entry.at("name")).unwrap_or_default(), resource_list(entry.at("usage")));
@@ -20,7 +20,7 @@ pub fn pod_metrics(meta: Meta, document: Cursor<'_>) -> PodMetrics {
 pub fn api_service(meta: Meta, document: Cursor<'_>) -> ApiService {
     let service = document.path("spec.service");
     let named = |name| ObjectRef::new(Kind::new("Service"), service.at("namespace").text(), name);
-    let available = Condition::named(&conditions(document.path("status.conditions")), "Available").cloned();
+    let available = condition_of(document, "Available");
     let unavailable = available.as_ref().filter(|available| available.holds == Some(false));
     let outage = unavailable.map(|unavailable| match unavailable.reason.as_str() {
         "ServiceNotFound" => Outage::NoService,

@@ -47,7 +47,7 @@ fn repository_and_tag(image: &str) -> (&str, &str) {
 
 fn flags(container: Cursor<'_>) -> Vec<(Text, Text)> {
     let kept = |Flag { name, value, is_joined }| {
-        let name = name.strip_prefix("--").filter(|name| Installation::bears_on_scaling(name))?;
+        let name = name.strip_prefix("--").filter(|name| Installation::keeps(name))?;
         // Go gives a boolean flag only the value after its `=`.
         let value = if Installation::is_switch(name) && !is_joined { Arguments::BARE } else { &value };
         // None of them takes several words, and the next may be another flag.

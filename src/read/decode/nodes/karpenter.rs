@@ -2,13 +2,13 @@
 
 use jiff::SignedDuration;
 
-use super::placement::{equalities, texts};
+use super::placement::texts;
 use crate::base::time::parse_duration;
 use crate::base::tree::Cursor;
 use crate::base::{Portion, Requirement, Selector};
 use crate::objects::nodes::{DisruptionBudget, NodeClaim, NodePool};
 use crate::objects::{Form, Meta};
-use crate::read::decode::meta::{requirements, resource_list, text};
+use crate::read::decode::meta::{equalities, requirements, resource_list, text};
 
 pub fn pool(meta: Meta, document: Cursor<'_>) -> NodePool {
     let spec = document.at("spec");

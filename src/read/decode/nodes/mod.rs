@@ -7,12 +7,12 @@ pub mod status;
 
 pub use placement::placement;
 
-use super::meta::{conditions, resource_list, text};
+use super::meta::{condition_of, resource_list, text};
 use crate::base::tree::Cursor;
 use crate::base::{Kind, ObjectRef, Operator, Requirement, Selector};
 use crate::evidence::Collector;
+use crate::objects::Meta;
 use crate::objects::nodes::{Claim, ListedPod, MachineGroup, Node, NodeTerm, Priorities, Taint, Version, Volume};
-use crate::objects::{Condition, Meta};
 use crate::read::yaml;
 
 pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<Meta> {
@@ -25,8 +25,10 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
         Kind::NodePool if is_karpenter && spec.exists() => out.add(karpenter::pool(meta, document)),
         Kind::NodeClaim if is_karpenter => out.add(karpenter::claim(meta, document)),
         Kind::ConfigMap => return config_map(meta, document.at("data"), out),
-        Kind::Deployment => return Some(installation::note(meta, spec.path("template.spec"), out)),
-        Kind::Pod => return Some(installation::note(meta, spec, out)),
+        Kind::Deployment | Kind::Pod => {
+            let pod_spec = document.path(meta.id.kind.pod_spec_path());
+            return Some(installation::note(meta, pod_spec, out));
+        }
         _ if meta.id.kind.as_str() == "MachineDeployment" => {
             out.add(machine_group(&meta, spec));
             return Some(meta);
@@ -62,10 +64,6 @@ fn node(meta: Meta, document: Cursor<'_>) -> Node {
         listed_pods: status.at("pods").items().filter_map(listed_pod).collect(),
         requested: resource_list(status.at("requested")),
     }
-}
-
-fn condition_of(document: Cursor<'_>, name: &str) -> Option<Condition> {
-    Condition::named(&conditions(document.path("status.conditions")), name).cloned()
 }
 
 fn taints(list: Cursor<'_>) -> Vec<Taint> {

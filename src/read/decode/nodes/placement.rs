@@ -1,11 +1,11 @@
 //! The parts of a pod spec that decide where it can run, and whether it can leave.
 
 use crate::base::tree::Cursor;
-use crate::base::{Requirement, Selector, Text};
+use crate::base::{Selector, Text};
 use crate::objects::nodes::{
     Constraints, Effect, HostPort, LocalVolume, NodeTerm, Placement, PodTerm, Spread, Toleration,
 };
-use crate::read::decode::meta::{requirements, selector, text};
+use crate::read::decode::meta::{equalities, requirements, selector, text};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const DEFAULT_GRACE_SECONDS: u32 = 30;
@@ -37,10 +37,6 @@ fn constraints(spec: Cursor<'_>) -> Constraints {
         scheduling_gates: spec.at("schedulingGates").items().filter_map(|gate| text(gate.at("name"))).collect(),
         claims_devices: spec.at("resourceClaims").items().next().is_some(),
     }
-}
-
-pub fn equalities(map: Cursor<'_>) -> impl Iterator<Item = Requirement> {
-    map.entries().map(|(key, value)| Requirement::equals(key, value.text().unwrap_or_default()))
 }
 
 pub fn texts(list: Cursor<'_>) -> Vec<Text> {

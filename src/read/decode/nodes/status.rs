@@ -72,7 +72,7 @@ fn parse(meta: Meta, text: &str, first_line: Option<u64>) -> Option<Status> {
     if is_text(text) {
         return Some(from_text(meta, &own, first_line));
     }
-    if !text.contains("autoscalerStatus:") && !text.contains("clusterWide:") {
+    if !is_in(text) {
         return None;
     }
     let mut document = None;
@@ -132,7 +132,7 @@ fn from_yaml(meta: Meta, status: Cursor<'_>) -> Status {
     Status {
         time: status.at("time").or(cluster.path("health.lastProbeTime")).text().and_then(timestamp),
         is_yaml: true,
-        is_initializing: status.at("autoscalerStatus").text() == Some("Initializing"),
+        is_initializing: status.at("autoscalerStatus").text() == Some(STARTING),
         is_unhealthy: cluster.path("health.status").text() == Some("Unhealthy"),
         registered: cluster.path("health.nodeCounts.registered.total").parse(),
         ready: cluster.path("health.nodeCounts.registered.ready").parse(),
@@ -214,4 +214,9 @@ fn from_text(meta: Meta, text: &str, first_line: Option<u64>) -> Status {
         }
     }
     Status { groups: status.groups.into_iter().map(cited).collect(), ..status }
+}
+
+/// Whether the value of a ConfigMap is a status, in either form.
+pub fn is_in(text: &str) -> bool {
+    is_text(text) || text.contains("autoscalerStatus:") || text.contains("clusterWide:")
 }

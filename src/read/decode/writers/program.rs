@@ -14,7 +14,7 @@ pub fn decode(meta: &Meta, document: Cursor<'_>) -> Option<Program> {
     let ((role, origin), container) = if meta.id.kind == Kind::CronJob {
         (script(meta, document)?, None)
     } else {
-        let containers = || document.path("spec.template.spec.containers").items();
+        let containers = || document.path(meta.id.kind.pod_spec_path()).at("containers").items();
         let by_image = |it: Cursor<'_>| {
             controller(meta, it, |name| it.at("image").text().is_some_and(|image| image.contains(name)))
         };
@@ -81,7 +81,7 @@ fn proportional(meta: &Meta, container: Cursor<'_>) -> Option<(Role, Origin)> {
 
 fn script(meta: &Meta, document: Cursor<'_>) -> Option<(Role, Origin)> {
     let spec = document.at("spec");
-    let containers = spec.path("jobTemplate.spec.template.spec.containers");
+    let containers = document.path(meta.id.kind.pod_spec_path()).at("containers");
     let of_container = |container| scale_commands(&arguments(container).collect_vec(), meta.id.namespace());
     let commands = containers.items().flat_map(of_container).collect_vec();
     if commands.is_empty() {

@@ -11,8 +11,11 @@ use crate::base::time::Basis;
 use crate::base::words::word_after;
 use crate::base::{Moment, Source};
 use crate::evidence::Collector;
-use crate::objects::nodes::{Cooldown, Program, Saying, Version, status_id};
+use crate::objects::nodes::{Cooldown, Installation, Program, Saying, Version, status_id};
 use crate::read::logs::{Emitter, LogLine};
+
+/// Every Kubernetes program lists its flags so.
+const FLAG: &str = "FLAG: --";
 
 pub const EMITTER: Emitter = Emitter {
     needles: &[
@@ -49,12 +52,7 @@ pub const EMITTER: Emitter = Emitter {
         "unseen previously",
         "unregistered node",
         "Failed to scale up",
-        "FLAG: --scale-down-",
-        "FLAG: --skip-nodes-with-",
-        "FLAG: --expander",
-        "FLAG: --ignore-taint",
-        "FLAG: --startup-taint",
-        "FLAG: --status-taint",
+        FLAG,
         "Failed to create AWS Manager",
         "Failed to create Azure Manager",
         "Failed to create GCE Manager",
@@ -110,8 +108,9 @@ fn about_loop(text: &str, time: Option<Moment>, out: &mut Collector) -> Option<S
     if let Some(why) = text.strip_prefix("Cluster is not ready for autoscaling") {
         return Some(if why.starts_with(':') { Saying::Broken { error: text.into() } } else { Saying::Halted });
     }
-    if let Some((name, value)) = text.strip_prefix("FLAG: --").and_then(|flag| flag.split_once('=')) {
-        return Some(Saying::Flag { name: name.into(), value: value.trim_matches('"').into() });
+    if let Some((name, value)) = text.strip_prefix(FLAG).and_then(|flag| flag.split_once('=')) {
+        return Installation::bears_on_scaling(name)
+            .then(|| Saying::Flag { name: name.into(), value: value.trim_matches('"').into() });
     }
     // Those that `about_group` has left end the program, or its loop.
     if text.starts_with("Failed to ") && EMITTER.needles.iter().any(|needle| text.starts_with(needle)) {

@@ -92,9 +92,8 @@ fn saying(line: &LogLine<'_>) -> Option<(ObjectRef, Saying)> {
     }
 }
 
-/// Older releases write their keys in lower case.
 fn field(line: &LogLine<'_>, key: &str) -> Option<String> {
-    line.field(key).or_else(|| line.field(&key.to_ascii_lowercase())).map(name_of)
+    line.field_in_any_case(key).map(name_of)
 }
 
 /// A reference without a namespace may still be JSON: `{"name": "general"}`.

@@ -8,6 +8,7 @@ use crate::base::tree::Cursor;
 use crate::base::{Kind, Moment, ObjectRef, Source, SourceName};
 use crate::evidence::Collector;
 use crate::objects::nodes::{Cause, Closure, Cooldown, Hold, PodHold, Program, Rejection, Saying, Share, status_id};
+use crate::platform::recognise::GKE_VISIBILITY_LOG;
 use crate::read::messages::nodes::backoff;
 use crate::read::messages::nodes::reasons::{closure, refusal};
 
@@ -17,7 +18,7 @@ pub fn read(entry: Cursor<'_>, source: &SourceName, line: Option<u64>, out: &mut
     let (undecided, decision, results) =
         (payload.at("noDecisionStatus"), payload.at("decision"), payload.at("resultInfo"));
     let seconds = undecided.or(results).at("measureTime").or(decision.at("decideTime"));
-    let is_named = entry.at("logName").text().is_some_and(|name| name.ends_with("cluster-autoscaler-visibility"));
+    let is_named = entry.at("logName").text().is_some_and(|name| name.ends_with(GKE_VISIBILITY_LOG));
     if !(is_named || seconds.exists() || undecided.exists()) {
         return false;
     }

@@ -66,9 +66,9 @@ pub fn status(conditions: &[Condition], last_scale: Option<Moment>) -> HpaStatus
     }
     HpaStatus {
         last_scale,
-        ability: read(conditions, "AbleToScale", ability),
-        activity: read(conditions, "ScalingActive", activity),
-        limited: read(conditions, "ScalingLimited", limited),
+        ability: read(conditions, HpaStatus::ABILITY, ability),
+        activity: read(conditions, HpaStatus::ACTIVITY, activity),
+        limited: read(conditions, HpaStatus::LIMITED, limited),
     }
 }
 

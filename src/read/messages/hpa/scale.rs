@@ -8,7 +8,7 @@ use crate::objects::hpa::{Failure, NamedTarget, Refusal};
 const NO_KIND: &str = "no matches for";
 const NO_PATH: &str = "the server could not find the requested resource";
 const NO_OBJECT: &str = "not found";
-const CONFLICT: &str = "Operation cannot be fulfilled";
+pub const CONFLICT: &str = "Operation cannot be fulfilled";
 
 pub fn reading(text: &str) -> Failure {
     let error = error_in(text, "current scale:");

@@ -9,7 +9,7 @@ use crate::read::messages::Said;
 pub fn event(said: &Said<'_>, text: &str) -> Option<Saying> {
     let is_node = said.subject.kind.is_about_nodes();
     match said.reason {
-        "FailedScheduling" => Some(unschedulable(text.strip_prefix("Failed to schedule pod")?, None)),
+        "FailedScheduling" => Some(unschedulable(text.strip_prefix(KARPENTERS_REFUSAL)?, None)),
         "Nominated" => Some(nominated(text.strip_prefix("Pod should schedule on")?)),
         _ if !is_node => None,
         "DisruptionBlocked" if said.subject.kind == Kind::NodeClaim && lacks_node(text) => Some(Saying::Nodeless),
@@ -129,6 +129,9 @@ fn gist(words: &str) -> String {
         None => words.to_owned(),
     }
 }
+
+/// Its reason is the scheduler's too.
+pub const KARPENTERS_REFUSAL: &str = "Failed to schedule pod";
 
 #[cfg(test)]
 mod tests {

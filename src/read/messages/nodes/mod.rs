@@ -3,6 +3,7 @@
 pub mod karpenter;
 pub mod reasons;
 
+pub use karpenter::KARPENTERS_REFUSAL;
 pub use reasons::suits_no_node;
 
 use super::Said;

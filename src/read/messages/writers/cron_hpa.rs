@@ -51,21 +51,8 @@ fn failure(text: &str) -> JobOutcome {
         return failed(None, None, Failure::Other, text);
     };
     let cause = cause.split_once("because of ").map_or(cause, |(_, cause)| cause);
-    let said = cause.to_ascii_lowercase();
-    let starts = |start: &str| said.starts_with(start);
-    let is_hpa_missing = starts("failed to get horizontalpodautoscaler ref") && said.contains("not found");
-    let failure =
-        if starts("failed to found source target horizontalpodautoscaler ") || starts("failed to get targetgroup") {
-            Failure::WorkloadUnread
-        } else if starts("failed to find source target") || starts("failed to found source target") || is_hpa_missing {
-            Failure::TargetUnread
-        } else if starts("failed to create mapping") || starts("failed to create create mapping") {
-            Failure::UnknownKind
-        } else {
-            Failure::Other
-        };
     let size = attempt.rsplit(' ').next().and_then(|size| size.parse().ok());
-    failed(attempted_target(attempt), size, failure, cause)
+    failed(attempted_target(attempt), size, failure_of(cause), cause)
 }
 
 /// `… to scale Deployment web in shop namespace`, or once `… to scale (namespace: shop;kind: Deployment;name: web)`.
@@ -84,6 +71,22 @@ fn failed(target: Option<(Kind, Text)>, size: Option<i32>, failure: Failure, det
 
 fn number_after(text: &str, label: &str) -> Option<i32> {
     word_after(text, label)?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+pub fn failure_of(cause: &str) -> Failure {
+    let said = cause.to_ascii_lowercase();
+    let starts = |start: &str| said.starts_with(start);
+    let is_hpa_missing = starts("failed to get horizontalpodautoscaler ref") && said.contains("not found");
+
+    if starts("failed to found source target horizontalpodautoscaler ") || starts("failed to get targetgroup") {
+        Failure::WorkloadUnread
+    } else if starts("failed to find source target") || starts("failed to found source target") || is_hpa_missing {
+        Failure::TargetUnread
+    } else if starts("failed to create mapping") || starts("failed to create create mapping") {
+        Failure::UnknownKind
+    } else {
+        Failure::Other
+    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 mod cron_hpa;
 
-pub use cron_hpa::job_outcome;
+pub use cron_hpa::{failure_of, job_outcome};
 
 use itertools::Itertools;
 
@@ -13,9 +13,7 @@ use crate::objects::writers::{KedaMessage, KedaStep, Scaler, WriterMessage};
 
 pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
     let message = match (&said.subject.kind, said.reason) {
-        (Kind::CronHorizontalPodAutoscaler | Kind::CronHpa | Kind::HorizontalPodCronscaler, reason) => {
-            cron_hpa::parse(reason, text)?
-        }
+        (kind, reason) if Kind::SCHEDULED_SCALERS.contains(kind) => cron_hpa::parse(reason, text)?,
         (Kind::ScaledObject | Kind::ScaledJob, reason) => WriterMessage::Keda(keda(reason, text)?),
         (kind, reason @ ("ScaleDown" | "ScaleUp")) if kind.is_scalable() && text.ends_with("replicas") => {
             WriterMessage::Downscaler { is_down: reason == "ScaleDown" }
@@ -33,8 +31,12 @@ pub fn parse(said: &Said<'_>, text: &str) -> Option<Message> {
 }
 
 /// KEDA writes `apps/v1.Deployment`.
+pub fn split_target(text: &str) -> Option<(&str, &str)> {
+    text.rsplit_once('.')
+}
+
 pub fn target_kind(text: &str) -> Kind {
-    Kind::new(text.rsplit('.').next().unwrap_or(text))
+    Kind::new(split_target(text).map_or(text, |(_, kind)| kind))
 }
 
 pub fn trigger_failed(trigger: Option<Text>, error: &str) -> KedaMessage {

@@ -3,13 +3,15 @@
 use itertools::Itertools;
 
 use super::sheet::{Section, Sheet, condition_rows, field, is_condition};
+use crate::base::words::word_after;
+use crate::objects::hpa::HpaStatus;
 use crate::read::text::draft::{Absent, Draft};
 use crate::read::text::lines::Line;
 use crate::read::text::metric::{Metric, scale_target, set_metrics};
 use crate::read::text::values::{first_word, is_count, labelled, typed_name};
 
 /// No other kind has these.
-pub const CONDITIONS: [&str; 3] = ["AbleToScale", "ScalingActive", "ScalingLimited"];
+pub const CONDITIONS: [&str; 3] = [HpaStatus::ABILITY, HpaStatus::ACTIVITY, HpaStatus::LIMITED];
 
 /// Whether these lines start in the middle of an HPA's `describe`.
 pub fn starts_part(lines: &[Line<'_>]) -> bool {
@@ -101,7 +103,7 @@ fn behavior(section: &Section<'_>, draft: &mut Draft) {
 
 /// `- Type: Pods  Value: 1  Period: 30 seconds`
 fn policy(line: &Line<'_>) -> Option<Draft> {
-    let after = |label| Some(first_word(line.text.split_once(label)?.1.trim_start()).0);
+    let after = |label| word_after(line.text, label);
     let fields = [("type", after("Type:")?), ("value", after("Value:")?), ("periodSeconds", after("Period:")?)];
     Some(Draft::of(line.number, fields))
 }

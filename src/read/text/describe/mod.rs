@@ -19,7 +19,7 @@ use super::draft::{Absent, Draft, controlled_by};
 use super::lines::Line;
 use super::paste::{Fragment, Paste};
 use super::values::{is_name, is_name_or_mask, shown, time};
-use super::{embedded, events, table};
+use super::{events, starts_output};
 use crate::base::{Kind, ObjectRef};
 use crate::objects::Form;
 
@@ -58,11 +58,7 @@ pub fn starts(lines: &[Line<'_>]) -> bool {
 
 /// Whether a line starts some other output.
 pub fn interrupts(line: &Line<'_>) -> bool {
-    Command::parse(line.text).is_some()
-        || table::is_header(line)
-        || events::is_header(line)
-        || embedded::starts_yaml(line)
-        || line.key() == Some("Name")
+    Command::parse(line.text).is_some() || starts_output(line)
 }
 
 pub fn read(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {

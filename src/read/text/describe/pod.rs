@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::sheet::{Sheet, field};
-use crate::base::Moment;
 use crate::read::text::draft::{Absent, Draft, Shown};
 use crate::read::text::lines::Line;
 use crate::read::text::values::{first_word, shown, time};
@@ -19,10 +18,7 @@ pub fn fill(sheet: &Sheet<'_>, draft: &mut Draft) {
     }
     if let Some(status) = sheet.section("Status") {
         draft.on(status.line).set("status.phase", status.value);
-        draft.set(
-            "metadata.deletionTimestamp",
-            Moment::from_age("0s").filter(|_| status.value.starts_with("Terminating")),
-        );
+        draft.set_deletion(status.value);
         // They are sections of their own unless the indentation is lost.
         draft.set("status.reason", sheet.value("Reason").or(status.field("Reason")));
         draft.set("status.message", sheet.value("Message").or(status.field("Message")));

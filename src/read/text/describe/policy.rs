@@ -28,13 +28,10 @@ fn rows<'a>(sheet: &Sheet<'a>, title: &str) -> impl Iterator<Item = (u32, Vec<&'
 
 pub fn quota(sheet: &Sheet<'_>, draft: &mut Draft) {
     let amounts = rows(sheet, "Resource Used Hard").filter_map(|(_, cells)| match cells[..] {
-        [resource, used, hard] if used.starts_with(|c: char| c.is_ascii_digit()) => {
-            Some(((resource, used), (resource, hard)))
-        }
+        [resource, used, hard] if used.starts_with(|c: char| c.is_ascii_digit()) => Some([resource, used, hard]),
         _ => None,
     });
-    let (used, hard): (Vec<_>, Vec<_>) = amounts.unzip();
-    draft.set("status.used", Draft::of(sheet.line(), used)).set("status.hard", Draft::of(sheet.line(), hard));
+    draft.set_quota(sheet.line(), amounts);
     draft.set("spec.scopes", sheet.value("Scopes").map(|scopes| scopes.split(", ").collect_vec()));
 }
 

@@ -5,6 +5,7 @@
 use itertools::Itertools;
 
 use super::interrupts;
+use crate::read::logs::header;
 use crate::read::text::command::Command;
 use crate::read::text::draft::{Draft, condition};
 use crate::read::text::events;
@@ -231,8 +232,7 @@ fn length(lines: &[Line<'_>], margin: usize) -> usize {
 
 /// No line of a `describe` starts with a date, or with klog's `I0614`.
 fn is_log(line: &Line<'_>) -> bool {
-    let digits = line.text.strip_prefix(['I', 'W', 'E']).unwrap_or(line.text);
-    digits.get(..4).is_some_and(|start| start.bytes().all(|byte| byte.is_ascii_digit())) && line.text.contains(':')
+    header::is_klog(line.text) || header::has_shape(line.text, "0000") && line.text.contains(':')
 }
 
 fn sections<'a>(lines: &'a [Line<'a>], margin: usize) -> Vec<Section<'a>> {

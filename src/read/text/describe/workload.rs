@@ -32,7 +32,8 @@ pub fn fill(sheet: &Sheet<'_>, draft: &mut Draft, id: Option<&ObjectRef>, paste:
     }
     draft.set("status.conditions", sheet.conditions());
     if let Some(template) = sheet.template() {
-        let path = if sheet.has("Concurrency Policy") { "spec.jobTemplate.spec.template" } else { "spec.template" };
+        let kind = if sheet.has("Concurrency Policy") { Kind::CronJob } else { Kind::Deployment };
+        let path = kind.pod_spec_path().trim_end_matches(".spec");
         let metadata = Draft::new(template.line()).with("labels", template.pairs("Labels"));
         let metadata = metadata.with("annotations", template.pairs("Annotations"));
         draft.set(path, Draft::new(template.line()).with("metadata", metadata).with("spec", pod::spec(&template)));

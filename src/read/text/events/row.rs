@@ -10,6 +10,7 @@
 //! ```
 
 use crate::base::{Kind, Moment, Text};
+use crate::read::decode::event;
 use crate::read::text::lines::Line;
 use crate::read::text::values::{between_gaps, first_word, is_name, leading_time, time, typed_name};
 
@@ -166,8 +167,6 @@ fn without_subobject(text: &str) -> &str {
     Some(first_word(text)).filter(|(word, _)| word.starts_with("spec.")).map_or(text, |(_, rest)| rest)
 }
 
-/// An event's name is its subject's, a dot and a time in hexadecimal.
 pub fn subject_of_event(name: &str) -> Option<&str> {
-    let (subject, time) = name.rsplit_once('.')?;
-    (time.len() >= 15 && time.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(subject)
+    event::split_name(name).map(|(subject, _)| subject)
 }

@@ -40,12 +40,6 @@ pub fn kind_by_emitter(row: &Row) -> Option<Kind> {
         return Some(Kind::ScaledObject);
     }
     Some(match row.emitter.as_deref()? {
-        "deployment-controller" => Kind::Deployment,
-        "replicaset-controller" => Kind::ReplicaSet,
-        "replication-controller" => Kind::ReplicationController,
-        "statefulset-controller" => Kind::StatefulSet,
-        "daemonset-controller" => Kind::DaemonSet,
-        "job-controller" => Kind::Job,
         "horizontal-pod-autoscaler" => Kind::Hpa,
         "cron-horizontal-pod-autoscaler" | "CronHorizontalPodAutoscaler" => Kind::CronHorizontalPodAutoscaler,
         "keda-operator" => Kind::ScaledObject,
@@ -60,7 +54,7 @@ pub fn kind_by_emitter(row: &Row) -> Option<Kind> {
             Kind::NodeClaim
         }
         "karpenter" if matches!(row.reason.as_str(), "Unconsolidatable" | "DisruptionBlocked") => Kind::Node,
-        _ => return None,
+        controller => Kind::of_controller(controller)?,
     })
 }
 

@@ -1,8 +1,9 @@
 //! What each kind's row shows of the object.
 
 use super::cells::Row;
-use crate::base::{Kind, Moment, ObjectRef};
+use crate::base::{Kind, ObjectRef};
 use crate::objects::writers::ScaledObject;
+use crate::read::messages::writers::split_target;
 use crate::read::text::draft::{Absent, Draft, condition};
 use crate::read::text::metric::{Metric, scale_target, set_metrics};
 use crate::read::text::values::{first_word, is_count};
@@ -87,9 +88,7 @@ fn pod(row: &Row<'_>, draft: &mut Draft) {
         _ => None,
     };
     draft.set("status.phase", phase).set("status.reason", row.get("STATUS").filter(|_| phase != Some(status)));
-    if status == "Terminating" {
-        draft.set("metadata.deletionTimestamp", Moment::from_age("0s"));
-    }
+    draft.set_deletion(status);
     if let Some((ready, containers)) = row.fraction("READY") {
         let ready = condition(row.line, "Ready", if ready == containers { "True" } else { "False" });
         draft.set("status.conditions", vec![ready]);
@@ -134,10 +133,9 @@ fn quota(row: &Row<'_>, draft: &mut Draft) {
     let entries = entries.filter_map(|entry| {
         let (resource, amounts) = entry.trim().split_once(": ")?;
         let (used, hard) = amounts.split_once('/')?;
-        Some(((resource, used), (resource, hard)))
+        Some([resource, used, hard])
     });
-    let (used, hard): (Vec<_>, Vec<_>) = entries.unzip();
-    draft.set("status.used", Draft::of(row.line, used)).set("status.hard", Draft::of(row.line, hard));
+    draft.set_quota(row.line, entries);
 }
 
 /// `kube-system/metrics-server   False (MissingEndpoints)`
@@ -154,7 +152,7 @@ fn api_service(row: &Row<'_>, draft: &mut Draft) {
 fn scaled_object(row: &Row<'_>, draft: &mut Draft) {
     draft.set("apiVersion", "keda.sh/v1alpha1");
     copy(row, draft, &[("SCALETARGETNAME", "spec.scaleTargetRef.name"), ("SCALETARGETKIND", "status.scaleTargetKind")]);
-    if let Some((version, kind)) = row.get("SCALETARGETKIND").and_then(|cell| cell.rsplit_once('.')) {
+    if let Some((version, kind)) = row.get("SCALETARGETKIND").and_then(split_target) {
         draft.set("spec.scaleTargetRef.apiVersion", version).set("spec.scaleTargetRef.kind", kind);
     }
     for (title, path) in [("MIN", "spec.minReplicaCount"), ("MAX", "spec.maxReplicaCount")] {

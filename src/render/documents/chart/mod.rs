@@ -10,7 +10,8 @@ use maud::{Markup, html};
 use self::scales::{BOTTOM, HEIGHT, LEFT, RIGHT, Scales, TOP, WIDTH};
 use crate::base::words::{self};
 use crate::base::{Moment, ObjectRef, printable};
-use crate::render::text::changes::{TimeColumn, counts};
+use crate::render::text::changes::counts;
+use crate::render::times::TimeColumn;
 use crate::report::{Bounds, ChangeRow, Report};
 
 const MOST_CHARTS: usize = 12;
@@ -32,7 +33,7 @@ struct Point<'a> {
 /// One chart for each of the workloads that changed most.
 pub fn charts(report: &Report) -> Markup {
     let points =
-        report.changes.iter().filter_map(|change| Some(Point { change, moment: change.moment?, to: change.to? }));
+        report.changes.iter().filter_map(|change| Some(Point { change, moment: change.place()?, to: change.to? }));
     let points = points.sorted_by_key(|point| (&point.change.subject, point.moment.at)).collect_vec();
     let is_alone = report.subjects.len() <= 1;
     let series = points.chunk_by(|a, b| a.change.subject == b.change.subject);

@@ -36,7 +36,7 @@ impl Scales {
     /// `points` are in order, and at least one.
     pub fn new(points: &[Point<'_>], bounds: &[&Bounds], simulation: Option<&Simulation>) -> Self {
         let (first, last) = match simulation {
-            Some(run) => (Moment::dated(run.from), Moment::dated(run.to)),
+            Some(run) => run.period(),
             None => (points[0].moment, points[points.len() - 1].moment),
         };
         let margin = (last.at.duration_since(first.at) / 20).max(SignedDuration::from_secs(2));

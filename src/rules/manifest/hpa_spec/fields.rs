@@ -2,7 +2,7 @@
 
 use super::{Review, v2_target};
 use crate::base::Confidence;
-use crate::objects::hpa::{Hpa, StrayField};
+use crate::objects::hpa::{Hpa, NOT_A_LIST, Shape, StrayField, TargetType};
 use crate::report::{Finding, Severity};
 use crate::rules::manifest::is_placeholder;
 
@@ -28,8 +28,8 @@ impl Review<'_> {
         }
         for field in mistyped_fields {
             let name = field.path.rsplit('.').next().unwrap_or_default();
-            let (fault, fix) = match name {
-                "metrics" | "policies" => (format!("{name} is not a list"), "Start each entry with a dash.".to_owned()),
+            let (fault, fix) = match field.value.as_str() {
+                NOT_A_LIST => (format!("{name} is not a list"), "Start each entry with a dash.".to_owned()),
                 _ => (format!("{name} is {}, which is not a whole number", field.value), as_number(&field.value)),
             };
             let confidence = if is_placeholder(&field.value) { Confidence::Possible } else { Confidence::Confirmed };
@@ -46,28 +46,22 @@ fn as_number(written: &str) -> String {
     }
 }
 
-/// The field that a stray one is a misspelling of, or a misplaced copy.
-pub(super) fn meant(field: &StrayField) -> Option<&'static str> {
-    const OFTEN_MISSPELT: &str = "behavior metrics minReplicas maxReplicas scaleTargetRef scaleUp scaleDown policies
-        selectPolicy periodSeconds stabilizationWindowSeconds averageUtilization averageValue";
-    let distance = |known: &&str| strsim::osa_distance(known, &field.name);
-    OFTEN_MISSPELT.split_whitespace().min_by_key(distance).filter(|nearest| distance(nearest) <= 2)
-}
-
 fn advice(field: &StrayField) -> String {
     let name = field.name.as_str();
     match (name, field.value.as_deref()) {
-        _ if field.belongs_to == Some("autoscaling/v2") => {
+        _ if field.belongs_to == Some(Shape::V2) => {
             "Write apiVersion: autoscaling/v2, and the metrics in its shape.".to_owned()
         }
         ("targetCPUUtilizationPercentage", Some(percent)) => as_metric("cpu", percent),
         ("targetMemoryUtilizationPercentage", Some(percent)) => as_metric("memory", percent),
-        ("targetAverageUtilization", Some(percent)) => format!("Write {}.", v2_target("Utilization", percent)),
-        ("targetAverageValue", Some(amount)) => format!("Write {}.", v2_target("AverageValue", amount)),
-        ("targetValue", Some(amount)) => format!("Write {}.", v2_target("Value", amount)),
+        ("targetAverageUtilization", Some(percent)) => {
+            format!("Write {}.", v2_target(TargetType::Utilization, percent))
+        }
+        ("targetAverageValue", Some(amount)) => format!("Write {}.", v2_target(TargetType::AverageValue, amount)),
+        ("targetValue", Some(amount)) => format!("Write {}.", v2_target(TargetType::Value, amount)),
         ("metricName", Some(metric)) => format!("Write metric: {{name: {metric}}}."),
         ("metricSelector", _) => "Move it under metric, as selector.".to_owned(),
-        _ => match meant(field) {
+        _ => match field.meant {
             Some(known) if known == name => format!("Move {name} to where it belongs: check its indentation."),
             Some(known) => format!("Write {known}."),
             None => "Remove it, or check its spelling and indentation.".to_owned(),
@@ -76,6 +70,6 @@ fn advice(field: &StrayField) -> String {
 }
 
 fn as_metric(resource: &str, percent: &str) -> String {
-    let target = v2_target("Utilization", percent);
+    let target = v2_target(TargetType::Utilization, percent);
     format!("In autoscaling/v2, list it under metrics: {{type: Resource, resource: {{name: {resource}, {target}}}}}.")
 }

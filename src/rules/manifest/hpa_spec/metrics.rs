@@ -1,7 +1,7 @@
 //! Each entry of `spec.metrics`.
 
 use super::Review;
-use crate::objects::hpa::{Metric, SourceType};
+use crate::objects::hpa::{Metric, Shape, SourceType, TargetType};
 use crate::report::Severity;
 
 impl Review<'_> {
@@ -34,8 +34,7 @@ impl Review<'_> {
         let (target, id) = (&metric.target, &metric.id);
         let path = format!("{}.{}.target", metric.path, source.field());
         let written_type = target.written_type.as_deref();
-        let has_types = matches!(self.hpa.meta.api_version.as_str(), "autoscaling/v2" | "autoscaling/v2beta2");
-        if has_types && !matches!(written_type, Some("Utilization" | "Value" | "AverageValue")) {
+        if Shape::of(&self.hpa.meta.api_version) == Some(Shape::V2) && target.known_type().is_none() {
             let fault = written_type
                 .map_or(format!("the target for {id} has no type"), |name| format!("{name} is not a target type"));
             self.refuse(&format!("{path}.type"), fault, "Write type: Utilization, AverageValue or Value.");
@@ -66,14 +65,14 @@ impl Review<'_> {
         for (path, _) in amounts.chain(percents).filter(|(_, size)| *size <= 0) {
             self.refuse(path, format!("the target for {id} is not above 0"), "Write a target above 0.");
         }
-        let (surprise, fix) = match (source, written_type) {
-            (SourceType::Resource | SourceType::ContainerResource, Some("Utilization")) if average => {
+        let (surprise, fix) = match (source, target.known_type()) {
+            (SourceType::Resource | SourceType::ContainerResource, Some(TargetType::Utilization)) if average => {
                 ("is an amount, not a percentage", "Write type: AverageValue, or for a percentage averageUtilization.")
             }
-            (SourceType::Object, Some("Value")) if !total => {
+            (SourceType::Object, Some(TargetType::Value)) if metric.goal().is_none() => {
                 ("is never read", "Write type: AverageValue, or for a total rename averageValue to value.")
             }
-            (SourceType::Object, Some("AverageValue")) if !average => {
+            (SourceType::Object, Some(TargetType::AverageValue)) if metric.goal().is_none() => {
                 ("is never read", "Write type: Value, or for an amount per pod rename value to averageValue.")
             }
             _ => return,

@@ -6,7 +6,9 @@ use std::ops::RangeInclusive;
 
 use super::{full_name, snapshots, will_refuse};
 use crate::base::{Confidence, Kind, Known};
-use crate::objects::hpa::{Direction, Hpa, Metric, Policy, PolicyUnit, ScalingRules, Selection};
+use crate::objects::hpa::{
+    Direction, Hpa, Metric, Policy, PolicyUnit, ScalingRules, Selection, StrayField, TargetType,
+};
 use crate::report::{Finding, Fix, Severity, rule};
 use crate::rules::{Case, Diagnosis};
 
@@ -48,13 +50,8 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
 }
 
 /// A metric's target of this type, as `autoscaling/v2` writes it.
-pub fn v2_target(target_type: &str, amount: impl Display) -> String {
-    let field = match target_type {
-        "Utilization" => "averageUtilization",
-        "AverageValue" => "averageValue",
-        _ => "value",
-    };
-    format!("target: {{type: {target_type}, {field}: {amount}}}")
+pub fn v2_target(target_type: TargetType, amount: impl Display) -> String {
+    format!("target: {{type: {}, {}: {amount}}}", target_type.name(), target_type.field())
 }
 
 struct Review<'a> {
@@ -101,7 +98,7 @@ impl<'a> Review<'a> {
         }
         let start = self.findings.len();
         check(self);
-        let is_meant = |field| fields::meant(field).is_some_and(|name| path.ends_with(name));
+        let is_meant = |field: &StrayField| field.meant.is_some_and(|name| path.ends_with(name));
         if self.hpa.stray_fields.iter().any(|field| is_inside(&field.path) || is_meant(field)) {
             self.implied.extend(self.findings.drain(start..));
         }

@@ -10,7 +10,7 @@ use crate::controllers::keda::hpa_minimum;
 use crate::objects::hpa::{Hpa, Metric, MetricId, MetricTarget, SourceType};
 use crate::objects::writers::{KedaMessage, ScaledObject, Trigger, scaled_object_of};
 use crate::report::{Finding, Fix, changes};
-use crate::rules::together::applied_together;
+use crate::rules::together::of_rivals;
 use crate::rules::{hpa, manifest};
 
 pub fn check(keda: &Keda<'_>) -> Vec<Finding> {
@@ -109,13 +109,16 @@ fn rival(keda: &Keda<'_>, object: &ScaledObject) -> Option<Finding> {
             keda.id,
             format!("{} and {name} both scale {}, and KEDA makes an HPA of its own.", keda.name(), family.root),
         )
-        .at_most(applied_together(keda.case.mode, &[&object.meta, rival]))
         .related([&rival.id, &family.root])
         .cite(object.meta.cite("spec.scaleTargetRef.name"))
         .cite(rival.origin.clone())
         .fix(Fix::new(format!("Move the metrics of {name} into the triggers of {}, then delete {name}.", keda.name())));
     // A paused ScaledObject has no HPA, which is how people move between the two.
-    object.pauses.iter().all(|pause| !pause.is_whole()).then_some(finding)
+    object
+        .pauses
+        .iter()
+        .all(|pause| !pause.is_whole())
+        .then(|| of_rivals(finding, keda.case.mode, &[&object.meta, rival]))
 }
 
 fn missing_request(keda: &Keda<'_>, trigger: &Trigger) -> Option<Finding> {

@@ -1,6 +1,4 @@
-//! Finds where YAML and JSON start and end among other text.
-
-use std::iter;
+//! Finds where YAML starts and ends among other text.
 
 use itertools::Itertools;
 
@@ -8,15 +6,16 @@ use super::command::Command;
 use super::draft::Draft;
 use super::lines::{self, Line};
 use super::paste::{Fragment, Paste};
-use super::values::first_word;
 use super::{Format, Item, describe};
 use crate::base::tree::{Node, Value};
 use crate::base::{Kind, ObjectRef};
-use crate::read::decode::nodes::status;
 use crate::read::decode::{self, Provenance};
 use crate::read::yaml;
 
 const TOP_KEYS: [&str; 7] = ["apiVersion", "kind", "metadata", "spec", "status", "items", "data"];
+
+/// The first lines of the parts of an object that are pasted by themselves.
+pub const PARTS: [&str; 2] = ["spec:", "status:"];
 
 /// The key of a line of YAML, as Kubernetes spells keys.
 pub fn yaml_key<'a>(line: &Line<'a>) -> Option<&'a str> {
@@ -25,12 +24,12 @@ pub fn yaml_key<'a>(line: &Line<'a>) -> Option<&'a str> {
     (key.starts_with(|c: char| c.is_ascii_lowercase()) && !key.contains(' ')).then_some(key)
 }
 
-pub fn starts_yaml(line: &Line<'_>) -> bool {
+pub fn starts(line: &Line<'_>) -> bool {
     yaml_key(line).is_some_and(|key| TOP_KEYS[..3].contains(&key))
 }
 
 fn starts_part(line: &Line<'_>) -> bool {
-    matches!(line.text, "spec:" | "status:") || starts_conditions(line)
+    PARTS.contains(&line.text) || starts_conditions(line)
 }
 
 /// kubectl sorts keys, so a condition starts with one of its times.
@@ -40,11 +39,11 @@ fn starts_conditions(line: &Line<'_>) -> bool {
     line.text.starts_with(CONDITION_START)
 }
 
-pub fn read_yaml(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
-    let first = lines.first().filter(|first| starts_yaml(first) || starts_part(first))?;
+pub fn read(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
+    let first = lines.first().filter(|first| starts(first) || starts_part(first))?;
     // Selecting text often misses the indentation of its first line.
     let has_value = first.field().is_some_and(|(key, value)| !value.is_empty() && !key.starts_with('-'));
-    let second = lines.get(1).filter(|second| has_value && starts_yaml(second));
+    let second = lines.get(1).filter(|second| has_value && starts(second));
     let margin = second.unwrap_or(first).indent();
     let document = &lines[..yaml_length(lines, margin)];
     let rest = &lines[document.len()..];
@@ -77,7 +76,7 @@ pub fn read_yaml(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
 /// A diff mixes two versions of an object, and shows neither whole.
 pub fn refuse_diff(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
     let first = lines.first()?;
-    let is_added = first.text.strip_prefix('+').is_some_and(|added| starts_yaml(&Line::of(added)));
+    let is_added = first.text.strip_prefix('+').is_some_and(|added| starts(&Line::of(added)));
     (first.text.starts_with("@@ -") || is_added).then(|| skip_diff(lines, paste))
 }
 
@@ -123,18 +122,17 @@ fn yaml_length(lines: &[Line<'_>], margin: usize) -> usize {
 
 fn is_flattened(document: &[Line<'_>]) -> bool {
     document.windows(2).any(|pair| {
-        let is_child = |key| !TOP_KEYS.contains(&key);
         matches!(pair[0].text, "metadata:" | "spec:")
             && pair[1].indent() <= pair[0].indent()
             && pair[0].indent() == document[0].indent()
-            && yaml_key(&pair[1]).is_some_and(is_child)
+            && is_nested_key(pair[1].text)
     })
 }
 
 /// Without indentation, a nested `apiVersion` cannot be told from the next document's.
 fn flattened_length(lines: &[Line<'_>]) -> usize {
     let continues = |line: &&Line<'_>| {
-        (yaml_key(line).is_some() || line.text.starts_with("- ")) && !(line.follows_blank && starts_yaml(line))
+        (yaml_key(line).is_some() || line.text.starts_with("- ")) && !(line.follows_blank && starts(line))
     };
     1 + lines[1..].iter().take_while(continues).count()
 }
@@ -198,61 +196,24 @@ fn make_partial(node: &mut Node<'_>) {
     }
 }
 
-/// The status of cluster-autoscaler, printed without its ConfigMap.
-pub fn read_autoscaler_status(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
-    let first = lines.first().filter(|line| line.text.starts_with(['C', 'a', 't']))?;
-    if !status::starts(&lines::join(lines.iter().take(2))) {
-        return None;
-    }
-    // A loop prints one status after another.
-    let opening = first_word(first.text).0;
-    let may_be_own = |line: &&Line<'_>| first_word(line.text).0 != opening && Command::parse(line.text).is_none();
-    let text = status::own_part(&lines::join(iter::once(first).chain(lines[1..].iter().take_while(may_be_own))));
-    let end = first.number as usize + text.lines().count();
-    let length = lines.partition_point(|line| (line.number as usize) < end);
-    (paste.tap)(first.number, Item::Status(&text));
-    status::read(&text, paste.source, Some(first.number.into()), paste.out);
-    Some(length.max(1))
+/// Whether a line has no indentation, and a key that never stands at the top of an object.
+pub fn is_nested_key(line: &str) -> bool {
+    let line = Line::of(line);
+    line.indent() == 0 && yaml_key(&line).is_some_and(|key| !TOP_KEYS.contains(&key))
 }
 
-pub fn read_json(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
-    if !starts_json(lines.first()?) {
+/// Whether these two lines open a document of `-o kyaml`: braces like JSON's, and keys without quotes.
+pub fn starts_flow(first: &str, second: &str) -> bool {
+    first.trim() == "{" && yaml_key(&Line::of(second)).is_some()
+}
+
+pub fn read_flow(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
+    let [first, second, ..] = lines else { return None };
+    if !starts_flow(first.text, second.text) {
         return None;
     }
-    let mut depth = 0_isize;
-    let belongs = |line: &&Line<'_>| {
-        let is_json = if depth > 0 { continues_json(line) } else { starts_json(line) };
-        depth += depth_change(line.text);
-        is_json
-    };
-    let length = lines.iter().take_while(belongs).count();
-    paste.hand_over(Format::Json, &lines[..length]);
+    let inside = lines[1..].iter().take_while(|line| line.indent() > first.indent()).count();
+    let length = 1 + inside + usize::from(lines.get(1 + inside).is_some_and(|last| last.text == "}"));
+    paste.hand_over(Format::Yaml, &lines[..length]);
     Some(length)
-}
-
-fn starts_json(line: &Line<'_>) -> bool {
-    let inside = |text: &str, bracket: char, next: char| {
-        text.strip_prefix(bracket).map(str::trim_start).is_some_and(|rest| rest.is_empty() || rest.starts_with(next))
-    };
-    inside(line.text, '{', '"') || inside(line.text, '[', '{')
-}
-
-fn continues_json(line: &Line<'_>) -> bool {
-    line.text.starts_with(['"', '{', '}', ']'])
-        || line.text == "["
-        || serde_json::from_str::<serde::de::IgnoredAny>(line.text.trim_end_matches(',')).is_ok()
-}
-
-fn depth_change(line: &str) -> isize {
-    let (mut change, mut is_quoted, mut bytes) = (0, false, line.bytes());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => drop(bytes.next()),
-            b'"' => is_quoted = !is_quoted,
-            b'{' | b'[' if !is_quoted => change += 1,
-            b'}' | b']' if !is_quoted => change -= 1,
-            _ => {}
-        }
-    }
-    change
 }

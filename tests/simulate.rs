@@ -400,13 +400,14 @@ fn an_hpa_that_was_deleted_stops_no_other() {
         let metadata = json!({"name": name, "namespace": "shop"});
         json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": metadata, "spec": spec})
     };
-    let is_stopped = |verb: &str| {
+    let simulated = |verb: &str, other: &str| {
         let write = json!({
             "auditID": "1", "verb": verb, "stageTimestamp": "2026-02-01T00:00:00Z", "responseStatus": {"code": 200},
             "requestURI": "/apis/autoscaling/v2/namespaces/shop/horizontalpodautoscalers/old", "user": {"username": "ana"},
         });
-        let evidence = format!("{}\n{}\n{write}\n", hpa("old"), hpa("new"));
-        run("simulate deploy/web -f -", evidence).stderr.contains("several HPAs")
+        let evidence = format!("{}\n{}\n{write}\n", hpa("old"), hpa(other));
+        run("simulate deploy/web -f - --load cpu=1 --replicas 1", evidence).stderr
     };
-    assert_eq!(["patch", "delete"].map(is_stopped), [true, false]);
+    assert!(simulated("patch", "new").contains("several HPAs") && !simulated("delete", "new").contains("several"));
+    assert!(!simulated("delete", "old").contains("no HPA"));
 }

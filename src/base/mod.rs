@@ -11,6 +11,7 @@ mod portion;
 mod printable;
 mod quantity;
 mod reference;
+mod repository;
 pub mod script;
 mod selector;
 pub mod shell;
@@ -29,6 +30,7 @@ pub use portion::{Portion, Size};
 pub use printable::printable;
 pub use quantity::{Quantity, QuantityError};
 pub use reference::{ObjectRef, is_in_names};
+pub use repository::is_repository_root;
 pub use selector::{Labels, Operator, Requirement, Selector};
 pub use time::{Moment, Window};
 

@@ -3,6 +3,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+/// Ends the name of a source that is no file.
+pub const LIVE: &str = " (live)";
+
 /// A file's name as the user gave it, or a description of a live request. Shared by all of its records.
 pub type SourceName = Arc<str>;
 
@@ -52,9 +55,6 @@ impl fmt::Display for Origin {
         }
     }
 }
-
-/// Ends the name of a source that is no file.
-pub const LIVE: &str = " (live)";
 
 pub fn live_source(name: impl fmt::Display) -> SourceName {
     format!("{name}{LIVE}").into()

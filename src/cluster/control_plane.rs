@@ -7,8 +7,7 @@ use serde::Deserialize;
 
 use super::Cluster;
 use super::request::{Part, Request};
-use crate::base::Arguments;
-use crate::base::Source;
+use crate::base::{Arguments, Source};
 use crate::evidence::cluster::{ApiServer, AuditSink, ClusterFacts, ControlPlanePods, Platform};
 use crate::objects::agent::CONTROLLER_MANAGER;
 

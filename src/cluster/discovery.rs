@@ -12,6 +12,9 @@ use super::api::{self, Api, Failure};
 use super::catalog::{Catalog, Resource, version_path};
 use crate::base::Kind;
 
+/// Bounds the connections to an older cluster, which describes each group apart.
+const CONCURRENT_GROUPS: usize = 16;
+
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "not a list of APIs")]
 enum Index {
@@ -64,9 +67,6 @@ struct ResponseKind {
 struct Subresource {
     subresource: String,
 }
-
-/// Bounds the connections to an older cluster, which describes each group apart.
-const CONCURRENT_GROUPS: usize = 16;
 
 impl Catalog {
     pub(super) async fn discover(api: &Api) -> Result<Self, Failure> {

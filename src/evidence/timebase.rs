@@ -12,8 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Collector;
 use super::copies::BETWEEN_COMMANDS;
-use crate::base::time::Basis;
-use crate::base::time::zone_offset;
+use crate::base::time::{Basis, zone_offset};
 use crate::base::{Kind, Moment, ObjectRef, SourceName, Text, may_be_same};
 use crate::objects::hpa::HpaMessage;
 use crate::objects::{Carrier, Event, Message, Outcome, Part, WorkloadMessage, Write};

@@ -169,7 +169,8 @@ impl Cause {
         matches!(self, Self::Hpa | Self::CronHpa | Self::Keda)
     }
 
-    /// Whether it writes only where the count differs. A CronHPA's job writes at its time, whatever it finds.
+    /// Whether it writes only where the count differs from the one that it last read. A CronHPA's job writes at its
+    /// time, whatever it finds.
     pub fn writes_only_changes(self) -> bool {
         matches!(self, Self::Hpa | Self::Keda | Self::Downscaler)
     }

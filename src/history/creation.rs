@@ -142,7 +142,7 @@ fn adoption_by_age<'a>(family: &Family<'_>, changes: &'a mut [Change], created: 
 }
 
 /// An event of an earlier object of this name.
-pub fn of_namesake<'a>(family: &Family<'a>) -> Option<&'a Origin> {
+fn of_namesake<'a>(family: &Family<'a>) -> Option<&'a Origin> {
     let meta = &family.workloads().find(|workload| workload.meta.uid.is_some())?.meta;
     let oldest = family.evidence.events_of(&family.root).iter().find(|event| event.subject_uid.is_some())?;
     let is_earlier = oldest.first.zip(meta.created).is_none_or(|(first, created)| first.at < created.latest());

@@ -27,7 +27,8 @@ pub fn take(family: &Family<'_>, changes: &mut Vec<Change>) -> Vec<Attempt> {
         let before = changes.last();
         let count_after = rest.peek().map_or_else(|| observed_after(&write), |next| next.from);
         let unchanged_count = before.and_then(|before| before.to).filter(|count| Some(*count) == count_after);
-        let is_no_op = !write.cause.writes_only_changes()
+        // A downscaler reads a whole namespace first, so may be overtaken.
+        let is_no_op = (!write.cause.writes_only_changes() || write.cause == Cause::Downscaler)
             && before.is_some_and(|before| {
                 comes_late(before, &write)
                     || (is_bodiless(&write) && (unchanged_count.is_some() || reactions.skip(before, &write)))

@@ -83,6 +83,7 @@ impl File {
         }
         let object_count = count(&objects, &unusable);
         objects.iter().try_for_each(|object| check_ignored_names(object.meta()))?;
+        unusable.retain(|finding| !finding.is_over());
         objects.retain(|object| !is_background(object.as_ref()));
         objects.shrink_to_fit();
         let text = if is_piped { Text::Piped(text) } else { Text::Saved { fingerprint: fingerprint(&text) } };

@@ -11,8 +11,8 @@ use super::file::{File, Skip};
 use super::kustomize::Kustomize;
 use super::settings::Settings;
 use super::text::{text_at, text_of};
-use crate::base::SourceName;
-use crate::read::{can_be_read_again, is_repository_root, is_standard_input};
+use crate::base::{SourceName, is_repository_root};
+use crate::read::{can_be_read_again, is_standard_input};
 
 /// Fewer files than this are not worth starting threads for.
 const MANY_FILES: usize = 32;

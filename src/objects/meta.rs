@@ -3,6 +3,9 @@
 use super::Outline;
 use crate::base::{Kind, Known, Labels, Moment, ObjectRef, Origin, Text};
 
+/// The annotation that holds a whole manifest, with any secrets in it.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 /// How an object was seen, from the least to the most trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Form {
@@ -131,6 +134,3 @@ impl Condition {
         object.cite_line(self.line, excerpt.trim_end())
     }
 }
-
-/// The annotation that holds a whole manifest, with any secrets in it.
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";

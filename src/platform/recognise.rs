@@ -5,6 +5,9 @@ use crate::evidence::Collector;
 use crate::evidence::cluster::{ClusterFacts, Platform};
 use crate::objects::Pod;
 
+/// The log in which GKE's cluster-autoscaler records its decisions.
+pub const GKE_VISIBILITY_LOG: &str = "cluster-autoscaler-visibility";
+
 /// What a kubeconfig says of one cluster.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Clues<'a> {
@@ -140,9 +143,6 @@ fn from_node(labels: &Labels, annotations: &Labels) -> ClusterFacts {
         other => only(other),
     }
 }
-
-/// The log in which GKE's cluster-autoscaler records its decisions.
-pub const GKE_VISIBILITY_LOG: &str = "cluster-autoscaler-visibility";
 
 #[cfg(test)]
 mod tests {

@@ -54,7 +54,7 @@ impl Layout {
             return Self::Paste;
         }
         if is_flow_yaml(text) {
-            return Self::Yaml { title_lines: 0 };
+            return if is_whole { Self::Paste } else { Self::Yaml { title_lines: 0 } };
         }
         if let Some((delimiter, title_lines)) = cut::csv::recognise(text) {
             return Self::Csv { delimiter, title_lines };

@@ -39,7 +39,7 @@ use memchr::memmem::Finder;
 use crate::base::{SourceName, printable, words};
 use crate::evidence::{Collector, Query};
 use harvest::Harvest;
-pub use open::{can_be_read_again, decoded, is_repository_root, is_standard_input, leads_to_standard_input};
+pub use open::{can_be_read_again, decoded, is_standard_input, leads_to_standard_input};
 pub use tap::{Native, Tap, Tapped};
 
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +100,8 @@ pub fn paths(paths: &[PathBuf], options: Options<'_>) -> Result<Collector> {
     let job = Job::new(options);
     let harvest = open::paths(paths, &job)?;
     let seen = job.finish(harvest)?;
-    let is_empty_pipe = matches!((paths, seen.skipped.as_slice()), ([path], [only]) if is_standard_input(path) && only.reason == stream::EMPTY);
+    let is_empty_pipe = matches!(paths, [path] if is_standard_input(path))
+        && matches!(&seen.skipped[..], [only] if only.reason == stream::EMPTY);
     if seen.is_empty() && !paths.is_empty() && !is_empty_pipe {
         bail!(nothing_recognised(paths, &seen));
     }

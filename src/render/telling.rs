@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::text::changes::counts;
 use crate::report::changes::named;
 use crate::report::{Block, ChangeRow, Finding, Lead, Report, Statement};
 use crate::rules::tells_change;
@@ -101,4 +100,11 @@ pub fn suspects(report: &Report) -> impl Iterator<Item = (String, &str)> {
             (format!("{}{via}{which}", suspect.writer.name), suspect.because.as_str())
         })
     })
+}
+
+/// `3 → 0`
+pub fn counts(change: &ChangeRow) -> String {
+    let from = change.from.map(|from| format!("{from} ")).unwrap_or_default();
+    let to = change.to.map_or_else(|| "?".to_owned(), |to| to.to_string());
+    if change.count > 1 { format!("{from}→ {to} ×{}", change.count) } else { format!("{from}→ {to}") }
 }

@@ -9,6 +9,8 @@ use crate::history::others::Suspect;
 use crate::history::{Actor, Caught, Cause, Change};
 use crate::objects::service_account;
 
+pub const UNKNOWN_WRITER: &str = "an unknown writer";
+
 #[derive(Clone, Debug, Serialize)]
 pub struct ChangeRow {
     pub subject: ObjectRef,
@@ -204,5 +206,3 @@ fn why(change: &Change) -> String {
     ];
     itertools::join(parts.into_iter().flatten(), ", ")
 }
-
-pub const UNKNOWN_WRITER: &str = "an unknown writer";

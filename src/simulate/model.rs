@@ -14,8 +14,7 @@ use crate::evidence::Family;
 use crate::history::creation;
 use crate::objects::Object;
 use crate::objects::hpa::{Direction, Hpa};
-use crate::objects::writers::Trigger;
-use crate::objects::writers::scaled_object_of;
+use crate::objects::writers::{Trigger, scaled_object_of};
 
 #[derive(Clone, Debug)]
 pub struct Model<'a> {
@@ -45,10 +44,11 @@ impl<'a> Model<'a> {
     pub fn of(family: &Family<'a>, scenario: &Scenario, is_week: bool, duration: SignedDuration) -> Result<Self> {
         let (root, start) = (&family.root, family.evidence.now());
         let end = start.checked_add(duration)?;
-        let Ok(hpa) = creation::standing_hpas(family).filter_map(|id| family.evidence.get::<Hpa>(id)).at_most_one()
-        else {
-            bail!("several HPAs target {root}, which stops them all")
-        };
+        // A manifest of one that was deleted asks what it would do once it is back.
+        let standing = creation::standing_hpas(family).collect_vec();
+        let hpas = family.all::<Hpa>().max_set_by_key(|hpa| standing.contains(&&hpa.meta.id));
+        let hpas = hpas.into_iter().filter(|hpa| hpa.meta.is_manifest() || standing.contains(&&hpa.meta.id));
+        let Ok(hpa) = hpas.at_most_one() else { bail!("several HPAs target {root}, which stops them all") };
         let keda = Keda::of(family, is_week)?;
         let mut assumptions = vec!["load spreads evenly".to_owned(), "pods are ready at once".to_owned()];
         assumptions.push(format!("a sync every {}", time::span(scenario.sync_period)));

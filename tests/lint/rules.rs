@@ -366,7 +366,7 @@ fn a_maximum_that_becomes_the_default_request_is_judged_as_one() {
 fn an_annotation_silences_an_object_without_a_version_too() {
     let status = |rule| {
         let metadata = format!("{{name: web, annotations: {{whyscale/ignore: {rule}}}}}");
-        run("lint - --allow-empty", format!("kind: Deployment\nmetadata: {metadata}\nspec: {{}}\n")).status
+        run("lint -", format!("kind: Deployment\nmetadata: {metadata}\nspec: {{}}\n")).status
     };
     assert_eq!(["manifest-invalid", "replicas-pinned"].map(status), [Some(0), Some(1)]);
 }

@@ -122,3 +122,23 @@ fn the_prompts_of_root_are_no_comments() {
     assert!(report["verdict"].to_string().contains("0 replicas") && report["skipped"].is_array(), "{report}");
     assert!(verdict("stage")["skipped"].is_null());
 }
+
+#[test]
+fn a_file_and_a_name_each_tell_contexts_apart() {
+    for (first, second) in [
+        ("$ k --kubeconfig a config use a\n$ k --kubeconfig a", "$ k --kubeconfig a config use b\n$ k --kubeconfig a"),
+        ("$ export KUBECONFIG=a\n$ k --context prod", "$ export KUBECONFIG=b\n$ k --context prod"),
+    ] {
+        assert_eq!(outcome(&format!("{first} get deploy\nWEB{second} get deploy\nAPI\n")).0, "api", "{second}");
+    }
+    let script = "$ k get cm -o yaml\napiVersion: v1\nkind: Secret\nscript: |\n  export KUBECONFIG=b\n";
+    assert_eq!(outcome(&format!("$ k get deploy\nWEB{script}$ k get deploy\nAPI\n")).0, "api web");
+}
+
+#[test]
+fn a_comment_in_a_manifest_is_no_prompt() {
+    let manifest =
+        |comment, name| format!("# {comment}\napiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {name}\n");
+    let file = manifest("kubectl get deploy", "web") + "---\n" + &manifest("kubectl --context prod get deploy", "api");
+    assert!(common::report("scan", file)["verdict"].to_string().contains("2 workloads"));
+}

@@ -224,4 +224,7 @@ fn kyaml_reads_as_yaml_does() {
         let counts: Vec<_> = seen.objects.iter().map(|object| object.downcast::<Workload>()?.desired()).collect();
         assert!(counts == [Some(2); 2] && seen.skipped.is_empty(), "{text}: {seen:?}");
     }
+    let table = "$ kubectl get deploy\nNAME   READY   UP-TO-DATE   AVAILABLE   AGE\ndb   2/2   2   2   9d\n";
+    assert_eq!(crate::read(both.clone() + table).objects.len(), 3);
+    assert_eq!(crate::read(both.repeat(4000)).objects.len(), 8000);
 }

@@ -161,9 +161,11 @@ fn only_a_built_in_kind_is_known_to_default_to_one() {
 
 #[test]
 fn a_job_that_finds_its_count_changes_nothing() {
-    let job = request(60, "system:serviceaccount:kube-system:kubernetes-cronhpa-controller", "update", "/scale");
-    let changes = |next| explain(&[create(0, "ci", 3), job.clone(), next])["changes"].as_array().unwrap().len();
-    assert_eq!([changes(deployment(3)), changes(deployment(5))], [1, 2]);
+    for program in ["kubernetes-cronhpa-controller", "kube-downscaler"] {
+        let job = request(60, &format!("system:serviceaccount:kube-system:{program}"), "update", "/scale");
+        let changes = |next| explain(&[create(0, "ci", 3), job.clone(), next])["changes"].as_array().unwrap().len();
+        assert_eq!([changes(deployment(3)), changes(deployment(5))], [1, 2], "{program}");
+    }
 }
 
 #[test]

@@ -94,8 +94,8 @@ pub struct Bounds {
     pub replicas: i32,
 }
 
-/// A job that targets an HPA never lowers the count or the maximum, and sets no floor under a count that is high enough.
-/// `None` where it fails, as the API server refuses a minimum of 0.
+/// A job that targets an HPA never lowers the count or the maximum, and sets no floor under a count that is high
+/// enough. `None` where it fails, as the API server refuses a minimum of 0.
 pub fn run_on_hpa(before: Bounds, size: i32) -> Option<Bounds> {
     let min = if size < before.min || before.replicas < size { size } else { before.min };
     (size > 0).then_some(Bounds { min, max: before.max.max(size), replicas: before.replicas.max(size) })

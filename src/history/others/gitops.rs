@@ -56,7 +56,6 @@ pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
 /// Where no sync is on record: the manifest's count came back soon after an autoscaler had left it.
 fn infer_self_heals(evidence: &Evidence, application: &Application, pinned: i32, changes: &mut [Change]) {
     const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(5);
-
     for place in 1..changes.len() {
         let (drift, change) = (&changes[place - 1], &changes[place]);
         let is_soon = coincide(drift.time, change.time, LONGEST_BACKOFF);

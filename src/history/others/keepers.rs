@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Downscaling, came_after, downscaler};
 use crate::base::{Kind, ObjectRef, Origin, Text};
-use crate::evidence::{Evidence, Family};
+use crate::evidence::{Evidence, Family, LONGEST_CHAIN};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change};
 use crate::objects::writers::{Canary, Program, Role, SleepInfo};
@@ -121,7 +121,6 @@ fn rollout_of<'a>(evidence: &'a Evidence, workload: &ObjectRef) -> Option<&'a Wo
 }
 
 fn owner<'a>(evidence: &Evidence, workload: &Meta) -> Option<Keeper<'a>> {
-    const LONGEST_CHAIN: usize = 4;
     let owner_of = |id: &ObjectRef| evidence.objects_named(id).find_map(|object| object.meta().controller_id());
     let chain = std::iter::successors(workload.controller_id(), owner_of).take(LONGEST_CHAIN).collect_vec();
     // Flagger owns the copy that serves, and leaves its count to the copy of the HPA.

@@ -5,8 +5,7 @@ use jiff::SignedDuration;
 
 use super::{Keeper, Keeping, infer, is_by_a_stranger, keepers};
 use crate::evidence::Family;
-use crate::history::writers::{self};
-use crate::history::{Cause, Change};
+use crate::history::{Cause, Change, writers};
 
 pub fn explain(family: &Family<'_>, changes: &mut [Change]) {
     let is_observed = family.workload().is_some_and(|workload| !workload.meta.is_manifest());

@@ -17,6 +17,7 @@ use crate::rules::{IGNORE_ANNOTATION, ignored_in};
 const FIELD: &str = "field";
 
 /// Looks at a document, or the items of a List, since what has no name or kind cannot be evidence.
+/// A fault that its object silences is marked as over: the object still counts.
 pub fn faults(document: Cursor<'_>, source: &SourceName) -> Vec<Finding> {
     if let Some(lost) = run_together(document, source) {
         return vec![lost];
@@ -114,8 +115,7 @@ impl Fault {
 
 fn check(object: Cursor<'_>, kind: &str, source: &SourceName) -> Option<Finding> {
     let (metadata, version) = (object.at("metadata"), object.at("apiVersion").text());
-    let mut ignored = ignored_in(metadata.at("annotations").at(IGNORE_ANNOTATION).text());
-    if is_unfilled(kind) || version.is_some_and(is_unfilled) || ignored.any(|name| name == MANIFEST_INVALID.name) {
+    if is_unfilled(kind) || version.is_some_and(is_unfilled) {
         return None;
     }
     let name = metadata.at(names::key(object)).text().filter(|name| !name.is_empty());
@@ -136,7 +136,9 @@ fn check(object: Cursor<'_>, kind: &str, source: &SourceName) -> Option<Finding>
     let origin = Origin { column: Some(place.node()?.position.column), ..origin };
     let finding = MANIFEST_INVALID.finding(&id, will_refuse(format!("this {kind}"), reason));
     let finding = if object.at("spec").exists() { finding } else { finding.explains(&HPA_SPEC_INVALID) };
-    Some(finding.at_most(confidence).fact(FIELD, path.as_str()).cite(origin).fix(Fix::new(fix)))
+    let is_silenced =
+        ignored_in(metadata.at("annotations").at(IGNORE_ANNOTATION).text()).contains(&MANIFEST_INVALID.name);
+    Some(finding.at_most(confidence).active(!is_silenced).fact(FIELD, path.as_str()).cite(origin).fix(Fix::new(fix)))
 }
 
 fn refused_count(workload: Cursor<'_>) -> Option<Fault> {

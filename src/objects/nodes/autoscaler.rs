@@ -71,10 +71,12 @@ pub struct Installation {
 impl_object!(Installation);
 
 /// How the flags that bear on scaling begin. Others may hold credentials, and are not kept.
-const SCALING_FLAGS: [&str; 14] = [
+const SCALING_FLAGS: [&str; 16] = [
     "scale-down-",
     "skip-nodes-with-",
-    "ignore-",
+    "ignore-daemonsets-",
+    "ignore-mirror-pods-",
+    "ignore-taint",
     "startup-taint",
     "status-taint",
     "expander",

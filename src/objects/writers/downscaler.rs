@@ -6,6 +6,9 @@ use itertools::Itertools;
 
 use crate::base::Text;
 
+/// The annotation in which it keeps the count to restore.
+pub const PARKED_FROM: &str = "downscaler/original-replicas";
+
 /// One of the `downscaler/…` annotations that say when a workload runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hours {
@@ -55,6 +58,3 @@ impl fmt::Display for DownscalerSchedule {
         self.0.iter().map(|(hours, value)| format!("{} {value}", hours.name())).format(", ").fmt(f)
     }
 }
-
-/// The annotation in which it keeps the count to restore.
-pub const PARKED_FROM: &str = "downscaler/original-replicas";

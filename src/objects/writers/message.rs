@@ -44,10 +44,12 @@ impl WriterMessage {
 
     /// Whether it tells of setting the count that there already was.
     pub fn is_no_op(&self) -> bool {
-        matches!(
-            self,
-            Self::Keda(KedaMessage::Scaled { from, to, .. }) | Self::Job { outcome: JobOutcome::Scaled { from, to }, .. } | Self::Scaled { from, to, .. } if *from == Some(*to)
-        )
+        match self {
+            Self::Keda(KedaMessage::Scaled { from, to, .. })
+            | Self::Job { outcome: JobOutcome::Scaled { from, to }, .. }
+            | Self::Scaled { from, to, .. } => *from == Some(*to),
+            _ => false,
+        }
     }
 }
 

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use memchr::memmem::Finder;
 
-use super::native::{BEFORE_REQUEST, BEFORE_RESPONSE};
-use super::native::{glued_record, is_native};
+use super::native::{BEFORE_REQUEST, BEFORE_RESPONSE, glued_record, is_native};
 
 /// The API server's own order of keys, for the kinds whose spec starts with the count.
 const COUNTED: [&str; 4] = [

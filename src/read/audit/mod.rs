@@ -19,7 +19,6 @@ use jiff::Timestamp;
 pub(super) use abridge::abridged;
 pub(super) use caller::Callers;
 pub(super) use glance::Glance;
-use native::{BEFORE_REQUEST, BEFORE_RESPONSE};
 pub(super) use native::{glued_record, native_line};
 pub use refusal::PodRefusal;
 pub(super) use refusal::may_be_refusal;
@@ -29,6 +28,7 @@ pub(super) use sightings::{FirstSightings, completed};
 use worth::Worth;
 pub use write::webhook_that_scaled;
 
+use self::native::{BEFORE_REQUEST, BEFORE_RESPONSE};
 use super::decode::meta::text;
 use super::envelope::Context;
 use super::harvest::Harvest;

@@ -1,5 +1,8 @@
 //! Where records as the API server writes them start and end.
 
+pub const BEFORE_REQUEST: &str = r#","requestObject":"#;
+pub const BEFORE_RESPONSE: &str = r#","responseObject":"#;
+
 pub const NATIVE_START: &[u8] = br#"{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":""#;
 
 /// A line that is cut is not, so that it is parsed and reported.
@@ -32,6 +35,3 @@ fn first_break(text: &[u8]) -> Option<usize> {
         _ => place.checked_sub(CAPITAL_AT).filter(|start| text[*start..].starts_with(NATIVE_START)),
     })
 }
-
-pub const BEFORE_REQUEST: &str = r#","requestObject":"#;
-pub const BEFORE_RESPONSE: &str = r#","responseObject":"#;

@@ -4,10 +4,8 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::base::Moment;
-use crate::base::instant;
-use crate::base::time::Basis;
-use crate::base::time::zone_offset;
+use crate::base::time::{Basis, zone_offset};
+use crate::base::{Moment, instant};
 
 const KLOG_TIME: &str = "0000 00:00:00";
 const GO_TIME: &str = "0000/00/00 00:00:00";

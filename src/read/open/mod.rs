@@ -258,7 +258,3 @@ pub fn decoded(input: impl Read) -> impl Read {
 pub fn leads_to_standard_input(path: &Path) -> bool {
     is_standard_input(path) || ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].iter().any(|name| path == Path::new(name))
 }
-
-pub fn is_repository_root(folder: &Path) -> bool {
-    folder.join(".git").exists()
-}

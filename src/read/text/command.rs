@@ -12,7 +12,9 @@ pub struct Command {
     pub verb: Verb,
     pub kinds: Vec<Kind>,
     names: Vec<Text>,
-    /// Of `--kubeconfig` and `--context`, or of a switch before it on its line.
+    /// Of `--kubeconfig`.
+    pub kubeconfig: Option<Text>,
+    /// Of `--context`, or of a switch before it on its line.
     pub context: Option<Text>,
     /// The context that `config use-context` makes the current one.
     pub switches_to: Option<Text>,
@@ -99,7 +101,8 @@ impl Command {
         } else if self.only_switches() {
             Self { has_prompt: self.has_prompt, context, switches_to, ..next }
         } else {
-            Self { spans_contexts: self.spans_contexts || self.context != context, ..self }.joined_with(&next)
+            let is_elsewhere = self.context != context || self.kubeconfig != next.kubeconfig;
+            Self { spans_contexts: self.spans_contexts || is_elsewhere, ..self }.joined_with(&next)
         }
     }
 
@@ -131,11 +134,8 @@ impl Command {
         let value_of = |flags: &[&str]| given.flag(flags).filter(|value| *value != Arguments::BARE);
         let spans_namespaces = given.flag(&["-A", "--all-namespaces"]).is_some_and(|value| value != "false");
         let mut command = Self {
-            context: [value_of(&["--kubeconfig"]), value_of(&["--context"])]
-                .into_iter()
-                .flatten()
-                .map(Text::from)
-                .reduce(|file, name| file + " " + &name),
+            kubeconfig: value_of(&["--kubeconfig"]).map(Text::from),
+            context: value_of(&["--context"]).map(Text::from),
             namespace: value_of(&["-n", "--namespace"]).filter(|it| is_name(it) && !spans_namespaces).map(Text::from),
             spans_namespaces,
             is_filtered: given.flag(&FILTERS).is_some(),
@@ -247,7 +247,7 @@ fn implied_words(program: &str) -> Option<&'static [&'static str]> {
 }
 
 /// Whether the text before a program's name is a prompt (true) or empty (false). `None` if it is anything else.
-fn is_prompt(before: &str) -> Option<bool> {
+pub fn is_prompt(before: &str) -> Option<bool> {
     let mut before = before.trim();
     while let Some(rest) = WRAPPERS.iter().find_map(|wrapper| before.strip_suffix(wrapper)) {
         before = rest.trim_end();

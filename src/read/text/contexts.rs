@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::command::{Command, Verb};
+use super::command::{Command, Verb, is_prompt};
 use super::lines::Line;
 use super::{events, starts_output, table};
 use crate::base::Text;
@@ -21,9 +21,33 @@ pub struct Withheld {
 struct Prompt {
     places: Range<usize>,
     output: Output,
-    /// `None` for the one that was current when the paste began, which may be any.
-    context: Option<Text>,
+    context: Context,
     spans_contexts: bool,
+}
+
+/// A part is `None` where it is the one that was current when the paste began, which may be any.
+#[derive(Default, PartialEq)]
+struct Context {
+    kubeconfig: Option<Text>,
+    name: Option<Text>,
+}
+
+impl Context {
+    fn of(&self, command: &Command) -> Self {
+        Self {
+            kubeconfig: command.kubeconfig.clone().or(self.kubeconfig.clone()),
+            name: command.context.clone().or(self.name.clone()),
+        }
+    }
+
+    /// Lines that lie deeper than the prompts are part of some output, such as a container's script.
+    fn follow(&mut self, lines: &[Line<'_>], indent: usize) {
+        for line in lines.iter().filter(|line| line.indent() <= indent) {
+            let exported = line.text.split_once("export KUBECONFIG=").filter(|(before, _)| is_prompt(before).is_some());
+            self.kubeconfig = exported.map(|(_, file)| file.into()).or(self.kubeconfig.take());
+            self.name = line.announced_context().map(Text::from).or(self.name.take());
+        }
+    }
 }
 
 /// From the least to the best sign that a command reached the cluster that is meant.
@@ -57,18 +81,21 @@ fn prompts(lines: &[Line<'_>]) -> Vec<Prompt> {
     let commands = lines.iter().enumerate().filter_map(|(place, line)| Some((place, Command::parse(line.text)?)));
     let typed = commands.filter(|(place, command)| was_typed(command, &lines[*place..])).collect_vec();
     let ends = typed.iter().skip(1).map(|(place, _)| *place).chain([lines.len()]);
-    let announced = |printed: &[Line<'_>]| printed.iter().rev().find_map(Line::switched_to).map(Text::from);
-    let (mut prompts, mut current) = (Vec::new(), announced(&lines[..typed.first().map_or(0, |(place, _)| *place)]));
+    let (mut prompts, mut current) = (Vec::new(), Context::default());
+    if let Some((first, _)) = typed.first() {
+        current.follow(&lines[..*first], lines[*first].indent());
+    }
     for ((start, command), end) in typed.iter().zip(ends) {
         let printed = &lines[start + 1..end];
         let output = first_output(printed).map(Output::of);
         if let Some(output) = output.filter(|_| !command.only_switches()) {
-            let context = command.context.clone().or(current.clone());
+            let context = current.of(command);
             let output = if command.only_looks_around() { output.min(Output::Other) } else { output };
             prompts.push(Prompt { places: *start..end, output, context, spans_contexts: command.spans_contexts });
         }
         let has_failed = command.only_switches() && output == Some(Output::Error);
-        current = announced(printed).or(command.switches_to.clone().filter(|_| !has_failed)).or(current);
+        current.name = command.switches_to.clone().filter(|_| !has_failed).or(current.name);
+        current.follow(printed, lines[*start].indent());
     }
     prompts
 }
@@ -99,11 +126,11 @@ impl Output {
     }
 }
 
-/// Whether commands that ask different clusters stand in a text. Those of root look like YAML's comments.
+/// Whether YAML in a text was printed by commands that ask different clusters. Root's prompts look like comments.
 pub fn asks_several_contexts(text: &str) -> bool {
-    let prompts = text.lines().filter(|line| line.starts_with("# ")).filter_map(Command::parse);
-    !prompts
-        .filter(|command| command.verb == Verb::Get || command.only_switches())
-        .map(|command| command.context.or(command.switches_to))
-        .all_equal()
+    let comments = text.lines().filter(|line| line.starts_with("# "));
+    let commands = comments.filter_map(|line| Some((Command::parse(line)?, line.contains("yaml"))));
+    let telling =
+        commands.filter(|(command, prints_yaml)| command.verb == Verb::Get && *prints_yaml || command.only_switches());
+    !telling.map(|(command, _)| (command.kubeconfig, command.context.or(command.switches_to))).all_equal()
 }

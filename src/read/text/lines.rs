@@ -1,7 +1,6 @@
 //! The lines that the readers are offered.
 
 use super::clean::Cleaned;
-use crate::base::words::word_after;
 
 /// A line that is not blank.
 #[derive(Clone, Copy, Debug)]
@@ -67,14 +66,15 @@ impl<'a> Line<'a> {
             [" memcache.go:", " cached_discovery.go:", " request.go:", " warnings.go:", " gcp.go:", " azure.go:"];
         self.text.starts_with("Warning:")
             || CLIENT_FILES.iter().any(|file| self.text.contains(file))
-            || self.switched_to().is_some()
+            || self.announced_context().is_some()
     }
 
-    /// The context that kubectl, the AWS CLI or a shell has made the current one.
-    pub fn switched_to(&self) -> Option<&'a str> {
-        const MARKS: [&str; 4] =
-            ["Switched to context ", "Updated context ", "Added new context ", "export KUBECONFIG="];
-        MARKS.iter().find_map(|mark| word_after(self.text, mark)).map(|name| name.trim_end_matches(['"', '.']))
+    /// The context that kubectl, kubectx or the AWS CLI says that it has made the current one.
+    pub fn announced_context(&self) -> Option<&'a str> {
+        const MARKS: [&str; 3] = ["Switched to context ", "Updated context ", "Added new context "];
+        let text = self.text.trim_start_matches(['✔', ' ']);
+        let name = MARKS.iter().find_map(|mark| text.strip_prefix(mark))?.split_whitespace().next()?;
+        Some(name.trim_matches(['"', '.']))
     }
 }
 

@@ -7,8 +7,7 @@ use annotate_snippets::{AnnotationKind, Element, Level, Renderer, Snippet};
 use itertools::Itertools;
 
 use super::{Remark, closing_notes, remarks};
-use crate::base::printable;
-use crate::base::{Origin, column_offset};
+use crate::base::{Origin, column_offset, printable};
 use crate::render::Style;
 use crate::render::text::page::wrap;
 use crate::report::{Finding, Report, Severity, Tone};

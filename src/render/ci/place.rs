@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::helm_template;
-use crate::base::Origin;
-use crate::read::is_repository_root;
+use crate::base::{Origin, is_repository_root};
 use crate::report::Finding;
 
 pub struct Place {

@@ -8,8 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::chart;
 use super::outline::{self, Headline, Part, Step};
 use crate::base::printable;
-use crate::report::Report;
-use crate::report::Tone;
+use crate::report::{Report, Tone};
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";

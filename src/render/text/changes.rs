@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::base::Confidence;
 use crate::base::time::{self, Basis};
+use crate::render::telling::counts;
 use crate::render::times::{TimeColumn, shown_moment};
 use crate::report::{ChangeRow, Report};
 
@@ -104,13 +105,6 @@ fn runs(changes: &[ChangeRow]) -> Vec<&[ChangeRow]> {
         place += length;
     }
     runs
-}
-
-/// `3 → 0`
-pub fn counts(change: &ChangeRow) -> String {
-    let from = change.from.map(|from| format!("{from} ")).unwrap_or_default();
-    let to = change.to.map_or_else(|| "?".to_owned(), |to| to.to_string());
-    if change.count > 1 { format!("{from}→ {to} ×{}", change.count) } else { format!("{from}→ {to}") }
 }
 
 fn why(change: &ChangeRow, times: &TimeColumn<'_>) -> String {

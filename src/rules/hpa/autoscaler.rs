@@ -93,7 +93,7 @@ impl<'a> Autoscaler<'a> {
         if self.is_in_cluster() { fix.edit(self.id, "edit", &[]) } else { fix }
     }
 
-    pub fn is_in_cluster(&self) -> bool {
+    fn is_in_cluster(&self) -> bool {
         self.id.kind == Kind::Hpa && self.case.can_edit(self.id)
     }
 

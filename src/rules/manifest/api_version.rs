@@ -46,7 +46,6 @@ pub fn removal(kind: &Kind, version: &str) -> Option<Removal> {
             Kind::Deployment | Kind::DaemonSet | Kind::ReplicaSet | Kind::StatefulSet,
             "extensions/v1beta1" | "apps/v1beta1" | "apps/v1beta2",
         ) => "1.16",
-
         (Kind::CronJob, "batch/v2alpha1") => "1.21",
         (Kind::ApiService, "apiregistration.k8s.io/v1beta1") => "1.22",
         (_, "scheduling.k8s.io/v1beta1") if kind.as_str() == "PriorityClass" => {

@@ -10,8 +10,7 @@ use crate::evidence::Evidence;
 use crate::objects::Workload;
 use crate::objects::policy::Budget;
 use crate::report::{Finding, Fix, rule};
-use crate::rules::together::of_rivals;
-use crate::rules::together::together;
+use crate::rules::together::{of_rivals, together};
 use crate::rules::{Case, Diagnosis, node};
 
 rule! {

@@ -23,8 +23,7 @@ use crate::objects::nodes::{
 use crate::objects::{Bare, Pod};
 use crate::platform;
 use crate::platform::shows_autoscaler;
-use crate::report::Finding;
-use crate::report::Fix;
+use crate::report::{Finding, Fix};
 use crate::rules::Context;
 
 /// The release assumed when nothing hints at one.
@@ -218,9 +217,9 @@ impl<'a> Scene<'a> {
         if cluster.invocation.had_pipe { fix.caution(platform::SAVE_THE_PIPE) } else { fix }
     }
 
-    /// By the autoscaler's count, since a file may hold only some.
+    /// A file may hold only some, and an autoscaler that is starting has counted none.
     pub fn node_count(&self) -> usize {
-        self.status.and_then(|status| status.registered).unwrap_or(self.nodes.len())
+        self.status.and_then(|status| status.registered).unwrap_or(0).max(self.nodes.len())
     }
 }
 

@@ -47,7 +47,12 @@ fn set<T: Serialize>(case: &Case<'_>, fix: Fix, object: &Meta, values: &[(String
         json!({"op": op, "path": path, "value": value})
     };
     let operations = values.iter().map(operation).collect::<Value>().to_string();
-    if case.can_edit(&object.id) { fix.edit(&object.id, "patch", &["--type=json", "-p", &operations]) } else { fix }
+    // The order of a list in a manifest need not be that in the cluster.
+    if case.can_edit(&object.id) && !object.is_manifest() {
+        fix.edit(&object.id, "patch", &["--type=json", "-p", &operations])
+    } else {
+        fix
+    }
 }
 
 /// Adds an autoscaler's settings to whatever answers the question about it.

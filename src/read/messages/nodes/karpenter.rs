@@ -6,6 +6,9 @@ use crate::base::{Kind, ObjectRef};
 use crate::objects::nodes::{Closure, Excuse, Hold, PodHold, Rejection, Saying};
 use crate::read::messages::Said;
 
+/// Its reason is the scheduler's too.
+pub const KARPENTERS_REFUSAL: &str = "Failed to schedule pod";
+
 pub fn event(said: &Said<'_>, text: &str) -> Option<Saying> {
     let is_node = said.subject.kind.is_about_nodes();
     match said.reason {
@@ -129,9 +132,6 @@ fn gist(words: &str) -> String {
         None => words.to_owned(),
     }
 }
-
-/// Its reason is the scheduler's too.
-pub const KARPENTERS_REFUSAL: &str = "Failed to schedule pod";
 
 #[cfg(test)]
 mod tests {

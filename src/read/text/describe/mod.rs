@@ -21,7 +21,7 @@ use super::paste::{Fragment, Paste};
 use super::values::{is_name, is_name_or_mask, shown, time};
 use super::{events, starts_output};
 use crate::base::{Kind, ObjectRef};
-use crate::objects::Form;
+use crate::objects::{Form, group_of};
 
 /// A heading that only one kind has. The first match counts.
 const MARKS: [(&str, Kind); 22] = [
@@ -123,7 +123,9 @@ pub fn kind_of_part(lines: &[Line<'_>]) -> Option<Kind> {
 
 fn kind_of(sheet: &Sheet<'_>, command: &Command) -> Option<Kind> {
     if sheet.has("API Version") {
-        return sheet.value("Kind").map(Kind::new);
+        return Some(
+            Kind::new(sheet.value("Kind")?).in_group(group_of(sheet.value("API Version").unwrap_or_default())),
+        );
     }
     if let Some((_, kind)) = MARKS.iter().find(|(heading, _)| sheet.has(heading)) {
         // A Secret has `Data` too, after a `Type`; a Namespace lists its quotas.

@@ -230,7 +230,7 @@ fn length(lines: &[Line<'_>], margin: usize) -> usize {
     1 + (1..lines.len()).take_while(belongs).count()
 }
 
-/// No line of a `describe` starts with a date, or with klog's `I0614`.
+/// No line of a `describe` starts with a date, or with klog's header.
 fn is_log(line: &Line<'_>) -> bool {
     header::is_klog(line.text) || header::has_shape(line.text, "0000") && line.text.contains(':')
 }

@@ -8,9 +8,8 @@ use itertools::Itertools;
 use maud::{Markup, html};
 
 use self::scales::{BOTTOM, HEIGHT, LEFT, RIGHT, Scales, TOP, WIDTH};
-use crate::base::words::{self};
-use crate::base::{Moment, ObjectRef, printable};
-use crate::render::text::changes::counts;
+use crate::base::{Moment, ObjectRef, printable, words};
+use crate::render::telling::counts;
 use crate::render::times::TimeColumn;
 use crate::report::{Bounds, ChangeRow, Report};
 

@@ -220,7 +220,7 @@ fn confidence(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>) -> Confidence {
     }
 }
 
-/// How sure it is that a template's pods have no request: a VPA or an unseen LimitRange may add one, but for a zero.
+/// How sure it is that a template's pods have no request: a VPA or an unseen LimitRange may add one, unless it is 0.
 pub(in crate::rules) fn gets_no_default_request(
     case: &Case<'_>,
     template: Option<&PodSpec>,

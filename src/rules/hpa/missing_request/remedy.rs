@@ -30,7 +30,7 @@ pub fn fixes(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, together: &[&Lack<'_>
     let is_unlisted = listed.is_none() && (autoscaler.template().is_some() || has_injector);
 
     let fix = match &autoscaler.target {
-        _ if !autoscaler.is_in_cluster() && lack.in_template.is_some() => {
+        Some(target) if !autoscaler.case.can_edit(target) && lack.in_template.is_some() => {
             let fields = words::list(requests.iter().map(|(resource, _)| format!("resources.requests.{resource}")));
             Fix::new(format!("Set {fields} to what it normally uses, such as {amounts}."))
         }

@@ -31,7 +31,6 @@ pub fn suits_a_node(scene: &Scene<'_>, id: &ObjectRef) -> Option<bool> {
     scene.evidence.events_of(id).iter().rev().find_map(|event| Some(!event.scheduling_refusal()?.1))
 }
 
-/// Its last event, or else the pod's condition, which outlasts it.
 pub fn schedulers_note(scene: &Scene<'_>, id: &ObjectRef) -> Option<Block> {
     let why = scene.why_unscheduled(id)?;
     Some(Block::Text(format!("The scheduler says: {why}")))

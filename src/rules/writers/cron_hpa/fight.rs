@@ -147,13 +147,14 @@ fn aim_at(rival: &ObjectRef, object: &CronHpa, scaler: &Scaler<'_>) -> Fix {
         Vendor::Unknown => Fix::new(format!("{aim}, if its vendor allows that; otherwise delete one of the two.")),
         Vendor::Tencent => Fix::new(format!("{aim}, and give each job minSize and maxSize in place of targetSize.")),
         _ if scaler.jobs().any(|job| job.size == Some(0)) => Fix::new(format!(
-            "Keep here the job that stops it, and one that starts it at the HPA's minimum. Move larger sizes to a second \
-             CronHPA that targets HPA {name}."
+            "Keep here the job that stops it, and one that starts it at the HPA's minimum. Move larger sizes to a \
+             second CronHPA that targets HPA {name}."
         ))
         .caution("Do not aim this one at the HPA: a job of size 0 would then fail."),
         Vendor::Alibaba | Vendor::Baidu | Vendor::Huawei => {
             let target = reference(rival);
-            let fix = patch(scaler.case,
+            let fix = patch(
+                scaler.case,
                 format!("{aim}, with kind: {}.", rival.kind),
                 &object.meta,
                 &json!({"spec": {"scaleTargetRef": target}}),
@@ -164,7 +165,8 @@ fn aim_at(rival: &ObjectRef, object: &CronHpa, scaler: &Scaler<'_>) -> Fix {
                 "A job then moves the HPA's bounds: see the vendor's manual for how."
             });
             let spent = scaler.jobs().find(|job| scaler.is_spent(job));
-            spent.map(|job| format!("The run-once job {} will run again.", job.name)).into_iter().fold(fix, Fix::caution)
+            let again = spent.map(|job| format!("The run-once job {} will run again.", job.name));
+            again.into_iter().fold(fix, Fix::caution)
         }
     }
 }

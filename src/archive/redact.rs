@@ -9,8 +9,8 @@ use super::{allowed, programs};
 use crate::base::tree::{Cursor, Node, Value};
 use crate::base::{Kind, url};
 use crate::evidence::Collector;
+use crate::objects::Form;
 use crate::objects::nodes::status_id;
-use crate::objects::{Form, Meta};
 use crate::read::audit::PodRefusal;
 use crate::read::decode::nodes::status;
 use crate::read::decode::{self, Provenance, body};
@@ -30,7 +30,7 @@ pub fn record(record: Native<'_>, time: Option<Timestamp>) -> Option<String> {
         Native::Pasted(Item::Object(node, form)) => pasted(saved::tag_of(form), marked_object(node, form)?.0),
         Native::Pasted(Item::Event(said)) => pasted(saved::EVENT_ROW, event_row(said)?),
         Native::Pasted(Item::Status(text)) => autoscaler_status(text)?.to_string(),
-        Native::Note(node) => serde_json::to_string(node).ok()?,
+        Native::Note(note) => serde_json::to_string(note).ok()?,
     })
 }
 
@@ -53,18 +53,15 @@ fn marked_object(node: &Node<'_>, form: Option<Form>) -> Option<(Json, Collector
     for object in &seen.objects {
         programs::restore_settings(object.as_ref(), document, &mut kept);
     }
-    if form.is_none() && seen.objects.iter().any(|object| is_observed_by_status_alone(object.meta())) {
+    // Such an object would pass for a manifest if nothing of its status were kept.
+    let is_observed = seen.objects.iter().any(|object| object.meta().form == Form::Observed);
+    if form.is_none() && is_observed && !decode::meta::has_server_metadata(document) {
         let status = kept.as_object_mut()?.entry("status").or_insert_with(|| json!({}));
         if let Some(status) = status.as_object_mut() {
             status.insert("redacted".into(), true.into());
         }
     }
     (!seen.objects.is_empty()).then_some((kept, seen))
-}
-
-/// Such an object would pass for a manifest if nothing of its status were kept.
-fn is_observed_by_status_alone(meta: &Meta) -> bool {
-    meta.form == Form::Observed && meta.uid.is_none() && meta.resource_version.is_none() && meta.created.is_none()
 }
 
 fn joined(document: Cursor<'_>, shapes: impl IntoIterator<Item = Shape>) -> Json {
@@ -115,7 +112,7 @@ fn audit_body(body: Cursor<'_>, is_hpa: bool) -> Option<Json> {
 
 /// Of a JSON patch, if it can reach the count.
 fn patch_step(step: Cursor<'_>) -> Option<Json> {
-    let shape = match body::way_to_count(step)? {
+    let shape = match body::way_to_count(step.at("path"))? {
         [] => Shape::Whole,
         [_] => Shape::Fields(&[("replicas", Shape::Whole)]),
         _ => allowed::AUDIT_BODY,

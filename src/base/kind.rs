@@ -248,10 +248,15 @@ impl Kind {
     pub fn noun(&self) -> &str {
         if *self == Self::Hpa { "HPA" } else { self.as_str() }
     }
+
+    /// Where a workload keeps the template of its pods.
+    pub fn template_path(&self) -> Option<&'static str> {
+        self.pod_spec_path().strip_suffix(".spec")
+    }
 }
 
 /// `TYPE.GROUP`, or `TYPE.VERSION.GROUP`.
-fn split_group(word: &str) -> (&str, &str) {
+pub fn split_group(word: &str) -> (&str, &str) {
     let (name, rest) = word.split_once('.').unwrap_or((word, ""));
     let is_version = |text: &str| matches!(text.as_bytes(), [b'v', b'0'..=b'9', ..]);
     (name, rest.split_once('.').filter(|(first, _)| is_version(first)).map_or(rest, |(_, group)| group))

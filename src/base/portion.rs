@@ -33,18 +33,24 @@ impl Portion {
         self.size
     }
 
-    /// How many of `whole`. A percentage rounds up.
     pub fn of(&self, whole: u64) -> Option<u64> {
-        Some(match self.size? {
-            Size::Number(number) => number.into(),
-            Size::Percent(percent) => whole.saturating_mul(percent.into()).div_ceil(100),
-        })
+        self.size.map(|size| size.of(whole))
     }
 }
 
 impl fmt::Display for Portion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
+    }
+}
+
+impl Size {
+    /// How many of `whole`. A percentage rounds up.
+    pub fn of(self, whole: u64) -> u64 {
+        match self {
+            Self::Number(number) => number.into(),
+            Self::Percent(percent) => whole.saturating_mul(percent.into()).div_ceil(100),
+        }
     }
 }
 

@@ -23,6 +23,9 @@ pub struct Quantity {
 }
 
 impl Quantity {
+    /// In thousandths of a byte.
+    pub const MEBIBYTE: i128 = 1000 << 20;
+
     pub fn parse(text: &str) -> Self {
         Self { text: text.into(), milli: parse_milli(text.trim_matches(' ')) }
     }

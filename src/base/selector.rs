@@ -94,7 +94,12 @@ pub struct Selector(pub Vec<Requirement>);
 
 impl Selector {
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.0.iter().all(|requirement| requirement.accepts(labels.get(&requirement.key)))
+        self.first_unmet(|key| labels.get(key)).is_none()
+    }
+
+    /// Given the value of each label.
+    pub fn first_unmet<'v>(&self, value_of: impl Fn(&str) -> Option<&'v str>) -> Option<&Requirement> {
+        self.0.iter().find(|requirement| !requirement.accepts(value_of(&requirement.key)))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Small pieces of English and of names.
+//! Small pieces of English.
 
 use std::fmt::Display;
 
@@ -31,17 +31,6 @@ pub fn list_some(items: impl IntoIterator<Item = impl Display>, most: usize) -> 
     list(shown.into_iter().chain((rest > 0).then(|| format!("{rest} more"))))
 }
 
-/// A generated name without its last part: `web-5d9` of `web-5d9-x7k2p`.
-pub fn stem(name: &str) -> Option<&str> {
-    name.rsplit_once('-').map(|(stem, _)| stem)
-}
-
-/// The word that follows the first `marker`, without the quotes and punctuation around it.
-pub fn word_after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
-    let word = text.split_once(marker)?.1.split_whitespace().next()?;
-    Some(word.trim_matches(['"', '\\', ',', ';', ':']))
-}
-
 pub fn capitalised(text: &str) -> String {
     let mut characters = text.chars();
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
@@ -56,12 +45,5 @@ mod tests {
         assert_eq!(list(["a", "b", "c"]), "a, b and c");
         assert_eq!(list_some(1..=5, 2), "1, 2 and 3 more");
         assert_eq!(list_some([1], 2), "1");
-    }
-
-    #[test]
-    fn a_word_keeps_only_its_inner_punctuation() {
-        assert_eq!(word_after(r#"User \"system:anonymous\": denied"#, "User"), Some("system:anonymous"));
-        assert_eq!(word_after("for shop/web, which", "for "), Some("shop/web"));
-        assert_eq!(word_after("ends with for ", "for "), None);
     }
 }

@@ -11,9 +11,8 @@ use super::output::{StyleArgs, print};
 use super::subject::SubjectArgs;
 use super::tell;
 use super::time::TimeArgs;
-use crate::base::{Window, time};
+use crate::base::time;
 use crate::render::{self, Format};
-use crate::report::Mode;
 use crate::rules::Question;
 use crate::simulate::{Load, Overrides, Scenario, simulate};
 
@@ -82,13 +81,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     let (evidence, query) = gather(&args.subject, &args.sources, &args.time)?;
     let subjects = evidence.subjects(&query)?;
-    let question = Question {
-        mode: Mode::Explain,
-        subjects,
-        window: Window::default(),
-        zone: TimeZone::system(),
-        ignored: Vec::new(),
-    };
+    let question = Question::explain(subjects, TimeZone::system());
     let report = simulate(&evidence, &question, &scenario)?;
     print(|out| render::report(&report, args.style.format, args.style.style(), out))?;
     Ok(ExitCode::SUCCESS)

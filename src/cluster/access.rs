@@ -14,7 +14,7 @@ use super::{Catalog, Cluster, Failure, Resource};
 use crate::base::{Kind, Source, words};
 use crate::evidence::{Collector, Query};
 use crate::objects::hpa::MetricsApi;
-use crate::objects::nodes::Installation;
+use crate::objects::nodes::{Installation, USUAL_NAMESPACE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -113,7 +113,7 @@ impl Cluster {
     async fn system_pods(&self) -> Result<Collector, Failure> {
         let Some(pods) = self.catalog.of_kind(&Kind::Pod, Some("")) else { return Ok(Collector::default()) };
         let fetcher = Fetcher { api: &self.api, query: &Query::default(), keep: Keep::Evidence };
-        Ok(fetcher.fetch(&Request::new(pods, Some("kube-system"), Part::All)).await?.seen)
+        Ok(fetcher.fetch(&Request::new(pods, Some(USUAL_NAMESPACE), Part::All)).await?.seen)
     }
 
     async fn try_all(&self, name: &'static str, source: Source, requests: &[Request]) -> Access {

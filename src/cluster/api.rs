@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use http::header::RETRY_AFTER;
 use http::{Response, StatusCode};
+use k8s_openapi::apimachinery::pkg::version::Info;
 use kube::client::{AuthError, Body, ConfigExt};
 use kube::{Client, Config};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tower::Layer;
 
@@ -55,12 +55,7 @@ impl Api {
     }
 
     pub(super) async fn version(&self) -> Option<String> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Version {
-            git_version: String,
-        }
-        self.get_json("/version").await.ok().map(|version: Version| version.git_version)
+        self.get_json("/version").await.ok().map(|version: Info| version.git_version)
     }
 
     /// A busy API server says when to ask again.

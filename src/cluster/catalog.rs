@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kube::core::{ApiResource, GroupVersionKind};
 
-use crate::base::Kind;
+use crate::base::{Kind, split_group};
 use crate::objects::hpa::MetricsApi;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,10 +39,8 @@ impl Resource {
 
     /// `deploy`, `Deployment`, `deployments.apps`, `deployments.v1.apps`, in lower case.
     fn answers_to(&self, word: &str) -> bool {
-        let (name, qualifier) = word.split_once('.').unwrap_or((word, ""));
-        let is_in = |group: &str| self.group == group || self.group.starts_with(&format!("{group}."));
-        let after_version = qualifier.split_once('.').filter(|(version, _)| version.starts_with('v'));
-        (qualifier.is_empty() || is_in(qualifier) || after_version.is_some_and(|(_, group)| is_in(group)))
+        let (name, group) = split_group(word);
+        (group.is_empty() || self.group == group || self.group.starts_with(&format!("{group}.")))
             && (self.plural == name || self.kind.answers_to(name) || self.short_names.iter().any(|short| short == name))
     }
 }

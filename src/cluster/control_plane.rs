@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use k8s_openapi::List;
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
-use serde::Deserialize;
 
 use super::Cluster;
 use super::request::{Part, Request};
@@ -24,10 +24,6 @@ pub struct ControlPlane {
 impl Cluster {
     /// Empty on a managed cluster, and for a user who may not look.
     pub(super) async fn control_plane(&self) -> ControlPlane {
-        #[derive(Default, Deserialize)]
-        struct Pods {
-            items: Vec<Pod>,
-        }
         let ControlPlanePods { namespace, label } = match self.facts.platform {
             Some(Platform::OpenShift) => ControlPlanePods::OPENSHIFT,
             Some(Platform::Kubeadm) | None => ControlPlanePods::KUBEADM,
@@ -36,7 +32,7 @@ impl Cluster {
         let selector = format!("{label} in ({API_SERVER},{CONTROLLER_MANAGER})");
         let Some(resource) = self.catalog.get("", "pods") else { return ControlPlane::default() };
         let url = Request::new(resource, Some(namespace), Part::Labelled(selector)).page_url(MOST_PODS, None);
-        let pods: Pods = async { self.api.get_json(&url?).await }.await.unwrap_or_default();
+        let pods: List<Pod> = async { self.api.get_json(&url?).await }.await.unwrap_or_default();
 
         let mut found = ControlPlane::default();
         for pod in pods.items {

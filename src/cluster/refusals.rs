@@ -12,7 +12,7 @@ use super::{Catalog, Failure};
 use crate::base::{Gap, Kind, ObjectRef, Source, shell, words};
 use crate::evidence::cluster::ClusterFacts;
 use crate::evidence::{Collector, Query};
-use crate::objects::Pod;
+use crate::platform::doctor_command;
 
 /// An empty answer must not pass for "all is well".
 pub fn ensure_answerable(query: &Query, outcomes: &Outcomes, seen: &Collector) -> Result<()> {
@@ -128,21 +128,15 @@ fn mention_subjects(query: &Query, request: &Request, seen: &mut Collector) {
     if let Some(name) = &query.name {
         seen.mentions.push(ObjectRef::new(kind.clone(), request.namespace.as_deref(), name));
     } else if *kind == Kind::Node {
-        let nodes = seen.objects.iter().filter_map(|object| object.downcast::<Pod>()?.node.get()).unique();
-        seen.mentions.extend(nodes.map(|name| ObjectRef::new(Kind::Node, None, name)));
+        let nodes = seen.pod_hosts().unique().map(|name| ObjectRef::new(Kind::Node, None, name)).collect_vec();
+        seen.mentions.extend(nodes);
     }
 }
 
 fn has_pods(seen: &Collector) -> bool {
-    seen.objects.iter().any(|object| object.downcast::<Pod>().is_some_and(|pod| pod.node.get().is_some()))
+    seen.pod_hosts().next().is_some()
 }
 
 pub fn scope(namespace: Option<&str>) -> String {
     namespace.map_or("across the cluster".to_owned(), |namespace| format!("in namespace {namespace}"))
-}
-
-/// The command that shows which rights are missing.
-pub fn doctor_command(namespace: Option<&str>, cluster: &ClusterFacts) -> String {
-    let flags = cluster.invocation.flags.iter().map(String::as_str);
-    shell::whyscale_about(Some("doctor"), None, None, &shell::scope(namespace).chain(flags).collect_vec())
 }

@@ -5,11 +5,9 @@ use itertools::Itertools;
 use super::access::namespaced_reads;
 use super::{Catalog, Resource, plan};
 use crate::base::shell;
-use crate::objects::nodes::{Priorities, status_id};
+use crate::objects::nodes::{Priorities, USUAL_NAMESPACE, status_id};
 
 const ROLE: &str = "whyscale";
-/// Where the control plane and a node autoscaler usually run.
-const LOGS_NAMESPACE: &str = "kube-system";
 
 /// A ClusterRole for everything, and a Role for the logs and status in kube-system.
 pub fn rbac(catalog: &Catalog) -> String {
@@ -27,7 +25,7 @@ rules:
 {}---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {{name: {ROLE}, namespace: {LOGS_NAMESPACE}}}
+metadata: {{name: {ROLE}, namespace: {USUAL_NAMESPACE}}}
 rules:
 - {{apiGroups: [\"\"], resources: [pods/log], verbs: [get]}}
 - apiGroups: [\"\"]
@@ -98,7 +96,7 @@ pub fn how_to_grant(namespace: Option<&str>) -> String {
     let everywhere = [
         "# For nodes, every namespace and the logs:".to_owned(),
         bind(None, &format!("create clusterrolebinding {ROLE} --clusterrole={ROLE}")),
-        bind(Some(LOGS_NAMESPACE), &format!("create rolebinding {ROLE}-logs --role={ROLE}")),
+        bind(Some(USUAL_NAMESPACE), &format!("create rolebinding {ROLE}-logs --role={ROLE}")),
     ];
     lines.into_iter().chain(in_namespace).chain(everywhere).join("\n")
 }

@@ -83,6 +83,11 @@ impl Side {
     pub fn milli(self, container: &Container, resource: &str, ranges: &[&LimitRange]) -> Option<i128> {
         self.admitted(container, resource, ranges).map(Quantity::milli).or_default_to(Ok(0))?.ok()
     }
+
+    /// For `Meta::cite`, from the path of a container or a pod's spec.
+    pub fn path(self, holder: &str) -> String {
+        format!("{holder}.resources.{}", self.field())
+    }
 }
 
 impl fmt::Display for Side {

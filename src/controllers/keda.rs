@@ -6,12 +6,12 @@ use crate::objects::writers::{KedaStep, ScaledObject};
 
 /// The count after a poll, and the step that leads to it. `idle_for` is `None` while a trigger is active.
 pub fn poll(object: &ScaledObject, replicas: i32, idle_for: Option<SignedDuration>) -> Option<(i32, KedaStep)> {
-    let floored = replicas.max(object.min_count()?);
+    let min = object.min_count()?;
     // Triggers that were not seen may never be inactive.
     match (idle_for, object.idle_count().filter(|_| !object.triggers.is_empty())) {
-        (None, _) => Some((floored.max(1), KedaStep::Activated { triggers: None })),
+        (None, _) => Some((replicas.max(hpa_minimum(min)), KedaStep::Activated { triggers: None })),
         (Some(idle_for), Some(count)) => has_cooled(object, idle_for).then_some((count, KedaStep::Deactivated)),
-        (Some(_), None) => Some((floored, KedaStep::RaisedToMinimum)),
+        (Some(_), None) => Some((replicas.max(min), KedaStep::RaisedToMinimum)),
     }
 }
 

@@ -47,6 +47,14 @@ impl ClusterFacts {
             self.account = self.account.take().or_else(|| other.account.clone());
         }
     }
+
+    /// The flags, with their values, that give another question the evidence of this one, and perhaps a further file.
+    pub fn same_evidence(&self, adds_file: bool) -> impl Iterator<Item = (&'static str, Option<&str>)> {
+        let Invocation { files, had_pipe, cluster_in_files, .. } = &self.invocation;
+        let live = (self.is_live && (adds_file || *had_pipe || !files.is_empty())).then_some(("--live", None));
+        let cluster = cluster_in_files.as_deref().map(|name| ("--cluster", Some(name)));
+        live.into_iter().chain(cluster).chain(files.iter().map(|file| ("-f", Some(file.as_str()))))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cluster::ClusterFacts;
 use crate::base::{Gap, Kind, ObjectRef, Origin, Source, SourceName, Text, Window};
-use crate::objects::{Event, Object, Write};
+use crate::objects::{Event, Object, Pod, Write};
 
 #[derive(Clone, Debug, Default)]
 pub struct Collector {
@@ -99,6 +99,11 @@ impl Collector {
             && self.mentions.is_empty()
             && self.listings.is_empty()
             && self.coverage.is_empty()
+    }
+
+    /// The names of the nodes that its pods are on, with repeats.
+    pub fn pod_hosts(&self) -> impl Iterator<Item = &Text> {
+        self.objects.iter().filter_map(|object| object.downcast::<Pod>()?.node.get())
     }
 }
 

@@ -13,15 +13,3 @@ pub struct Invocation {
     /// `--cluster`, where it only chose among an export's records. kubectl would not know the name.
     pub cluster_in_files: Option<String>,
 }
-
-impl Invocation {
-    /// The flags, each with its value, that give another question the same records.
-    pub fn file_options(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let cluster = self.cluster_in_files.iter().map(|name| ("--cluster", name.as_str()));
-        cluster.chain(self.files.iter().map(|file| ("-f", file.as_str())))
-    }
-
-    pub fn had_files(&self) -> bool {
-        self.had_pipe || !self.files.is_empty()
-    }
-}

@@ -31,6 +31,7 @@ pub use subject::{Query, SubjectError, typed_subject};
 pub use timebase::Present;
 
 use crate::base::{Gap, Kind, ObjectRef, Source, Text};
+use crate::objects::hpa::Hpa;
 use crate::objects::writers::{ScaledObject, scaled_object_of};
 use crate::objects::{Event, Object, Write};
 
@@ -151,6 +152,20 @@ impl Evidence {
     /// Oldest first.
     pub fn writes_to(&self, id: &ObjectRef) -> &[Write] {
         self.part(&self.seen.writes, id, |records| &records.writes)
+    }
+
+    /// Whether an event or an audited write is about it.
+    pub fn is_recorded(&self, id: &ObjectRef) -> bool {
+        !self.events_of(id).is_empty() || !self.writes_to(id).is_empty()
+    }
+
+    /// An HPA as each audited write left it, oldest first.
+    pub fn hpa_states(&self, id: &ObjectRef) -> impl DoubleEndedIterator<Item = (&Write, &Hpa)> + use<'_> {
+        self.writes_to(id).iter().filter_map(|write| Some((write, write.hpa_left()?)))
+    }
+
+    pub fn controller_of(&self, id: &ObjectRef) -> Option<ObjectRef> {
+        self.objects_named(id).find_map(|object| object.meta().controller_id())
     }
 
     /// Everything that the evidence names, in order.

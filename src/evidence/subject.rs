@@ -38,6 +38,10 @@ impl Query {
     fn has_in_scope(&self, id: &ObjectRef) -> bool {
         may_be_same(self.namespace.as_deref(), id.namespace())
     }
+
+    pub fn has_name_and_scope_of(&self, id: &ObjectRef) -> bool {
+        self.name.as_ref().is_none_or(|name| id.name == name) && self.has_in_scope(id)
+    }
 }
 
 #[derive(Debug)]

@@ -5,13 +5,13 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::writers::{self, Writer};
-use super::{Actor, Cause, Change, LEAD};
+use super::{Actor, Cause, Change};
 use crate::base::{Confidence, Kind, Moment, Origin, Text};
 use crate::evidence::Family;
 use crate::objects::{Outcome, Part, Requested, Verb, Write, agent};
 
 /// How far the clocks of two API servers, or a write and its effect, may lie apart.
-const SKEW: SignedDuration = SignedDuration::from_secs(5);
+pub(super) const SKEW: SignedDuration = SignedDuration::from_secs(5);
 
 /// Who made an audited request, and when.
 #[derive(Clone, Debug)]
@@ -154,7 +154,7 @@ impl<'a> Spine<'a> {
     }
 }
 
-fn requested_count(write: &Write) -> Option<i32> {
+pub(super) fn requested_count(write: &Write) -> Option<i32> {
     match write.requested {
         Requested::Set(count) => Some(count),
         Requested::Removed => write.subject.kind.default_count(),
@@ -176,7 +176,7 @@ fn certainty_without_predecessor(write: &Write) -> Option<Confidence> {
     }
 }
 
-fn change_by(write: &Write, confidence: Confidence) -> Change {
+pub(super) fn change_by(write: &Write, confidence: Confidence) -> Change {
     let mut change = Change::new(&write.subject, confidence, write.origin.clone());
     change.is_reset_to_default = match write.requested {
         Requested::Removed => count_after(write).is_some(),
@@ -196,7 +196,7 @@ fn change_by(write: &Write, confidence: Confidence) -> Change {
     change
 }
 
-fn credit(change: &mut Change, write: &Write) {
+pub(super) fn credit(change: &mut Change, write: &Write) {
     let writer = writers::of_write(write);
     change.time = Some(Moment::dated(write.time));
     change.actor = Actor { via: change.actor.via.take(), ..actor(write, writer) };
@@ -216,40 +216,5 @@ fn actor(write: &Write, writer: Option<&Writer>) -> Actor {
         impersonated: caller.impersonated.clone(),
         person: caller.person.clone(),
         via: None,
-    }
-}
-
-/// Gives each change that has no user the unsure write that came just before it, and keeps as possible changes the
-/// writes to `/scale` whose outcome nothing shows.
-pub fn name_writers(changes: &mut Vec<Change>, unsure: &[&Write]) {
-    let mut is_used = vec![false; unsure.len()];
-    for change in changes.iter_mut().filter(|change| change.actor.user.is_none() && change.count == 1) {
-        let (Some(start), Some(end)) = (change.time.or(change.earliest), change.place()) else { continue };
-        let (start, end) = (start.shifted(-start.slack - SKEW).at, end.shifted(end.slack + LEAD).at);
-        let nearby = unsure.iter().enumerate().skip(unsure.partition_point(|write| write.time < start));
-        let fits = |write: &Write| {
-            count_after(write).is_none_or(|count| Some(count) == change.to)
-                && change.writer.zip(writers::of_write(write)).is_none_or(|(known, writer)| known.cause == writer.cause)
-        };
-        let candidates: Vec<_> = nearby
-            .take_while(|(_, write)| write.time <= end)
-            .filter(|(place, write)| !is_used[*place] && fits(write))
-            .collect();
-        let Some(&(place, write)) = candidates.last() else { continue };
-        let is_alone = candidates.iter().all(|(_, other)| other.caller.user == write.caller.user);
-        change.confidence = change.confidence.min(if is_alone { Confidence::Likely } else { Confidence::Possible });
-        change.evidence.insert(0, write.origin.clone());
-        (change.earliest, change.latest) = (None, None);
-        credit(change, write);
-        is_used[place] = true;
-    }
-    let unanswered = unsure.iter().zip(is_used).filter(|(write, is_used)| !is_used && write.part == Part::Scale);
-    for (write, _) in unanswered {
-        let place = changes.partition_point(|change| change.place().is_some_and(|time| time.at <= write.time));
-        // A later change that starts from a known count has settled what this one did.
-        if changes.get(place).is_none_or(|next| next.from.is_none()) {
-            let why = Some("the log does not show whether the request succeeded".to_owned());
-            changes.insert(place, Change { to: count_after(write), why, ..change_by(write, Confidence::Possible) });
-        }
     }
 }

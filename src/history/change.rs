@@ -138,6 +138,11 @@ impl Change {
     pub fn is_filling(&self) -> bool {
         self.cause == Cause::Unknown && self.from.unwrap_or(0) == 0 && self.to != Some(0)
     }
+
+    /// Only an audit log names a user.
+    pub fn is_audited(&self) -> bool {
+        self.actor.user.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

@@ -123,7 +123,7 @@ impl<'a> Merger<'a> {
         let (mut latest, mut places) = (None, 0..);
         self.changes.sort_by_cached_key(|change| {
             let (time, place) = (change.place().map(|time| time.at), places.next());
-            if change.actor.user.is_none() {
+            if !change.is_audited() {
                 return (time, place.map(|place| self.ties.rank(place, change)));
             }
             latest = latest.max(time);
@@ -231,10 +231,7 @@ impl<'a> Merger<'a> {
     /// A ReplicaSet that moves to the count that the audit log already has in force was only catching up.
     fn is_audited_as_unchanged(&self, effect: &Sighting) -> bool {
         let (Some(before), Some(after)) = self.around(effect) else { return false };
-        before.actor.user.is_some()
-            && after.actor.user.is_some()
-            && before.to == Some(effect.to)
-            && after.from == before.to
+        before.is_audited() && after.is_audited() && before.to == Some(effect.to) && after.from == before.to
     }
 
     /// The changes just before and just after a sighting.
@@ -274,7 +271,7 @@ fn join(change: &mut Change, sighting: &Sighting) {
         change.attribute(writer);
     }
     // A write that may have asked for what already was is now seen to have had an effect.
-    if change.actor.user.is_some() && change.confidence == Confidence::Likely && sighting.writer.is_some() {
+    if change.is_audited() && change.confidence == Confidence::Likely && sighting.writer.is_some() {
         change.confidence = sighting.confidence.max(change.confidence);
     }
     // Another source may show enough to rule out the other story.

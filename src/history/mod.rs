@@ -6,6 +6,7 @@
 mod audit;
 mod change;
 pub mod creation;
+pub mod deletion;
 mod exact_times;
 mod hpa;
 mod merge;
@@ -19,6 +20,7 @@ mod rollouts;
 mod sighting;
 mod snapshot;
 mod ties;
+mod unsure;
 pub mod writers;
 
 pub use audit::{Attempt, Caught, Miss};
@@ -114,11 +116,21 @@ impl History {
     pub fn is_uneventful(&self) -> bool {
         self.rescales().all(Change::is_opening)
     }
+
+    /// Those that cannot be the creation either.
+    pub fn sure_rescales(&self) -> impl DoubleEndedIterator<Item = &Change> {
+        self.rescales().filter(|change| !change.may_be_creation())
+    }
+
+    /// The latest count that any source shows.
+    pub fn count(&self) -> Option<i32> {
+        self.current.as_ref().map(|now| now.count)
+    }
 }
 
 /// Who made each change, and why.
 fn attribute(family: &Family<'_>, changes: &mut Vec<Change>, unsure_writes: &[&Write]) {
-    audit::name_writers(changes, unsure_writes);
+    unsure::name_writers(changes, unsure_writes);
     hpa::explain(family, changes);
     others::explain(family, changes);
     // Labels and annotations are today's, so they are suspects only for the latest change without a writer.

@@ -47,20 +47,20 @@ pub fn take(family: &Family<'_>, changes: &mut Vec<Change>) -> Vec<Attempt> {
 
 /// An audited write whose count no source shows.
 fn is_bodiless(change: &Change) -> bool {
-    change.to.is_none() && change.cause != Cause::Created && change.actor.user.is_some()
+    change.to.is_none() && change.cause != Cause::Created && change.is_audited()
 }
 
 /// Whether the count had already become what an audited write asked for, and nothing answered that write.
 fn comes_late(before: &Change, write: &Change) -> bool {
     let [record] = write.evidence.as_slice() else { return false };
-    let is_unaudited = before.actor.user.is_none() && !before.may_be_creation();
+    let is_unaudited = !before.is_audited() && !before.may_be_creation();
     let is_same_count = write.to.is_some() && write.to == before.to && write.cause != Cause::Created;
     // Two sources have two clocks, so only a wide gap orders their records.
     let is_earlier = |(effect, asked): (Moment, Moment)| {
         let is_one_clock = before.evidence.iter().any(|origin| origin.source == record.source);
         effect.basis == Basis::Dated && (is_one_clock || !effect.is_near(asked, LAG))
     };
-    write.actor.user.is_some() && is_unaudited && is_same_count && before.time.zip(write.time).is_some_and(is_earlier)
+    write.is_audited() && is_unaudited && is_same_count && before.time.zip(write.time).is_some_and(is_earlier)
 }
 
 /// A Deployment's controller answers every new count by writing to a ReplicaSet.

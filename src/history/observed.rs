@@ -88,12 +88,12 @@ impl Step<'_> {
     fn complete(&self, change: &mut Change) {
         if self.is_creation() {
             (change.cause, change.from) = (Cause::Created, None);
-        } else if change.cause == Cause::Created && change.actor.user.is_none() {
+        } else if change.cause == Cause::Created && !change.is_audited() {
             // A first filling soon after the creation was taken for it.
             (change.cause, change.from) = (Cause::Unknown, self.from());
         }
         let (earliest, latest) = self.bounds();
-        if self.is_unbroken() && change.actor.user.is_none() {
+        if self.is_unbroken() && !change.is_audited() {
             change.confidence = Confidence::Confirmed;
             (change.earliest, change.latest) = (earliest != latest).then_some((earliest, latest)).unzip();
         }
@@ -147,7 +147,7 @@ pub fn reconcile(family: &Family<'_>, changes: &mut Vec<Change>) {
     changes.retain_mut(|change| {
         let Some(step) = change.evidence.iter().find_map(|origin| seen.get(origin)) else {
             // While every version was seen, a count that only an event tells of was a controller catching up.
-            return change.actor.user.is_some() || !is_within(change, &unbroken);
+            return change.is_audited() || !is_within(change, &unbroken);
         };
         step.complete(change);
         true

@@ -101,7 +101,7 @@ fn end_with(changes: &mut [Change], count: i32) {
     if let [.., before, last] = changes
         && before.to == Some(count)
         && last.to != Some(count)
-        && (before.actor.user.is_none() || last.actor.user.is_none())
+        && (!before.is_audited() || !last.is_audited())
         && before.time.zip(last.time).is_some_and(|(before, last)| before.is_near(last, SignedDuration::ZERO))
     {
         std::mem::swap(before, last);

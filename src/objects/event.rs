@@ -48,6 +48,11 @@ impl Event {
         };
         Some((why, *suits_no_node))
     }
+
+    /// Whether this very message came more than once.
+    pub fn is_repeated(&self) -> bool {
+        self.count > 1 && !self.is_combined
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -134,3 +134,8 @@ impl Condition {
         object.cite_line(self.line, excerpt.trim_end())
     }
 }
+
+/// The group of a custom resource has a dot.
+pub fn is_custom(api_version: &str) -> bool {
+    group_of(api_version).contains('.')
+}

@@ -21,7 +21,7 @@ use std::fmt::Debug;
 use crate::base::ObjectRef;
 
 pub use event::{Carrier, Disruption, Event, Message, Refusal, WorkloadMessage};
-pub use meta::{Condition, Form, LAST_APPLIED, Meta, Owner, Target, group_of};
+pub use meta::{Condition, Form, LAST_APPLIED, Meta, Owner, Target, group_of, is_custom};
 pub use outline::Outline;
 pub use pod::{
     Container, ContainerRole, ContainerStatus, Phase, Pod, PodSpec, PodTemplate, ResourceList, Resources, Stall,

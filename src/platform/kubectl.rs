@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::command::Command;
-use super::target::Target;
+use super::target::{Target, doctor};
 use super::{Recipe, shows_autoscaler};
 use crate::base::{Kind, Source, shell};
 use crate::evidence::cluster::Platform;
@@ -81,7 +81,11 @@ pub fn usual_autoscaler_log(target: &Target<'_>) -> Recipe {
 
 /// kubectl would be refused just as this tool was.
 fn unless_live(target: &Target<'_>, command: impl FnOnce() -> Command) -> Recipe {
-    if target.cluster().is_live { Recipe::instead(target.whyscale(Some("doctor"))) } else { Recipe::print(command()) }
+    if target.cluster().is_live {
+        Recipe::instead(doctor(target.namespace(), target.cluster()))
+    } else {
+        Recipe::print(command())
+    }
 }
 
 /// A workload whose namespace the evidence does not show may be in any.

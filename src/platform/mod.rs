@@ -19,7 +19,7 @@ pub use wanted::wanted_logs;
 
 use crate::base::{ObjectRef, Source, Window};
 use crate::evidence::Evidence;
-use crate::evidence::cluster::Platform;
+use crate::evidence::cluster::{ClusterFacts, Platform};
 use providers::{ack, aks, eks, gke, kubeadm, others};
 use target::Target;
 
@@ -92,4 +92,9 @@ pub fn how_to_enable_audit(evidence: &Evidence) -> Option<String> {
         Some(Platform::K3s | Platform::Kubeadm) | None => others::enable_audit_by_flags(cluster),
     };
     Some(recipe.shell())
+}
+
+/// The command that shows which rights are missing.
+pub fn doctor_command(namespace: Option<&str>, cluster: &ClusterFacts) -> String {
+    Recipe::instead(target::doctor(namespace, cluster)).shell()
 }

@@ -1,9 +1,10 @@
 //! Tells the platform from the traces that it leaves in a kubeconfig, on the API server, on objects and in logs.
 
+use itertools::Itertools;
+
 use crate::base::{Arguments, Kind, Labels};
 use crate::evidence::Collector;
 use crate::evidence::cluster::{ClusterFacts, Platform};
-use crate::objects::Pod;
 
 /// The log in which GKE's cluster-autoscaler records its decisions.
 pub const GKE_VISIBILITY_LOG: &str = "cluster-autoscaler-visibility";
@@ -50,22 +51,15 @@ pub fn from_kubeconfig(clues: &Clues<'_>) -> ClusterFacts {
         let name = argument("--cluster-name").or(name);
         on(Platform::Eks, name, region.or(argument("--region")), argument("--profile").or(clues.aws_profile))
     };
-    let parts = |text: &str, separator| text.split(separator).map(str::to_owned).collect::<Vec<_>>();
-    if let [arn, _, service, region, _, resource] = parts(clues.cluster, ':').as_slice()
-        && (arn == "arn" && service == "eks")
-    {
-        eks(resource.strip_prefix("cluster/"), Some(region))
-    } else if let Some((name, region)) = clues.cluster.strip_suffix(".eksctl.io").and_then(|rest| rest.rsplit_once('.'))
-    {
+    let named = NamedCluster::parse(clues.cluster);
+    if let Some(NamedCluster { platform: Platform::Eks, name, region, .. }) = named {
         eks(Some(name), Some(region))
     } else if let Some((endpoint, _)) = clues.host.split_once(".eks.amazonaws.com") {
         eks(argument("-i").or(argument("--cluster-id")), endpoint.rsplit('.').next())
     } else if argument("--cluster-name").is_some() && clues.plugin_arguments.iter().any(|word| word == "eks") {
         eks(None, None)
-    } else if let [gke, project, location, name] = parts(clues.cluster, '_').as_slice()
-        && gke == "gke"
-    {
-        on(Platform::Gke, Some(name), Some(location), Some(project))
+    } else if let Some(NamedCluster { platform, name, region, account }) = named {
+        on(platform, Some(name), Some(region), account)
     } else if clues.host.ends_with(".azmk8s.io") {
         on(Platform::Aks, Some(clues.cluster).filter(|name| !name.is_empty()), None, None)
     } else {
@@ -74,10 +68,10 @@ pub fn from_kubeconfig(clues: &Clues<'_>) -> ClusterFacts {
 }
 
 pub fn from_server<'a>(version: &str, mut groups: impl Iterator<Item = &'a str>) -> ClusterFacts {
-    const VERSION_MARKS: [(&str, Platform); 4] =
-        [("-eks-", Platform::Eks), ("-gke.", Platform::Gke), ("-aliyun", Platform::Ack), ("+k3s", Platform::K3s)];
-    let marked = VERSION_MARKS.iter().find(|(mark, _)| version.contains(mark)).map(|(_, platform)| *platform);
-    only(marked.or_else(|| groups.any(|group| group == "config.openshift.io").then_some(Platform::OpenShift)))
+    only(
+        from_version(version)
+            .or_else(|| groups.any(|group| group == "config.openshift.io").then_some(Platform::OpenShift)),
+    )
 }
 
 /// From the labels of nodes, or failing those their names, or the users that an audit log shows.
@@ -91,8 +85,7 @@ pub fn from_evidence(seen: &Collector) -> ClusterFacts {
         let ids =
             metas().map(|meta| &meta.id).chain(seen.events.iter().map(|event| &event.subject)).chain(&seen.mentions);
         let nodes = ids.filter(|id| id.kind == Kind::Node).map(|id| &id.name);
-        let hosts = seen.objects.iter().filter_map(|object| object.downcast::<Pod>()?.node.get());
-        nodes.chain(hosts).find_map(|name| first_mark(&NAME_MARKS, [name.as_str()].into_iter()))
+        nodes.chain(seen.pod_hosts()).find_map(|name| first_mark(&NAME_MARKS, [name.as_str()].into_iter()))
     };
     let by_mark = || metas().find_map(|meta| first_mark(&OBJECT_MARKS, meta.annotations.iter().map(|(key, _)| key)));
     let by_user = || first_mark(&USER_MARKS, seen.writes.iter().map(|write| write.caller.user.as_str()));
@@ -142,6 +135,41 @@ fn from_node(labels: &Labels, annotations: &Labels) -> ClusterFacts {
         Some(Platform::Ack) => on(Platform::Ack, labels.get("ack.aliyun.com"), region, None),
         other => only(other),
     }
+}
+
+/// What the name says that a provider's tool gives a cluster in a kubeconfig.
+#[derive(Clone, Copy)]
+pub struct NamedCluster<'a> {
+    pub platform: Platform,
+    pub name: &'a str,
+    pub region: &'a str,
+    /// The AWS account or the Google project.
+    pub account: Option<&'a str>,
+}
+
+impl<'a> NamedCluster<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        if let Some(["arn", _, "eks", region, account, resource]) = text.split(':').collect_array() {
+            Some(Self {
+                platform: Platform::Eks,
+                name: resource.strip_prefix("cluster/")?,
+                region,
+                account: Some(account),
+            })
+        } else if let Some((name, region)) = text.strip_suffix(".eksctl.io").and_then(|rest| rest.rsplit_once('.')) {
+            Some(Self { platform: Platform::Eks, name, region, account: None })
+        } else if let Some(["gke", project, region, name]) = text.split('_').collect_array() {
+            Some(Self { platform: Platform::Gke, name, region, account: Some(project) })
+        } else {
+            None
+        }
+    }
+}
+
+pub fn from_version(version: &str) -> Option<Platform> {
+    const MARKS: [(&str, Platform); 4] =
+        [("-eks-", Platform::Eks), ("-gke.", Platform::Gke), ("-aliyun", Platform::Ack), ("+k3s", Platform::K3s)];
+    MARKS.iter().find(|(mark, _)| version.contains(mark)).map(|(_, platform)| *platform)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::{RoundMode, SignedDuration, Timestamp, TimestampRound, Unit};
 
 use super::command::Command;
-use crate::base::{Kind, ObjectRef, Window};
+use crate::base::{Kind, ObjectRef, Window, shell};
 use crate::evidence::Evidence;
 use crate::evidence::cluster::ClusterFacts;
 use crate::objects::Workload;
@@ -80,7 +80,7 @@ impl<'a> Target<'a> {
         let subject = self.subject.map(ObjectRef::typed_name).or_else(|| self.cluster().invocation.subject.clone());
         Command::new("kubectl whyscale")
             .args(command)
-            .args(subject.filter(|_| command != Some("doctor")))
+            .args(subject)
             .options("-n", self.namespace())
             .args(is_everywhere.then_some("-A"))
             .args(&self.cluster().invocation.flags)
@@ -88,12 +88,17 @@ impl<'a> Target<'a> {
 
     /// The question again, with all the evidence that it had.
     pub fn ask_again(&self) -> Command {
-        let ClusterFacts { is_live, invocation, .. } = self.cluster();
-        let again = self.whyscale(None).args(is_live.then_some("--live"));
-        invocation.file_options().fold(again, |again, (flag, value)| again.option(flag, value))
+        self.cluster().same_evidence(true).fold(self.whyscale(None), |again, (flag, value)| match value {
+            Some(value) => again.option(flag, value),
+            None => again.arg(flag),
+        })
     }
 }
 
 fn rounded(time: Timestamp, mode: RoundMode) -> Timestamp {
     time.round(TimestampRound::new().smallest(Unit::Minute).mode(mode)).unwrap_or(time)
+}
+
+pub fn doctor(namespace: Option<&str>, cluster: &ClusterFacts) -> Command {
+    Command::new("kubectl whyscale").arg("doctor").args(shell::scope(namespace)).args(&cluster.invocation.flags)
 }

@@ -97,7 +97,7 @@ impl Tally {
                 [b'{' | b'[', .., b'{' | b'[' | b','] | [b'{' | b'['] | [b'}' | b']', ..] | b"[]" => {
                     tally.brackets += 1;
                 }
-                [b'{', ..] | [b'[', b'{' | b'[' | b'"', ..] => tally.records += 1,
+                _ if line.starts_with(b"{") || envelope::starts_list(line) => tally.records += 1,
                 [.., b'{'] if envelope::is_record(&line.to_str_lossy()) => tally.brackets += 1,
                 _ if envelope::is_record(&line.to_str_lossy()) => tally.records += 1,
                 _ => {

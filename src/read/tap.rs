@@ -4,6 +4,7 @@ use std::fmt;
 
 use jiff::Timestamp;
 
+use super::saved::Note;
 use super::text::Item;
 use crate::base::SourceName;
 use crate::base::tree::Node;
@@ -42,5 +43,5 @@ pub enum Native<'a> {
     /// Part of a paste, other than its JSON, YAML and log lines.
     Pasted(Item<'a>),
     /// A note of `watch --record`.
-    Note(&'a Node<'a>),
+    Note(&'a Note),
 }

@@ -1,6 +1,7 @@
 //! A report in each output format. No diagnosis.
 
 pub mod catalogue;
+mod changes;
 pub mod ci;
 pub mod documents;
 mod telling;

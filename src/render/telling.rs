@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::base::Source;
 use crate::report::changes::named;
 use crate::report::{Block, ChangeRow, Finding, Lead, Report, Statement};
 use crate::rules::tells_change;
@@ -107,4 +108,22 @@ pub fn counts(change: &ChangeRow) -> String {
     let from = change.from.map(|from| format!("{from} ")).unwrap_or_default();
     let to = change.to.map_or_else(|| "?".to_owned(), |to| to.to_string());
     if change.count > 1 { format!("{from}→ {to} ×{}", change.count) } else { format!("{from}→ {to}") }
+}
+
+/// `Read: audit log (2027-01-02 07:37:02 to 09:12:40 UTC), objects.`
+pub fn coverage(report: &Report) -> Option<String> {
+    let clock = &report.clock;
+    let mut read = report.coverage.iter().map(|coverage| {
+        let name = coverage.source.noun();
+        let is_log = coverage.source == Source::AuditLog;
+        match coverage.from.zip(coverage.to).filter(|(from, to)| is_log && from != to) {
+            Some((from, to)) => {
+                let is_one_day = clock.day(from) == clock.day(to);
+                let end = clock.format(to, if is_one_day { "%T %Z" } else { "%F %T %Z" });
+                format!("{name} ({} to {end})", clock.format(from, "%F %T"))
+            }
+            None => name,
+        }
+    });
+    (!report.coverage.is_empty()).then(|| format!("Read: {}.", read.join(", ")))
 }

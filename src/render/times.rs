@@ -63,5 +63,5 @@ impl<'a> TimeColumn<'a> {
 }
 
 pub fn shown_moment(change: &ChangeRow) -> Option<Moment> {
-    change.place().or(change.bounds.0)
+    change.place.or(change.bounds.0)
 }

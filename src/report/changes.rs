@@ -33,6 +33,9 @@ pub struct ChangeRow {
     /// Its time, also where that is only an age.
     #[serde(skip)]
     pub moment: Option<Moment>,
+    /// As [`Change::place`].
+    #[serde(skip)]
+    pub place: Option<Moment>,
     /// For repeats, the first; for a change without a time, its bounds.
     #[serde(skip)]
     pub bounds: (Option<Moment>, Option<Moment>),
@@ -57,26 +60,27 @@ impl ChangeRow {
         may_be_same(self.to, next.from)
     }
 
-    /// Where a chart has it: at its time, or else at the latest that it can have had.
-    pub fn place(&self) -> Option<Moment> {
-        self.moment.or(self.bounds.1)
+    /// Where a chart has it, and at which count.
+    pub fn point(&self) -> Option<(Moment, i32)> {
+        self.place.zip(self.to)
     }
 }
 
 impl From<Change> for ChangeRow {
     fn from(change: Change) -> Self {
         let rounded = change.time.filter(|time| time.slack.as_secs() > 1);
-        let bound = |stated: Option<Moment>, sign: i32| {
-            stated.or(rounded.map(|time| time.shifted(time.slack * sign)))?.timestamp()
+        let bound = |stated: Option<Moment>, end: fn(Moment) -> Timestamp| {
+            stated.map_or_else(|| rounded.filter(|time| time.timestamp().is_some()).map(end), Moment::timestamp)
         };
         Self {
             summary: sentence(&change),
             who: who(&change).unwrap_or_else(|| "unknown".to_owned()),
             why: why(&change),
             time: change.time.and_then(Moment::timestamp),
-            earliest: bound(change.earliest, -1),
-            latest: bound(change.latest, 1),
+            earliest: bound(change.earliest, Moment::earliest),
+            latest: bound(change.latest, Moment::latest),
             moment: change.time,
+            place: change.place(),
             bounds: (change.earliest, change.latest),
             is_opening: change.is_opening(),
             actor: Some(change.actor).filter(|actor| *actor != Actor::default()),

@@ -38,6 +38,11 @@ impl Question {
         let (subjects, ignored) = (evidence.ids().to_vec(), ignored.to_vec());
         Self { mode: Mode::Lint, subjects, window: Window::default(), zone: TimeZone::UTC, ignored }
     }
+
+    /// Why are these as they are? Of all time, with no rule silenced.
+    pub fn explain(subjects: Vec<ObjectRef>, zone: TimeZone) -> Self {
+        Self { mode: Mode::Explain, subjects, window: Window::default(), zone, ignored: Vec::new() }
+    }
 }
 
 pub fn answer(evidence: &Evidence, question: &Question) -> Report {

@@ -2,6 +2,7 @@
 //!
 //! Each folder lists its rules, and has a `check` that looks at one family, or for nodes at the whole cluster.
 
+mod catalogue;
 mod engine;
 pub mod hpa;
 pub mod manifest;
@@ -14,28 +15,21 @@ mod verdict;
 pub mod workload;
 pub mod writers;
 
+pub use catalogue::{catalogue, named};
 pub use engine::{Question, answer};
 pub use silence::{IGNORE_ANNOTATION, ignored_by, ignored_in};
 pub use verdict::tells_change;
 
+use itertools::Itertools;
 use jiff::SignedDuration;
 
 use crate::base::time::{Basis, Clock};
-use crate::base::{Gap, Moment, ObjectRef, Source, Window};
+use crate::base::{Gap, Moment, ObjectRef, Source, Window, shell};
 use crate::evidence::{Evidence, Family};
 use crate::history::{Change, History};
 use crate::objects::Pod;
 use crate::platform;
-use crate::report::{Block, Bounds, Finding, Mode, Rule, RuledOut, Statement};
-
-pub fn catalogue() -> impl Iterator<Item = &'static Rule> {
-    let listed = |rules: &'static [&'static Rule]| rules.iter().copied();
-    [workload::RULES, hpa::RULES, manifest::RULES]
-        .into_iter()
-        .flat_map(listed)
-        .chain(writers::rules())
-        .chain(listed(node::RULES))
-}
+use crate::report::{Block, Bounds, Finding, Fix, Mode, RuledOut, Statement};
 
 /// What every check may look at.
 #[derive(Clone, Copy, Debug)]
@@ -92,8 +86,29 @@ impl<'a> Context<'a> {
     pub fn can_edit(&self, id: &ObjectRef) -> bool {
         let evidence = self.evidence;
         let is_manifest = evidence.objects_named(id).next().is_some_and(|best| best.meta().is_manifest());
-        let is_recorded = !evidence.events_of(id).is_empty() || !evidence.writes_to(id).is_empty();
-        self.mode != Mode::Lint && (!is_manifest || is_recorded)
+        self.mode != Mode::Lint && (!is_manifest || evidence.is_recorded(id))
+    }
+
+    /// Gives a fix a merge patch, if [`Self::can_edit`].
+    pub fn patch(&self, fix: Fix, id: &ObjectRef, patch: &serde_json::Value) -> Fix {
+        if self.can_edit(id) { fix.patch(id, patch) } else { fix }
+    }
+
+    /// `That was at 03:10:00 UTC, 5m ago.`
+    pub fn that_was(&self, time: Option<Moment>) -> Option<String> {
+        time.map(|time| format!("That was {}.", self.clock.when(time)))
+    }
+
+    /// The command that asks about another object, of the same evidence.
+    pub fn ask_about(&self, summary: &str, id: &ObjectRef, flags: &[&str]) -> Fix {
+        let cluster = self.evidence.cluster();
+        let flags = flags
+            .iter()
+            .copied()
+            .chain(cluster.same_evidence(false).flat_map(|(flag, value)| [flag].into_iter().chain(value)))
+            .collect_vec();
+        let fix = Fix::new(summary).run(shell::whyscale(None, id, &flags));
+        if cluster.invocation.had_pipe { fix.caution(platform::SAVE_THE_PIPE) } else { fix }
     }
 }
 
@@ -142,18 +157,5 @@ impl Diagnosis {
 
     pub fn rule_out(&mut self, suspect: impl Into<String>, because: impl Into<String>) {
         self.ruled_out.push(RuledOut { suspect: suspect.into(), because: because.into() });
-    }
-}
-
-pub fn named(name: &str) -> anyhow::Result<&'static Rule> {
-    const TYPOS: usize = 3;
-    let distance = |rule: &Rule| strsim::levenshtein(rule.name, name);
-    let similar = catalogue().filter(|rule| distance(rule) <= TYPOS || rule.name.contains(name));
-    match similar.min_by_key(|rule| distance(rule)) {
-        Some(rule) if rule.name == name => Ok(rule),
-        nearest => {
-            let guess = nearest.map(|rule| format!(" Did you mean {}?", rule.name)).unwrap_or_default();
-            anyhow::bail!("no rule is named {name}.{guess} `kubectl whyscale rules` lists them")
-        }
     }
 }

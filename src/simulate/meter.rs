@@ -130,12 +130,13 @@ impl<'a> Meter<'a> {
     }
 
     pub fn propose(&self, elapsed: SignedDuration, pods: i32, tolerance: Tolerance) -> Option<Proposal> {
-        let (total, sharers) = (self.total_at(elapsed), i64::from(pods.max(1)));
+        let (total, sharers) = (self.total_at(elapsed), pods.max(1));
         let value = match (&self.demand, self.aim) {
             (Demand::Unreadable, _) => return None,
             (Demand::InEachPod(reading), _) => *reading,
-            (_, Aim::Utilization(_)) => total.saturating_mul(100) / self.request.saturating_mul(sharers),
-            (_, Aim::Average(_)) => total / sharers,
+            (_, Aim::Utilization(_) | Aim::Average(_)) => {
+                self.aim.reading(total.into(), i128::from(self.request) * i128::from(sharers), sharers)?
+            }
             (_, Aim::Value(_) | Aim::Share(_)) => total,
         };
         Some(self.aim.propose_for_value(value, pods, pods, tolerance))

@@ -11,7 +11,7 @@ use super::schedules::{self, Effect, JobRun};
 use crate::base::{Kind, ObjectRef, Origin, time, words};
 use crate::controllers::hpa::{Pace, Pacing, SYNC_PERIOD, Settings};
 use crate::evidence::Family;
-use crate::history::creation;
+use crate::history::deletion;
 use crate::objects::Object;
 use crate::objects::hpa::{Direction, Hpa};
 use crate::objects::writers::{Trigger, scaled_object_of};
@@ -45,7 +45,7 @@ impl<'a> Model<'a> {
         let (root, start) = (&family.root, family.evidence.now());
         let end = start.checked_add(duration)?;
         // A manifest of one that was deleted asks what it would do once it is back.
-        let standing = creation::standing_hpas(family).collect_vec();
+        let standing = deletion::standing_hpas(family).collect_vec();
         let hpas = family.all::<Hpa>().max_set_by_key(|hpa| standing.contains(&&hpa.meta.id));
         let hpas = hpas.into_iter().filter(|hpa| hpa.meta.is_manifest() || standing.contains(&&hpa.meta.id));
         let Ok(hpa) = hpas.at_most_one() else { bail!("several HPAs target {root}, which stops them all") };

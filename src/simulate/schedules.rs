@@ -55,7 +55,7 @@ pub fn job_runs(
         if zone.origin().is_none() {
             assumptions.push(format!("the CronHPA controller runs in {}", zone.name));
         }
-        for job in &scaler.jobs {
+        for job in scaler.enabled_jobs() {
             let schedule = dialect.parse(&job.schedule).ok().filter(|schedule| !matches!(schedule, Schedule::Never));
             let Some(schedule) = schedule else {
                 bail!(

@@ -4,18 +4,19 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::base::{Gap, ObjectRef, Window};
-use crate::cluster::refusals::doctor_command;
+use crate::base::{Gap, ObjectRef, SourceName, live_source};
 use crate::evidence::cluster::ClusterFacts;
 use crate::evidence::{Collector, Evidence, Present, Query, SubjectError};
 use crate::history::observed::{self, Step};
+use crate::platform::doctor_command;
 use crate::read;
 use crate::read::saved::{self, Seen};
-use crate::report::{ChangeRow, Lead, Mode, Report, Rule, Statement};
+use crate::report::{ChangeRow, Lead, Report, Rule, Statement};
 use crate::rules::{self, Question};
 
-/// What citations call a watch.
-pub const SOURCE: &str = "the watch (live)";
+pub fn source() -> SourceName {
+    live_source("the watch")
+}
 
 pub struct Explainer {
     pub query: Query,
@@ -88,17 +89,15 @@ impl Explainer {
 
     fn evidence<'a>(&self, lines: impl Iterator<Item = &'a str>) -> Evidence {
         let mut seen = self.background.clone();
-        lines.filter_map(|line| read::answer(SOURCE, line.as_bytes()).ok()).for_each(|more| seen.merge(more));
+        let source = source();
+        lines.filter_map(|line| read::answer(&source, line.as_bytes()).ok()).for_each(|more| seen.merge(more));
         Evidence::build(seen, Present::Exactly(Timestamp::now()))
     }
 
     fn answer(&self, evidence: &Evidence, subjects: Vec<ObjectRef>) -> Report {
         // A second after a change, its pods are never ready.
         let ignored = self.ignored.iter().copied().chain([&rules::workload::PODS_NOT_READY]).collect();
-        rules::answer(
-            evidence,
-            &Question { mode: Mode::Explain, subjects, window: Window::default(), zone: TimeZone::system(), ignored },
-        )
+        rules::answer(evidence, &Question { ignored, ..Question::explain(subjects, TimeZone::system()) })
     }
 }
 

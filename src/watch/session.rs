@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
-use super::explain::{Explainer, SOURCE};
+use super::explain::{Explainer, source};
 use super::feeds::Feeds;
 use super::record::{Record, What};
 use super::store::{Novelty, Store, WINDOW};
@@ -174,7 +174,7 @@ impl<'a> Session<'a> {
         // Other workloads are left out of a change's evidence.
         let is_shown_whole = resource.kind != Kind::Event && (!resource.has_scale || resource.kind == Kind::ReplicaSet);
         if is_shown_whole && !background.listings.iter().any(|listing| listing.kind == resource.kind) {
-            let origin = Origin::new(&SOURCE.into(), None, &format!("the list of {}", resource.plural));
+            let origin = Origin::new(&source(), None, &format!("the list of {}", resource.plural));
             let namespace = self.explainer.query.namespace.as_deref().map(Into::into);
             background.listings.push(Listing { kind: resource.kind.clone(), namespace, origin });
         }

@@ -5,7 +5,7 @@ mod duration;
 
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
-use jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, SignedDurationRound, Timestamp, Unit};
 
 pub use clock::Clock;
 use duration::parse_units;
@@ -108,9 +108,7 @@ impl Window {
 
 /// The offset that two clocks this far apart may have. Zones lie whole quarter hours from UTC.
 pub fn zone_offset(difference: SignedDuration, tolerance: SignedDuration) -> Option<SignedDuration> {
-    const QUARTER_HOUR: i64 = 900;
-    let quarters = (difference.as_secs() + QUARTER_HOUR / 2).div_euclid(QUARTER_HOUR);
-    let offset = SignedDuration::from_secs(quarters * QUARTER_HOUR);
+    let offset = difference.round(SignedDurationRound::new().smallest(Unit::Minute).increment(15)).ok()?;
     (offset.abs() <= SignedDuration::from_hours(14) && (difference - offset).abs() <= tolerance).then_some(offset)
 }
 

@@ -7,8 +7,9 @@ use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches};
 use clap_complete::{ArgValueCompleter, CompletionCandidate};
 
 use crate::base::{Kind, shell};
+use crate::cli::Cli;
+use crate::cli::arguments::with_command_first;
 use crate::cli::gather::is_live;
-use crate::cli::{Cli, with_command_first};
 use crate::cluster::{self, ConnectionArgs};
 use crate::rules;
 

@@ -36,12 +36,9 @@ pub const EXTRAS: [&str; 7] = [
     "helm.toolkit.fluxcd.io/helmreleases",
 ];
 
-/// Kinds that rules ask about, and that a cluster may not have installed.
-const ADD_ON_KINDS: [Kind; 10] = [
+/// Kinds that rules ask about, and that a cluster may not have installed, besides the scheduled scalers.
+const ADD_ON_KINDS: [Kind; 7] = [
     Kind::Vpa,
-    Kind::CronHorizontalPodAutoscaler,
-    Kind::CronHpa,
-    Kind::HorizontalPodCronscaler,
     Kind::ScaledObject,
     Kind::Rollout,
     Kind::DeploymentConfig,
@@ -97,8 +94,10 @@ impl Plan<'_> {
     /// answer may serve any.
     pub fn listings_by_discovery(&self, outcomes: &Outcomes) -> impl Iterator<Item = Listing> {
         let is_whole = self.catalog.undescribed().next().is_none();
-        let absent =
-            ADD_ON_KINDS.into_iter().filter(move |kind| is_whole && self.catalog.of_kind(kind, None).is_none());
+        let absent = ADD_ON_KINDS
+            .into_iter()
+            .chain(Kind::SCHEDULED_SCALERS)
+            .filter(move |kind| is_whole && self.catalog.of_kind(kind, None).is_none());
         let metrics_apis = workloads::knows_metrics_apis(self.catalog, outcomes).then_some(Kind::ApiService);
         let origin = Origin::new(&live_source("API discovery"), None, "the APIs that the cluster serves");
         absent.chain(metrics_apis).map(move |kind| Listing { kind, namespace: None, origin: origin.clone() })

@@ -57,7 +57,7 @@ impl<'a> Round<'a> {
             self.deployers(&workload.meta);
         }
         let is_about = |kind| self.plan.subject.is_none_or(|resource| resource.kind == kind);
-        let has_stranded_pod = self.all::<Pod>().any(|pod| is_in(&pod.meta.id, namespace) && lacks_node(pod));
+        let has_stranded_pod = self.all::<Pod>().any(|pod| is_in(&pod.meta.id, namespace) && pod.awaits_node());
         if is_about(Kind::Node) && namespace.is_none() || is_about(Kind::Pod) && has_stranded_pod {
             self.nodes();
         }
@@ -83,7 +83,7 @@ impl<'a> Round<'a> {
         self.surroundings(Some(namespace));
         let is_subject = |id: &ObjectRef| self.is_subject(id) && is_in(id, Some(namespace));
         let mut next = self.objects_and_given().find(|object| is_subject(&object.meta().id));
-        if next.and_then(<dyn Object>::downcast).is_some_and(lacks_node) {
+        if next.and_then(<dyn Object>::downcast).is_some_and(Pod::awaits_node) {
             self.nodes();
         }
         for _ in 0..LONGEST_CHAIN {
@@ -199,8 +199,4 @@ impl<'a> Round<'a> {
 
 fn is_in(id: &ObjectRef, namespace: Option<&str>) -> bool {
     may_be_same(namespace, id.namespace())
-}
-
-fn lacks_node(pod: &Pod) -> bool {
-    pod.node.is_absent() && pod.is_active()
 }

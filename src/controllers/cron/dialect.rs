@@ -5,11 +5,11 @@ use std::fmt;
 use croner::parser::CronParser;
 use itertools::Itertools;
 use jiff::SignedDuration;
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 
 use super::Schedule;
 use super::field::FIELDS;
-use crate::base::{Text, time, words};
+use crate::base::{Moment, Text, time, words};
 use crate::objects::writers::Vendor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +96,6 @@ impl Dialect {
     }
 
     fn calendar(self, texts: &[&str; 6]) -> Result<Schedule, Refusal> {
-        const DAYS_IN: [u32; 12] = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
         let values: Vec<_> = FIELDS.iter().zip(texts).map(|(field, text)| field.values(text)).try_collect()?;
         // Later versions of the library no longer count `*/2` as a star.
         let is_star = |item: &str| {
@@ -104,7 +103,9 @@ impl Dialect {
         };
         let needs_both_days = [texts[3], texts[5]].iter().any(|text| text.split(',').any(is_star));
         let (days, months) = (&values[3], &values[4]);
-        if needs_both_days && months.iter().all(|month| DAYS_IN[*month as usize - 1] < days[0]) {
+        let first_date =
+            |month: &u32| Date::new(Moment::PLACEHOLDER_YEAR, (*month).try_into().ok()?, days[0].try_into().ok()?).ok();
+        if needs_both_days && months.iter().find_map(first_date).is_none() {
             return Ok(Schedule::Never);
         }
         let mut spelled = FIELDS.iter().zip(&values).map(|(field, values)| field.spell(values)).collect_vec();

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::{Dialect, Schedule};
+use super::{Dialect, Refusal, Schedule};
 use crate::base::Kind;
 use crate::objects::writers::{CronHpa, Exclusion, Job, Vendor};
 
@@ -59,9 +59,8 @@ pub fn next_run(job: &Job, schedule: &Schedule, time: Timestamp, zone: &TimeZone
 
 /// The entry of `excludeDates` for which a run at `time` is skipped.
 pub fn excluding_entry<'a>(job: &'a Job, vendor: Vendor, time: Timestamp, zone: &TimeZone) -> Option<&'a Exclusion> {
-    let skips = |entry: &Exclusion| {
-        Dialect::SecondsFirst.parse(&entry.schedule).is_ok_and(|entry| excludes(&entry, vendor, time, zone))
-    };
+    let skips =
+        |entry: &Exclusion| schedule_of_exclusion(entry).is_ok_and(|entry| excludes(&entry, vendor, time, zone));
     job.exclusions.iter().find(|entry| skips(entry))
 }
 
@@ -99,4 +98,14 @@ pub struct Bounds {
 pub fn run_on_hpa(before: Bounds, size: i32) -> Option<Bounds> {
     let min = if size < before.min || before.replicas < size { size } else { before.min };
     (size > 0).then_some(Bounds { min, max: before.max.max(size), replicas: before.replicas.max(size) })
+}
+
+/// Like [`is_spent`], for a job whose schedule has not been read yet.
+pub fn is_spent_job(scaler: &CronHpa, job: &Job) -> bool {
+    schedule_of(scaler, job).is_some_and(|schedule| is_spent(job, &schedule))
+}
+
+/// Every vendor reads an entry of `excludeDates` with seconds first.
+pub fn schedule_of_exclusion(entry: &Exclusion) -> Result<Schedule, Refusal> {
+    Dialect::SecondsFirst.parse(&entry.schedule)
 }

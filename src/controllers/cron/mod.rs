@@ -9,12 +9,13 @@ mod field;
 mod job;
 mod schedule;
 mod window;
+mod wording;
 
 pub use dialect::{Dialect, Refusal};
 pub use downscaler::{next_uptime, sleep_schedule};
 pub use job::{
-    Bounds, Reach, excludes, excluding_entry, has_time_of_day, is_spent, next_run, run_on_hpa, runs_once, schedule_of,
-    whole_days,
+    Bounds, Reach, excludes, excluding_entry, has_time_of_day, is_spent, is_spent_job, next_run, run_on_hpa, runs_once,
+    schedule_of, schedule_of_exclusion, whole_days,
 };
 pub use schedule::{Schedule, offsets_that_fit};
 pub use window::{Window, WindowError};

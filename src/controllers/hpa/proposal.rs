@@ -120,11 +120,16 @@ impl Aim {
         let (pods, values, requests) = counted.fold((0_i32, 0_i128, 0_i128), |(pods, values, requests), pod| {
             (pods.saturating_add(1), values + i128::from(pod.0), requests + i128::from(pod.1))
         });
+        Some(self.scaled(self.reading(values, requests, pods)?, pods))
+    }
+
+    /// From the sums over this many pods.
+    pub fn reading(self, values: i128, requests: i128, pods: i32) -> Option<i64> {
         let reading = match self {
             Self::Utilization(_) => (values * 100).checked_div(requests)?,
             _ => values.checked_div(pods.into())?,
         };
-        Some(self.scaled(narrow(reading), pods))
+        Some(narrow(reading))
     }
 
     fn full_usage(self, request: i64) -> i64 {

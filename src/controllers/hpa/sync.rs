@@ -62,7 +62,7 @@ impl Controller {
                 (replicas, Step::Computed { leader, proposed, stabilized, limited })
             }
         };
-        self.remember_rescale(now, i64::from(replicas) - i64::from(current));
+        self.remember_rescale(now, current, replicas);
         Decision { replicas, step }
     }
 
@@ -120,8 +120,8 @@ impl Controller {
 
     /// A rescale overwrites one of its own direction that is too old for that direction's policies, even where the
     /// other direction's would still count it.
-    fn remember_rescale(&mut self, now: Timestamp, change: i64) {
-        let direction = if change > 0 { Direction::Up } else { Direction::Down };
+    fn remember_rescale(&mut self, now: Timestamp, from: i32, to: i32) {
+        let (direction, change) = (Direction::of(from, to), i64::from(to) - i64::from(from));
         let Some(pace) = self.settings.pacing.pace(direction).filter(|_| change != 0) else { return };
         let longest = pace.longest_period();
         let is_outdated = |(time, old): &&mut (Timestamp, i64)| {

@@ -149,8 +149,7 @@ impl<'c, 'a> Wish<'c, 'a> {
 
 /// The node selector and the required node affinity.
 pub(super) fn unselected<'a>(constraints: &'a Constraints, host: &Host<'_>) -> Option<Misfit<'a>> {
-    let unmet =
-        constraints.node_selector.0.iter().find(|requirement| !requirement.accepts(host.label(&requirement.key)));
+    let unmet = constraints.node_selector.first_unmet(|key| host.label(key));
     let terms = constraints.node_affinity.as_slice();
     unmet.map(Misfit::Selector).or_else(|| (!matches_any(terms, host)).then_some(Misfit::NodeAffinity(terms)))
 }
@@ -159,8 +158,8 @@ pub(super) fn unselected<'a>(constraints: &'a Constraints, host: &Host<'_>) -> O
 fn matches_any(terms: &[NodeTerm], host: &Host<'_>) -> bool {
     let matches = |term: &NodeTerm| {
         !(term.labels.is_empty() && term.fields.is_empty())
-            && term.labels.0.iter().all(|requirement| requirement.accepts(host.label(&requirement.key)))
-            && term.fields.0.iter().all(|requirement| requirement.accepts(Some(host.name())))
+            && term.labels.first_unmet(|key| host.label(key)).is_none()
+            && term.fields.first_unmet(|_| Some(host.name())).is_none()
     };
     terms.is_empty() || terms.iter().any(matches)
 }

@@ -5,8 +5,7 @@
 
 use itertools::Itertools;
 
-use crate::base::Confidence;
-use crate::base::words::stem;
+use crate::base::{Confidence, stem};
 use crate::objects::nodes::{GroupStatus, Node};
 
 /// The labels that name a node's pool on each platform.

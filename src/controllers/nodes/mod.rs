@@ -6,7 +6,7 @@ pub mod drain;
 pub mod expander;
 pub mod fit;
 pub mod groups;
-mod host;
+pub mod host;
 pub mod karpenter;
 pub mod provisioning;
 mod refusals;

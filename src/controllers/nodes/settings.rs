@@ -78,8 +78,9 @@ impl<'a> Settings<'a> {
         self.switch("scale-down-unready-enabled", true)
     }
 
-    pub fn keeps_node_at_threshold(self) -> bool {
-        !self.has_patch(&[(32, 6), (33, 4), (34, 3)])
+    /// Whether a node that is this full stays. Later releases let one go that is exactly at the threshold.
+    pub fn keeps_node_at(self, ratio: f64, threshold: f64) -> bool {
+        if self.has_patch(&[(32, 6), (33, 4), (34, 3)]) { ratio > threshold } else { ratio >= threshold }
     }
 
     pub fn ignores_daemon_sets(self) -> bool {
@@ -220,7 +221,7 @@ mod tests {
         for (version, keeps) in
             [("1.31.9", true), ("1.32.5", true), ("1.32.6", false), ("1.34.2", true), ("v1.35.0", false)]
         {
-            assert_eq!(release(version).keeps_node_at_threshold(), keeps, "{version}");
+            assert_eq!(release(version).keeps_node_at(0.5, 0.5), keeps, "{version}");
         }
         for (version, node) in [
             ("1.32.2", EmptiedNode::Stays),

@@ -104,7 +104,7 @@ impl<'a> Terms<'a> {
         match namespace_selector {
             None if namespaces.is_empty() => namespace == query.namespace,
             _ if namespaces.iter().any(|listed| listed == namespace) => true,
-            Some(selector) => selector.0.iter().all(|wanted| wanted.accepts(label(&wanted.key))),
+            Some(selector) => selector.first_unmet(label).is_none(),
             None => false,
         }
     }

@@ -95,7 +95,7 @@ impl<'a> Utilization<'a> {
 
     pub fn keeps_node(&self, settings: Settings<'_>) -> bool {
         let (threshold, _) = settings.threshold_for(&self.share());
-        if settings.keeps_node_at_threshold() { self.ratio() >= threshold } else { self.ratio() > threshold }
+        settings.keeps_node_at(self.ratio(), threshold)
     }
 }
 

@@ -9,7 +9,7 @@ pub use names::{HPA_NAMESAKES, Naming, maker_of_pod, maker_of_set, makers};
 
 use foldhash::HashMap;
 
-use self::names::{POD_MAKERS, RANDOM_LENGTH, is_generated};
+use self::names::{POD_MAKERS, is_ordinal, is_random};
 use super::Evidence;
 use crate::base::{Kind, Known, ObjectRef};
 use crate::objects::writers::ScaledObject;
@@ -128,11 +128,11 @@ fn parent_by_name(evidence: &Evidence, id: &ObjectRef) -> Option<ObjectRef> {
         Kind::ReplicaSet if maker_of_set(&id.name).is_some() => {
             known(&Kind::SET_MAKERS).or_else(|| Some(id.sibling(Kind::Deployment, stem)))
         }
-        Kind::Pod if suffix.len() == RANDOM_LENGTH && is_generated(suffix) => {
+        Kind::Pod if is_random(suffix) => {
             known(&POD_MAKERS).or_else(|| maker_of_set(stem).map(|_| id.sibling(Kind::ReplicaSet, stem)))
         }
         Kind::Hpa => ScaledObject::by_name_of(id).filter(|scaled| evidence.records.contains_key(scaled)),
-        Kind::Pod if suffix.parse::<u32>().is_ok() => known(&[Kind::StatefulSet]),
+        Kind::Pod if is_ordinal(suffix) => known(&[Kind::StatefulSet]),
         _ => None,
     }
 }

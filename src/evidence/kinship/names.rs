@@ -1,6 +1,7 @@
 //! The names that controllers generate.
 
-use crate::base::{Kind, ObjectRef, words};
+use crate::base;
+use crate::base::{Kind, ObjectRef};
 
 /// Of the random ending of a pod's name.
 pub const RANDOM_LENGTH: usize = 5;
@@ -32,12 +33,13 @@ impl Naming {
             return if is_alike { Self::Fits } else { Self::Foreign };
         }
         let Some(added) = pod.strip_prefix(&stem) else { return Self::Foreign };
+        let makes_sets = Kind::SET_MAKERS.contains(&owner.kind);
         let ending = match (&owner.kind, added.split_once('-')) {
             (Kind::StatefulSet, _) if is_number(added) => return Self::Fits,
-            (Kind::Deployment | Kind::Rollout | Kind::DeploymentConfig, None) if is_generated(added) => {
+            (kind, None) if (makes_sets || *kind == Kind::DeploymentConfig) && is_generated(added) => {
                 return Self::MayFit;
             }
-            (Kind::Deployment | Kind::Rollout, Some((hash, ending))) if is_template_hash(hash) => ending,
+            (_, Some((hash, ending))) if makes_sets && is_template_hash(hash) => ending,
             (Kind::DeploymentConfig, Some((version, ending))) if is_number(version) => ending,
             (Kind::ReplicaSet | Kind::ReplicationController, None) => added,
             _ => return Self::Foreign,
@@ -58,18 +60,18 @@ pub fn maker_of_set(name: &str) -> Option<&str> {
 
 /// The name of the controller that gave a pod this name, or this `generateName`. A name that was shortened has lost it.
 pub fn maker_of_pod(name: &str) -> Option<&str> {
-    words::stem(name).filter(|_| name.ends_with('-') || name.len() < LONGEST_NAME)
+    base::stem(name).filter(|_| name.ends_with('-') || name.len() < LONGEST_NAME)
 }
 
 /// All that may have generated this name, the nearest first.
 pub fn makers(id: &ObjectRef) -> Vec<ObjectRef> {
     let (parent, set) = match id.kind {
         Kind::ReplicaSet => (None, Some(id.name.as_str())),
-        Kind::Pod | Kind::PodMetrics => (words::stem(&id.name), words::stem(&id.name)),
+        Kind::Pod | Kind::PodMetrics => (base::stem(&id.name), base::stem(&id.name)),
         _ => (None, None),
     };
-    let is_ordinal = id.name.rsplit_once('-').is_some_and(|(_, end)| is_number(end) && end.len() < RANDOM_LENGTH);
-    let others = POD_MAKERS.into_iter().filter(|_| !is_ordinal);
+    let is_numbered = id.name.rsplit_once('-').is_some_and(|(_, end)| is_ordinal(end));
+    let others = POD_MAKERS.into_iter().filter(|_| !is_numbered);
     let of_pod = [Kind::StatefulSet].into_iter().chain(others).map(|kind| (kind, parent));
     let of_set = Kind::SET_MAKERS.map(|kind| (kind, set.and_then(maker_of_set)));
     of_pod.chain(of_set).filter_map(|(kind, name)| Some(id.sibling(kind, name?))).collect()
@@ -88,6 +90,15 @@ fn is_template_hash(suffix: &str) -> bool {
 /// Kubernetes generates names without vowels, so that they spell no words.
 pub fn is_generated(suffix: &str) -> bool {
     suffix.bytes().all(|byte| byte.is_ascii_digit() || b"bcdfghjklmnpqrstvwxz".contains(&byte))
+}
+
+/// Whether the end of a pod's name is a StatefulSet's number. Five digits may as well be random.
+pub fn is_ordinal(end: &str) -> bool {
+    is_number(end) && end.len() < RANDOM_LENGTH
+}
+
+pub fn is_random(end: &str) -> bool {
+    end.len() == RANDOM_LENGTH && is_generated(end)
 }
 
 #[cfg(test)]

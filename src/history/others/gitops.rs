@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::{application_of, came_after, coincide, infer, manifest_count, messages};
+use super::{application_of, came_after, coincide, infer, is_reversal, manifest_count, messages};
 use crate::base::{Kind, Moment, ObjectRef, Origin};
 use crate::evidence::{Evidence, Family};
 use crate::history::writers::{self, Writer};
@@ -97,7 +97,7 @@ fn made_by<'c>(
     let first = candidates.next()?;
     let is_ordered = first.time.is_some_and(|time| time.slack <= NEAR);
     match candidates.next() {
-        Some(next) if !is_autoscaled && first.is_up() == Some(true) && next.to == first.from => {
+        Some(next) if !is_autoscaled && first.is_up() == Some(true) && is_reversal(first, next) => {
             is_ordered.then_some(next)
         }
         next => (is_ordered || next.is_none()).then_some(first),

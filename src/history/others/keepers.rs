@@ -121,7 +121,7 @@ fn rollout_of<'a>(evidence: &'a Evidence, workload: &ObjectRef) -> Option<&'a Wo
 }
 
 fn owner<'a>(evidence: &Evidence, workload: &Meta) -> Option<Keeper<'a>> {
-    let owner_of = |id: &ObjectRef| evidence.objects_named(id).find_map(|object| object.meta().controller_id());
+    let owner_of = |id: &ObjectRef| evidence.controller_of(id);
     let chain = std::iter::successors(workload.controller_id(), owner_of).take(LONGEST_CHAIN).collect_vec();
     // Flagger owns the copy that serves, and leaves its count to the copy of the HPA.
     let direct = chain.first().filter(|owner| owner.kind != Kind::Canary)?;

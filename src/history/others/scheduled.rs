@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 
 use super::{Zone, came_after, infer, is_by_a_stranger};
 use crate::base::Moment;
-use crate::controllers::cron::{Reach, Schedule, excluding_entry, is_spent, offsets_that_fit, schedule_of};
+use crate::controllers::cron::{Reach, Schedule, excluding_entry, is_spent_job, offsets_that_fit, schedule_of};
 use crate::evidence::{Evidence, Family};
 use crate::history::writers::{self, Writer};
 use crate::history::{Cause, Change, Sighting, precedes_comparably};
@@ -133,7 +133,7 @@ fn has_its_size(job: &Job, change: &Change) -> bool {
 /// Whether the job's only run was over before the change.
 fn was_spent(scaler: &CronHpa, job: &Job, change: &Change) -> bool {
     precedes_comparably(job.last_run().and_then(|(_, status)| status.time), change.time, DELAY)
-        && schedule_of(scaler, job).is_some_and(|schedule| is_spent(job, &schedule))
+        && is_spent_job(scaler, job)
 }
 
 pub fn writer_of(vendor: Vendor) -> &'static Writer {

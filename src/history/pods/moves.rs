@@ -40,7 +40,7 @@ fn all<'a>(family: &Family<'a>) -> Vec<Move<'a>> {
         let number = pod.rsplit_once('-').and_then(|(_, number)| number.parse::<i32>().ok()?.checked_sub(start));
         let Some(ordinal) = number.filter(|ordinal| (0..i32::MAX).contains(ordinal)) else { continue };
         let may_be_undone_unseen = !is_creation && often_made.contains(pod.as_str());
-        let first = event.first.filter(|_| event.count > 1 && !event.is_combined && !may_be_undone_unseen);
+        let first = event.first.filter(|_| event.is_repeated() && !may_be_undone_unseen);
         let times = first.map(Some).into_iter().chain([event.last]);
         let times = times.filter(|time| is_creation || is_scale_down || !failed_at(&failures, pod, *time));
         moves.extend(times.map(|time| Move { ordinal, is_creation, is_scale_down, time, origin: &event.origin }));

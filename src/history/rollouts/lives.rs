@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use super::Resize;
 use crate::base::Moment;
 use crate::evidence::Family;
-use crate::history::{creation, precedes, snapshot};
+use crate::history::{deletion, precedes, snapshot};
 use crate::objects::{Outcome, Verb};
 
 /// The resizes of one object of this name.
@@ -58,7 +58,7 @@ fn births(family: &Family<'_>) -> impl Iterator<Item = Moment> {
     let observed = family.workloads().filter_map(|workload| workload.meta.created);
     let creations =
         audited.map(|write| Moment::dated(write.time)).chain(observed).map(|time| time.shifted(-TRUNCATION));
-    creations.chain(creation::logged_deletions(family).map(|(time, _)| time))
+    creations.chain(deletion::logged_deletions(family).map(|(time, _)| time))
 }
 
 fn first_after(resizes: &[Resize], birth: Moment) -> Option<usize> {

@@ -106,13 +106,11 @@ impl Rollout<'_> {
 
     /// The count that makes this many pods with its surge, which rounds up.
     fn without_surge(&self, total: i64) -> Option<i32> {
-        let count = match self.max_surge? {
-            Size::Percent(percent) => {
-                let whole = 100 + i64::from(percent);
-                Some(total * 100 / whole).filter(|count| (count * whole + 99) / 100 == total)?
-            }
-            Size::Number(surge) => total - i64::from(surge),
+        let (surge, total) = (self.max_surge?, u64::try_from(total).ok()?);
+        let count = match surge {
+            Size::Percent(percent) => total * 100 / (100 + u64::from(percent)),
+            Size::Number(number) => total.checked_sub(number.into())?,
         };
-        count.try_into().ok()
+        Some(count).filter(|count| count + surge.of(*count) == total)?.try_into().ok()
     }
 }

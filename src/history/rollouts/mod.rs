@@ -77,7 +77,7 @@ pub fn sort_out(family: &Family<'_>) -> Sorted {
 
 /// To 0 and back with a new template looks like a Recreate rollout, until the audit log shows the two writes.
 pub fn without_audited(mut steps: Vec<Resize>, changes: &[Change]) -> Vec<Resize> {
-    let audited = changes.iter().filter(|change| change.actor.user.is_some());
+    let audited = changes.iter().filter(|change| change.is_audited());
     let at_zero = audited.filter(|change| change.to == Some(0) || change.from == Some(0));
     let writes: Vec<_> = at_zero.filter_map(|change| change.time.zip(change.to)).collect();
     steps.retain(|step| {

@@ -77,7 +77,7 @@ fn from_events(family: &Family<'_>, events: &[&Event]) -> Track {
             owner_uid: event.subject_uid.clone(),
             ..size_seen(replica_set, time, *from, *to, &event.origin)
         };
-        if event.count > 1 && !event.is_combined {
+        if event.is_repeated() {
             resizes.extend(event.first.map(|first| resize(Some(first), Some((event.count, End::First)))));
             resizes.push(resize(event.last, Some((event.count, End::Last))));
         } else {

@@ -2,6 +2,7 @@
 
 use super::Fault;
 use crate::base::Kind;
+use crate::objects::group_of;
 use crate::rules::manifest::removal;
 
 /// The built-in kinds that bear on scaling.
@@ -48,7 +49,10 @@ pub fn fault(kind: &str, version: Option<&str>, has_name: bool) -> Option<Fault>
             Fault::new("apiVersion", "it has no kind", "Add kind.")
         }
         (None, Some(version)) if is_misspelt(kind, version) => {
-            let meant = CHECKED.iter().min_by_key(|known| strsim::levenshtein(known.as_str(), kind))?;
+            let is_of_other_group = |known: &Kind| known.api_version().map(group_of) != Some(group_of(version));
+            let meant = CHECKED
+                .iter()
+                .min_by_key(|known| (is_of_other_group(known), strsim::levenshtein(known.as_str(), kind)))?;
             Fault::new("kind", no_such_kind(version), format!("Write kind: {meant}, if that was meant."))
         }
         (Some(current), None) if has_name => {

@@ -8,10 +8,13 @@ use itertools::Itertools;
 
 use crate::base::tree::{Cursor, Value};
 use crate::base::{Confidence, Kind, ObjectRef, Origin, SourceName};
-use crate::objects::group_of;
+use crate::objects;
+use crate::read::decode::meta::name_key;
 use crate::read::decode::{implied_by, listed_kind};
 use crate::report::{Finding, Fix};
-use crate::rules::manifest::{HPA_SPEC_INVALID, MANIFEST_INVALID, full_name, is_placeholder, unquote, will_refuse};
+use crate::rules::manifest::{
+    HPA_SPEC_INVALID, MANIFEST_INVALID, full_name, is_unfilled, is_unfilled_count, unquote, will_refuse,
+};
 use crate::rules::{IGNORE_ANNOTATION, ignored_in};
 
 const FIELD: &str = "field";
@@ -77,14 +80,8 @@ fn field<'a>(object: Cursor<'a>, path: &str) -> Option<Cursor<'a>> {
     holder.entries().find_map(|(name, value)| (name == key).then_some(value))
 }
 
-/// No valid name, label or count has one of these marks, and templates of every make have some.
-fn is_unfilled(text: &str) -> bool {
-    is_placeholder(text) || text.contains(['$', '<', '{', '(', '@', '*'])
-}
-
-/// The group of a custom resource has a dot.
 fn is_custom(object: Cursor<'_>) -> bool {
-    object.at("apiVersion").text().is_some_and(|version| group_of(version).contains('.'))
+    object.at("apiVersion").text().is_some_and(objects::is_custom)
 }
 
 pub fn is_about_namespace(finding: &Finding) -> bool {
@@ -118,7 +115,7 @@ fn check(object: Cursor<'_>, kind: &str, source: &SourceName) -> Option<Finding>
     if is_unfilled(kind) || version.is_some_and(is_unfilled) {
         return None;
     }
-    let name = metadata.at(names::key(object)).text().filter(|name| !name.is_empty());
+    let name = metadata.at(name_key(object)).text().filter(|name| !name.is_empty());
     let id = ObjectRef::new(Kind::new(kind), metadata.at("namespace").text(), name.unwrap_or_default());
     let Fault { path, reason, fix, confidence } = match version {
         None => kinds::fault(kind, None, name.is_some()),
@@ -145,7 +142,7 @@ fn refused_count(workload: Cursor<'_>) -> Option<Fault> {
     const PATH: &str = "spec.replicas";
     let count = workload.path(PATH);
     let written = match &count.node()?.value {
-        Value::Text(text) if is_unfilled(text) || text.contains(char::is_uppercase) => return None,
+        Value::Text(text) if is_unfilled_count(text) => return None,
         Value::Text(text) => format!("\"{text}\""),
         _ => count.text().filter(|_| count.parse::<i32>() < Some(0))?.to_owned(),
     };

@@ -2,7 +2,8 @@
 
 use super::{Fault, is_custom, is_unfilled};
 use crate::base::tree::{Cursor, Value};
-use crate::base::{Confidence, Kind};
+use crate::base::{Confidence, Kind, is_in_names};
+use crate::read::decode::meta::name_key;
 
 /// What older versions of `helm template` write where they are given no name.
 const HELM_RELEASE: &str = "RELEASE-NAME";
@@ -23,7 +24,7 @@ pub fn bears_on_scaling(object: Cursor<'_>) -> bool {
 
 pub fn fault(object: Cursor<'_>) -> Option<Fault> {
     let syntax = Syntax::of(object)?;
-    check(object, key(object), syntax).or_else(|| check(object, "namespace", Syntax::Label))
+    check(object, name_key(object), syntax).or_else(|| check(object, "namespace", Syntax::Label))
 }
 
 fn check(object: Cursor<'_>, key: &str, syntax: Syntax) -> Option<Fault> {
@@ -96,8 +97,8 @@ impl Syntax {
     fn allows(self, character: char) -> bool {
         match (self, character) {
             (Self::PathSegment, _) => !matches!(character, '/' | '%'),
-            (Self::Subdomain(_), '.') | (_, 'a'..='z' | '0'..='9' | '-') => true,
-            _ => false,
+            (Self::Subdomain(_), '.') => true,
+            _ => u8::try_from(character).is_ok_and(is_in_names),
         }
     }
 
@@ -117,9 +118,4 @@ impl Syntax {
             None => return None,
         })
     }
-}
-
-/// The key of the metadata from which it gets its name.
-pub fn key(object: Cursor<'_>) -> &'static str {
-    if object.path("metadata.name").text().is_some_and(|name| !name.is_empty()) { "name" } else { "generateName" }
 }

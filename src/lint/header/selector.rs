@@ -19,7 +19,7 @@ pub fn fault(workload: Cursor<'_>) -> Option<Fault> {
             .any(|(key, value)| is_unfilled(key) || written.at(key).exists() && value.text().is_none_or(is_unfilled));
     let is_open = |needed: &Requirement| needed.values.iter().chain([&needed.key]).any(|text| is_unfilled(text));
     let selector = selector(workload.path(PATH)).filter(|it| !is_templated && !it.0.iter().any(is_open))?;
-    let unmet = selector.0.iter().find(|requirement| !requirement.accepts(labels.get(&requirement.key)))?;
+    let unmet = selector.first_unmet(|key| labels.get(key))?;
     let key = &unmet.key;
     let found = labels.get(key).map_or_else(|| format!("no label {key}"), |value| format!("{key}={value}"));
     let fix =

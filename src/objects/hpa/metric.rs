@@ -164,6 +164,10 @@ impl MetricTarget {
         let all = [TargetType::Utilization, TargetType::AverageValue, TargetType::Value];
         all.into_iter().find(|known| self.written_type.as_deref() == Some(known.name()))
     }
+
+    pub fn amounts(&self) -> impl Iterator<Item = &Written<Quantity>> {
+        self.average_value.iter().chain(&self.value).map(Box::as_ref)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

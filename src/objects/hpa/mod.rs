@@ -90,6 +90,13 @@ impl Hpa {
     pub fn is_rescaling(&self) -> bool {
         self.current_replicas.unwrap_or(0) != self.desired_replicas.unwrap_or(0)
     }
+
+    /// Those that are written.
+    pub fn scaling_rules(&self) -> impl Iterator<Item = (Direction, &ScalingRules)> {
+        [Direction::Up, Direction::Down]
+            .into_iter()
+            .filter_map(|direction| Some((direction, self.behavior()?.rules(direction)?)))
+    }
 }
 
 /// The bounds that the last client-side apply held.

@@ -206,6 +206,19 @@ impl Closure {
     pub fn is_failure(&self) -> bool {
         !matches!(self, Self::AtMax | Self::AtLimits | Self::ClusterLimit(_))
     }
+
+    /// For a table's cell.
+    pub fn brief(&self) -> &'static str {
+        match self {
+            Self::AtMax | Self::AtLimits => "full",
+            Self::ClusterLimit(_) => "cluster full",
+            Self::Backoff { .. } => "backing off",
+            Self::Unhealthy => "unhealthy",
+            Self::UnhealthyOrBackoff => "unhealthy or backing off",
+            Self::LaunchFailed { .. } => "failing",
+            Self::PoolNotReady => "not ready",
+        }
+    }
 }
 
 /// Why an autoscaler does not try a pending pod on its groups.

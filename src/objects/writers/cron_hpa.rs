@@ -138,4 +138,8 @@ impl CronHpa {
     pub fn cite_target(&self) -> Origin {
         self.meta.cite(&format!("spec.{}.name", self.vendor.target_key()))
     }
+
+    pub fn enabled_jobs(&self) -> impl Iterator<Item = &Job> + Clone {
+        self.jobs.iter().filter(|job| !job.is_disabled)
+    }
 }

@@ -7,7 +7,7 @@ use crate::objects::agent::CONTROLLER_MANAGER;
 use crate::platform::Recipe;
 use crate::platform::command::Command;
 use crate::platform::recipe::Steps;
-use crate::platform::target::Target;
+use crate::platform::target::{Target, doctor};
 
 /// The folder that a kubelet serves.
 const NODE_LOGS: &str = "/var/log/";
@@ -27,7 +27,7 @@ pub fn audit_log(target: &Target<'_>) -> Recipe {
         };
     }
     if target.cluster().is_auditing_off() {
-        return Recipe::instead(target.whyscale(Some("doctor")))
+        return Recipe::instead(doctor(target.namespace(), target.cluster()))
             .saying("The API server keeps no audit log. To have one next time:");
     }
     Recipe::new(Steps::File("audit.log")).saying(if has(|sink| *sink == AuditSink::Webhook) {

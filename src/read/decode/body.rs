@@ -50,7 +50,7 @@ fn merged(spec: Cursor<'_>) -> Requested {
 
 /// One step of a JSON patch, if it touches the count.
 fn operation(step: Cursor<'_>) -> Option<Requested> {
-    let count = way_to_count(step)?.iter().fold(step.at("value"), |value, key| value.at(key));
+    let count = way_to_count(step.at("path"))?.iter().fold(step.at("value"), |value, key| value.at(key));
     match step.at("op").text()? {
         "add" | "replace" if count.exists() => Some(set_to(count)),
         "add" | "replace" | "remove" => Some(Requested::Removed),
@@ -68,10 +68,10 @@ pub fn is_logged(patch: Cursor<'_>) -> bool {
     patch.entries().any(|(key, _)| key != "@type")
 }
 
-/// The keys that lead from the value of a JSON patch's step to the count, if it can reach that.
-pub fn way_to_count(step: Cursor<'_>) -> Option<&'static [&'static str]> {
+/// The keys that lead on from a JSON pointer to the count, if that lies under it.
+pub fn way_to_count(path: Cursor<'_>) -> Option<&'static [&'static str]> {
     const WHOLE_WAY: &[&str] = &["spec", "replicas"];
-    let taken = ["", "/spec", "/spec/replicas"].iter().position(|pointer| Some(*pointer) == step.at("path").text())?;
+    let taken = ["", "/spec", "/spec/replicas"].iter().position(|pointer| Some(*pointer) == path.text())?;
     Some(&WHOLE_WAY[taken..])
 }
 

@@ -61,8 +61,12 @@ fn is_observed(document: Cursor<'_>) -> bool {
         Some(text) => !matches!(text, "0" | ""),
         None => value.items().next().is_some(),
     });
-    has_status
-        || ["uid", "resourceVersion", "creationTimestamp"].iter().any(|key| document.at("metadata").at(key).exists())
+    has_status || has_server_metadata(document)
+}
+
+/// Whether it has metadata that only an API server fills in.
+pub fn has_server_metadata(document: Cursor<'_>) -> bool {
+    ["uid", "resourceVersion", "creationTimestamp"].iter().any(|key| document.at("metadata").at(key).exists())
 }
 
 /// The latest time that an object shows: it was captured no earlier.
@@ -186,7 +190,7 @@ pub fn conditions(list: Cursor<'_>) -> Vec<Condition> {
 }
 
 pub fn name(document: Cursor<'_>) -> Cursor<'_> {
-    document.path("metadata.name").or(document.path("metadata.generateName"))
+    document.at("metadata").at(name_key(document)).or(document.path("metadata.name"))
 }
 
 pub fn condition_of(document: Cursor<'_>, name: &str) -> Option<Condition> {
@@ -197,4 +201,9 @@ pub fn condition_of(document: Cursor<'_>, name: &str) -> Option<Condition> {
 pub fn equalities(map: Cursor<'_>) -> impl Iterator<Item = Requirement> {
     let texts = map.entries().filter_map(|(key, value)| Some((key, value.text().or((!value.exists()).then_some(""))?)));
     texts.map(|(key, value)| Requirement::equals(key, value))
+}
+
+/// The key of the metadata from which it gets its name.
+pub fn name_key(object: Cursor<'_>) -> &'static str {
+    if object.path("metadata.name").text().is_some_and(|name| !name.is_empty()) { "name" } else { "generateName" }
 }

@@ -73,9 +73,9 @@ fn troubled_container(status: Cursor<'_>) -> Option<ContainerStatus> {
 }
 
 /// The template whose pod spec is at `spec_path`.
-pub fn template(document: Cursor<'_>, spec_path: &'static str) -> Option<PodTemplate> {
-    let metadata = document.path(spec_path.strip_suffix(".spec")?).at("metadata");
-    let spec = spec(document, spec_path)?;
+pub fn template(document: Cursor<'_>, kind: &Kind) -> Option<PodTemplate> {
+    let metadata = document.path(kind.template_path()?).at("metadata");
+    let spec = spec(document, kind.pod_spec_path())?;
     Some(PodTemplate { labels: labels(metadata.at("labels")), annotations: labels(metadata.at("annotations")), spec })
 }
 

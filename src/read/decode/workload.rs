@@ -20,7 +20,7 @@ pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<M
     out.add(Workload {
         replicas: spec.at("replicas").known(Cursor::parse),
         selector: selector(spec.at("selector").or(document.path("status.selector"))),
-        template: pod::template(document, meta.id.kind.pod_spec_path()),
+        template: pod::template(document, &meta.id.kind),
         strategy: strategy(spec.at("strategy")),
         is_paused: spec.at("paused").parse() == Some(true) || has_progress(&status.conditions, "DeploymentPaused"),
         is_suspended: spec.at("suspend").parse() == Some(true),

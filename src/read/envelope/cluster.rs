@@ -3,6 +3,7 @@
 use crate::base::tree::Cursor;
 use crate::base::{Text, may_be_same};
 use crate::evidence::cluster::{ClusterFacts, Platform};
+use crate::platform::recognise::NamedCluster;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClusterId {
@@ -79,13 +80,12 @@ impl ClusterId {
 
     /// Also to the names that the providers give it in a kubeconfig.
     pub fn answers_to(&self, name: &str) -> bool {
-        let in_kubeconfig = match self.platform {
-            Some(Platform::Gke) => name.strip_prefix("gke_") == Some(&self.full_name().replace('/', "_")),
-            Some(Platform::Eks) => name.rsplit_once(":cluster/").is_some_and(|(arn, name)| {
-                name == self.name && self.account.as_ref().is_none_or(|account| arn.ends_with(account.as_str()))
-            }),
-            _ => false,
-        };
+        let in_kubeconfig = NamedCluster::parse(name).is_some_and(|named| {
+            self.platform == Some(named.platform)
+                && self.name == named.name
+                && may_be_same(self.account.as_deref(), named.account)
+                && may_be_same(self.place.as_deref(), Some(named.region))
+        });
         in_kubeconfig || name.eq_ignore_ascii_case(&self.name) || name.eq_ignore_ascii_case(&self.full_name())
     }
 

@@ -100,7 +100,7 @@ pub fn line(text: &str, mut context: Context<'_>, harvest: &mut Harvest) {
     if let Some((fields, time)) = rest.strip_prefix("EVENTS\t").and_then(|fields| fields.rsplit_once('\t')) {
         (rest, context.time) = (fields, instant::parse(time));
     }
-    if matches!(rest.as_bytes(), [b'[', b'{' | b'[' | b'"', ..]) {
+    if starts_list(rest.as_bytes()) {
         rest = json_value(rest, context, harvest);
     }
     // GKE removes klog's header. What looks like one inside the message is none.
@@ -194,4 +194,9 @@ pub fn yaml(text: &str, context: Context<'_>, harvest: &mut Harvest) {
     } else {
         context.skip(format!("YAML that is damaged or cut ({})", error.message), harvest);
     }
+}
+
+/// Whether a line starts a JSON list of records, and not a prefix such as `[pod/web]`.
+pub fn starts_list(line: &[u8]) -> bool {
+    matches!(line, [b'[', b'{' | b'[' | b'"', ..])
 }

@@ -80,7 +80,7 @@ pub(super) fn read(mut record: Node<'_>, context: Context<'_>, harvest: &mut Har
         return context.damaged(harvest);
     };
     if !matches!(note, Note::Archive(_)) {
-        context.tap(Native::Note(&record));
+        context.tap(Native::Note(&note));
     }
     let (out, mut told) = (&mut harvest.unplaced, job.notes.told());
     match note {

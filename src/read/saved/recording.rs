@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use crate::base::{Gap, Kind, Moment, Source, Text, shell, words};
+use crate::base::{Gap, Kind, Moment, ObjectRef, Source, Text, shell, words};
 use crate::evidence::{Collector, Query};
 use crate::objects::{Meta, Object, Workload};
 
@@ -97,8 +97,10 @@ impl Recordings {
             kept.extend(has_own_count(object.as_ref()).then(|| object.meta().id.clone()));
             has_own_count(object.as_ref())
         });
-        let is = |asked: &Option<String>, found: Option<&str>| asked.is_none() || asked.as_deref() == found;
-        kept.retain(|id| is(&self.query.name, Some(&id.name)) && is(&self.query.namespace, id.namespace()));
+        // Whoever asks about an autoscaler asks about the workload of its name too.
+        let is_of_other_kind =
+            |id: &ObjectRef| self.query.kind().is_some_and(|asked| asked.is_scalable() && asked != id.kind);
+        kept.retain(|id| self.query.has_name_and_scope_of(id) && !is_of_other_kind(id));
         if let Some(first) = kept.iter().min() {
             let names = words::list_some(kept.iter().sorted_unstable().dedup(), 5);
             let summary = format!("Deleted during the recording, and described here as last seen: {names}.");

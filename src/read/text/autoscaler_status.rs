@@ -10,7 +10,7 @@ use super::values::first_word;
 use crate::read::decode::nodes::status;
 
 pub fn read(lines: &[Line<'_>], paste: &mut Paste<'_>) -> Option<usize> {
-    let first = lines.first().filter(|line| line.text.starts_with(['C', 'a', 't']))?;
+    let first = lines.first().filter(|line| line.text.starts_with(['C', 'a', 'c', 't']))?;
     if !status::starts(&lines::join(lines.iter().take(2))) {
         return None;
     }

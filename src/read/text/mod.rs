@@ -3,6 +3,7 @@
 //! One pass offers each line to the readers in turn. A reader takes it only if it has the shape of kubectl's output,
 //! and says how many lines follow from it. None relies on alignment, which web pages and chats destroy.
 
+mod abridged;
 mod answers;
 mod autoscaler_status;
 mod clean;

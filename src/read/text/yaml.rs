@@ -1,16 +1,10 @@
 //! Finds where YAML starts and ends among other text.
 
-use itertools::Itertools;
-
+use super::abridged::{read_abridged, read_status};
 use super::command::Command;
-use super::draft::Draft;
-use super::lines::{self, Line};
-use super::paste::{Fragment, Paste};
-use super::{Format, Item, describe};
-use crate::base::tree::{Node, Value};
-use crate::base::{Kind, ObjectRef};
-use crate::read::decode::{self, Provenance};
-use crate::read::yaml;
+use super::lines::Line;
+use super::paste::Paste;
+use super::{Format, describe};
 
 const TOP_KEYS: [&str; 7] = ["apiVersion", "kind", "metadata", "spec", "status", "items", "data"];
 
@@ -35,7 +29,7 @@ fn starts_part(line: &Line<'_>) -> bool {
 /// kubectl sorts keys, so a condition starts with one of its times.
 pub const CONDITION_START: &str = "- lastTransitionTime: ";
 
-fn starts_conditions(line: &Line<'_>) -> bool {
+pub fn starts_conditions(line: &Line<'_>) -> bool {
     line.text.starts_with(CONDITION_START)
 }
 
@@ -135,65 +129,6 @@ fn flattened_length(lines: &[Line<'_>]) -> usize {
         (yaml_key(line).is_some() || line.text.starts_with("- ")) && !(line.follows_blank && starts(line))
     };
     1 + lines[1..].iter().take_while(continues).count()
-}
-
-/// Where the author has written `...`, no field is known to be absent.
-fn read_abridged(lines: &[Line<'_>], paste: &mut Paste<'_>) {
-    read_partial(lines, paste, |node, paste| {
-        (paste.tap)(lines[0].number, Item::Object(node, None));
-        decode::document(node, Provenance::new(paste.source), paste.out);
-    });
-}
-
-/// The end of an object, without its kind. Only the conditions of some kinds give that away.
-fn read_status(lines: &[Line<'_>], paste: &mut Paste<'_>) {
-    let is_of_hpa = |line: &Line<'_>| {
-        yaml_key(line) == Some("type") && line.field().is_some_and(|(_, name)| describe::HPA_CONDITIONS.contains(&name))
-    };
-    let kind = if lines.iter().any(is_of_hpa) {
-        Kind::Hpa
-    } else if lines.iter().any(describe::has_deployments_reason) {
-        Kind::Deployment
-    } else if lines.iter().any(describe::has_scaled_objects_reason) {
-        Kind::ScaledObject
-    } else {
-        return;
-    };
-    let (line, kept) = (lines[0].number, lines.iter().filter(|line| !line.is_ellipsis()).copied().collect_vec());
-    read_partial(&kept, paste, |node, paste| {
-        let (document, metadata) = (node.cursor(), node.cursor().at("metadata"));
-        let id =
-            metadata.at("name").text().map(|name| ObjectRef::new(kind.clone(), metadata.at("namespace").text(), name));
-        let parts = ["spec", "status"].map(|key| (key, document.at(key).node().map(Node::owned_copy)));
-        let conditions = starts_conditions(&lines[0]).then(|| node.owned_copy());
-        let draft = Draft::of(line, parts).with("status.conditions", conditions);
-        paste.add_fragment(Fragment { kind: kind.clone(), id, line, draft });
-    });
-}
-
-fn read_partial(lines: &[Line<'_>], paste: &mut Paste<'_>, take: impl Fn(&Node<'_>, &mut Paste<'_>)) {
-    let result = yaml::documents(&lines::join(lines), lines[0].number, |mut node| {
-        make_partial(&mut node);
-        take(&node, paste);
-    });
-    if let Err(error) = result {
-        paste.skip(error.line, &format!("shortened YAML that does not parse ({})", error.message));
-    }
-}
-
-fn make_partial(node: &mut Node<'_>) {
-    match &mut node.value {
-        Value::List(items) => items.iter_mut().for_each(make_partial),
-        Value::Map(entries) => {
-            // What stood under a key may be all that was left out.
-            entries.retain(|(_, child)| !matches!(child.value, Value::Null));
-            for (_, child) in entries.iter_mut() {
-                make_partial(child);
-            }
-            node.value = Value::PartialMap(std::mem::take(entries));
-        }
-        _ => {}
-    }
 }
 
 /// Whether a line has no indentation, and a key that never stands at the top of an object.

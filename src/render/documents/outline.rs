@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use crate::base::{Confidence, Gap, Origin, words};
+use crate::render::changes::ChangeTable;
 use crate::render::telling;
-use crate::render::text::changes::ChangeTable;
-use crate::render::text::coverage;
+use crate::render::telling::coverage;
 use crate::report::{Block, Finding, Fix, Lead, Mode, Report, Statement, Tone};
 
 pub enum Part {

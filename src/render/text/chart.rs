@@ -23,7 +23,7 @@ struct Column {
 pub fn draw(changes: &[ChangeRow], times: &TimeColumn<'_>, width: usize) -> Option<Vec<String>> {
     let steps = changes
         .iter()
-        .filter_map(|change| Some((change.place()?, change.from, change.to?)))
+        .filter_map(|change| change.point().map(|(moment, to)| (moment, change.from, to)))
         .sorted_by_key(|step| step.0.at)
         .collect_vec();
     let (first, last) = times.period.unwrap_or((steps.first()?.0, steps.last()?.0));

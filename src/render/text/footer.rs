@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Screen;
 use super::page::{Line, Row, prose};
 use crate::base::{Gap, Source, words};
-use crate::report::Report;
+use crate::render::telling::coverage;
 
 const SHOWN: usize = 3;
 
@@ -41,22 +41,4 @@ impl Screen<'_> {
 fn gap_row(gap: &Gap) -> Row {
     let label = if gap.source == Source::AuditLog { "To see who" } else { "Not seen" };
     (label.to_owned(), vec![Line::Prose(gap.summary.clone()), Line::Command(gap.how_to_get.clone())])
-}
-
-/// `Read: audit log (2027-01-02 07:37:02 to 09:12:40 UTC), objects.`
-pub fn coverage(report: &Report) -> Option<String> {
-    let clock = &report.clock;
-    let mut read = report.coverage.iter().map(|coverage| {
-        let name = coverage.source.noun();
-        let is_log = coverage.source == Source::AuditLog;
-        match coverage.from.zip(coverage.to).filter(|(from, to)| is_log && from != to) {
-            Some((from, to)) => {
-                let is_one_day = clock.day(from) == clock.day(to);
-                let end = clock.format(to, if is_one_day { "%T %Z" } else { "%F %T %Z" });
-                format!("{name} ({} to {end})", clock.format(from, "%F %T"))
-            }
-            None => name,
-        }
-    });
-    (!report.coverage.is_empty()).then(|| format!("Read: {}.", read.join(", ")))
 }

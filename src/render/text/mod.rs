@@ -1,6 +1,5 @@
 //! A report on a terminal: the verdict, the reason, what to do and the source, on one screen. `-v` has the rest.
 
-pub mod changes;
 pub mod chart;
 mod footer;
 pub mod page;
@@ -10,10 +9,8 @@ use std::io::{self, Write};
 use colored::Color;
 use itertools::Itertools;
 
-pub use self::footer::coverage;
-
-use self::changes::ChangeTable;
 use self::page::{Line, Page, Row, prose};
+use super::changes::ChangeTable;
 use super::{Style, telling};
 use crate::base::{Origin, words};
 use crate::render::times::TimeColumn;

@@ -1,6 +1,6 @@
 //! What to say of an HPA in which no rule found anything.
 
-use super::{Autoscaler, Sum, unknown};
+use super::{Autoscaler, Sum};
 use crate::base::Confidence;
 use crate::base::words::pods;
 use crate::history::{Cause, Change};
@@ -70,7 +70,7 @@ pub fn out_of_bounds(autoscaler: &Autoscaler<'_>) -> Option<Statement> {
     let next = "If it stays there, another writer keeps setting it back, or the HPA's writes are refused.";
     Some(Statement {
         detail: vec![Block::Text(next.to_owned())],
-        fixes: vec![unknown::find_out(autoscaler)],
+        fixes: vec![autoscaler.find_out()],
         evidence: vec![hpa.meta.origin.clone()],
         ..Statement::new(summary)
     })

@@ -6,9 +6,9 @@ use serde_json::{Value as Json, json};
 
 use super::trouble::Trouble;
 use super::{snapshot, warnings};
-use crate::base::{Kind, ObjectRef, Origin};
+use crate::base::{Kind, ObjectRef, Origin, shell};
 use crate::controllers::hpa::Pacing;
-use crate::history::creation;
+use crate::history::deletion;
 use crate::objects::hpa::{Ability, Activity, Direction, Hpa, Limited, Metric};
 use crate::objects::{Message, Pod, Workload};
 use crate::report::{Finding, Fix, Mode, Rule, changes};
@@ -30,7 +30,7 @@ pub struct Autoscaler<'a> {
 impl<'a> Autoscaler<'a> {
     pub fn all_in(case: &'a Case<'a>) -> Vec<Self> {
         let (evidence, root) = (case.evidence, &case.family.root);
-        let ids = creation::standing_hpas(&case.family);
+        let ids = deletion::standing_hpas(&case.family);
         if case.mode == Mode::Lint {
             let alternatives = ids.flat_map(|id| evidence.snapshots::<Hpa>(id).map(move |hpa| (id, hpa)));
             return alternatives.map(|(id, hpa)| Self::new(case, id, Some(hpa.clone()))).collect();
@@ -158,5 +158,27 @@ impl<'a> Autoscaler<'a> {
 
     pub fn is_out_of_bounds(&self) -> bool {
         self.hpa.as_ref().zip(self.current()).is_some_and(|(hpa, current)| hpa.violated_bound(current).is_some())
+    }
+
+    /// The conditions hold the controller's own account. Where they were seen and are not enough, the cluster has more.
+    pub fn find_out(&self) -> Fix {
+        let id = self.id;
+        let describe = shell::kubectl_on(id, "describe", &[]);
+        let (summary, command) = if self.case.evidence.cluster().is_live {
+            ("Read the HPA's conditions and events.", describe)
+        } else if self.has_conditions() || id.kind != Kind::Hpa {
+            ("Ask the cluster, which has the rest.", shell::whyscale(None, id, &[]))
+        } else {
+            (
+                "Read the HPA's conditions, which say.",
+                format!("{describe} | {}", shell::whyscale(None, id, &["-f", "-"])),
+            )
+        };
+        Fix::new(summary).labelled("To find out").run(command)
+    }
+
+    /// Whether its last sync ended before it had a count.
+    pub fn has_stopped(&self) -> bool {
+        matches!(self.activity(), Some(Activity::Failed(_) | Activity::Disabled)) || self.has_scale_failed()
     }
 }

@@ -68,8 +68,8 @@ struct Edit {
 
 /// The bounds as each audited write left them, without repeats.
 fn audited<'a>(autoscaler: &Autoscaler<'a>) -> impl Iterator<Item = (&'a Write, (i32, i32))> {
-    let writes = autoscaler.case.evidence.writes_to(autoscaler.id).iter();
-    let bounds = writes.filter_map(|write| Some((write, write.hpa_left()?.bounds()?)));
+    let states = autoscaler.case.evidence.hpa_states(autoscaler.id);
+    let bounds = states.filter_map(|(write, hpa)| Some((write, hpa.bounds()?)));
     bounds.dedup_by(|a, b| a.1 == b.1)
 }
 
@@ -119,7 +119,7 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
         .filter(|_| in_force.is_none_or(|value| value == new))
         .map(|old| autoscaler.patch(format!("Set {field} back to {old}."), &json!({field: old})).labelled("To undo"));
     let finding = autoscaler.finding(&BOUNDS_CHANGED, summary).at_most(edit.confidence).active(is_latest);
-    let when = edit.time.or(change.time).map(|time| format!("That was {}.", case.clock.when(time)))?;
+    let when = case.that_was(edit.time.or(change.time))?;
     Some(
         finding
             .fact("field", field)

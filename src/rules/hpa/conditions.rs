@@ -1,21 +1,17 @@
 //! What the conditions say by themselves, for a paste that lacks the readings.
 
 use super::paced::{Brake, brakes};
-use super::{AT_MAX_REPLICAS, AT_MIN_REPLICAS, Autoscaler, RATE_LIMITED, STABILIZING, at_bound, unknown};
+use super::{AT_MAX_REPLICAS, AT_MIN_REPLICAS, Autoscaler, RATE_LIMITED, STABILIZING, at_bound};
 use crate::base::Confidence;
-use crate::objects::hpa::{Ability, Hpa, Limited};
+use crate::objects::hpa::{Hpa, Limited};
 use crate::report::Finding;
 
 pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
-    let hpa = autoscaler.hpa.as_ref().filter(|_| !autoscaler.is_out_of_bounds())?;
-    let confidence = match (autoscaler.ability(), autoscaler.activity()) {
-        _ if autoscaler.is_computing() => Confidence::Confirmed,
-        (Some(Ability::Failed(_)), _) | (_, Some(_)) => return None,
-        // ScalingActive was not shown, so the others may be left over from before a failure.
-        (_, None) => Confidence::Likely,
-    };
+    let hpa = autoscaler.hpa.as_ref().filter(|_| !autoscaler.is_out_of_bounds() && !autoscaler.has_stopped())?;
+    // Where ScalingActive was not shown, the others may be left over from before a failure.
+    let confidence = if autoscaler.is_computing() { Confidence::Confirmed } else { Confidence::Likely };
     let finding = at_bound(autoscaler, hpa).or_else(|| held(autoscaler, hpa))?;
-    Some(finding.at_most(confidence).fix(unknown::find_out(autoscaler).labelled("For the numbers")))
+    Some(finding.at_most(confidence).fix(autoscaler.find_out().labelled("For the numbers")))
 }
 
 fn at_bound(autoscaler: &Autoscaler<'_>, hpa: &Hpa) -> Option<Finding> {

@@ -1,7 +1,7 @@
 //! "The object has been modified": the controller lost a race to another writer, and tries again.
 
 use super::trouble::Trouble;
-use super::{Autoscaler, Sum, unknown};
+use super::{Autoscaler, Sum};
 use crate::base::{Confidence, Moment};
 use crate::objects::hpa::{Failure, HpaMessage};
 use crate::objects::{Event, Message};
@@ -49,7 +49,7 @@ fn statement(autoscaler: &Autoscaler<'_>, summary: String, last: Option<Moment>,
     Statement {
         confidence: Some(Confidence::Confirmed),
         detail: vec![Block::Text(format!("{text}{}", when.unwrap_or_default()))],
-        fixes: vec![unknown::find_out(autoscaler).labelled("For its state")],
+        fixes: vec![autoscaler.find_out().labelled("For its state")],
         ..Statement::new(summary)
     }
 }

@@ -49,7 +49,7 @@ pub use duplicate::DUPLICATE;
 pub use flapping::FLAPPING;
 pub use metrics_api::METRICS_API_UNAVAILABLE;
 pub use missing_request::MISSING_REQUEST;
-pub(in crate::rules) use missing_request::gets_no_default_request;
+pub(in crate::rules) use missing_request::{cite_fault, gets_no_default_request, request_fault};
 pub use no_data::NO_METRIC_DATA;
 pub use of_request::UTILIZATION_OF_REQUEST;
 pub use overlap::SELECTOR_OVERLAP;

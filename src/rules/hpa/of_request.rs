@@ -3,6 +3,7 @@ use itertools::Itertools;
 use super::{Autoscaler, Sum, at_bound};
 use crate::base::{Origin, Quantity};
 use crate::controllers::admission;
+use crate::controllers::admission::Side;
 use crate::controllers::hpa::{Aim, Term, admitted_request, counted_containers};
 use crate::objects::hpa::Metric;
 use crate::objects::{ContainerRole, Meta, PodSpec};
@@ -60,7 +61,7 @@ fn limit_of(autoscaler: &Autoscaler<'_>, spec: &PodSpec, metric: &Metric) -> Opt
 /// In the first container that the metric counts, a main one before a sidecar.
 fn cite_request(workload: &Meta, spec: &PodSpec, metric: &Metric) -> Option<Origin> {
     let container = counted_containers(spec, metric).min_by_key(|container| container.role != ContainerRole::Main)?;
-    Some(workload.cite(&format!("{}.resources.requests.{}", spec.path_of(container), metric.utilization_of()?)))
+    Some(workload.cite(&format!("{}.{}", Side::Request.path(&spec.path_of(container)), metric.utilization_of()?)))
 }
 
 /// Before any reading: a request so far below its limit that a utilization target is reached at a trickle.

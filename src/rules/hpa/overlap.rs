@@ -100,7 +100,7 @@ fn rivals<'a>(autoscaler: &Autoscaler<'a>) -> Vec<&'a Workload> {
 }
 
 fn labels_of(workload: &Workload) -> Option<Origin> {
-    let template = workload.template.as_ref()?.spec.path.strip_suffix(".spec")?;
+    let template = workload.template.as_ref().and(workload.meta.id.kind.template_path())?;
     Some(workload.meta.cite(&format!("{template}.metadata.labels")))
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{Autoscaler, Sum, unknown};
+use super::{Autoscaler, Sum};
 use crate::base::time::span;
 use crate::base::words::pods;
 use crate::base::{Confidence, Known};
@@ -92,7 +92,7 @@ pub fn suspected(sum: &Sum<'_>) -> Option<Finding> {
     };
     let summary = format!("{} needs {} and has {}: {why}.", sum.autoscaler.scaled(), pods(wanted), sum.count());
     let finding = sum.finding(rule, summary).at_most(Confidence::Possible).fact("proposed", sum.proposed());
-    Some(finding.show(sum.table_bounded()).fix(unknown::find_out(sum.autoscaler)))
+    Some(finding.show(sum.table_bounded()).fix(sum.autoscaler.find_out()))
 }
 
 /// The sum, ending in `minimum 3, policy → 5`.

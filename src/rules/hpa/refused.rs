@@ -1,4 +1,4 @@
-use super::{Autoscaler, unknown};
+use super::Autoscaler;
 use crate::base::Confidence;
 use crate::objects::hpa::Refusal;
 use crate::report::{Finding, Fix, rule};
@@ -30,10 +30,7 @@ pub fn by_error(autoscaler: &Autoscaler<'_>, because: &str, refusal: Option<&Ref
         Some(Refusal { error, .. }) => finding.say(format!("The API server says: {error}")).fix(Fix::new(
             "Mend what the error names. The HPA acts as service account kube-system/horizontal-pod-autoscaler.",
         )),
-        None => finding
-            .at_most(Confidence::Possible)
-            .say("This output does not say why.")
-            .fix(unknown::find_out(autoscaler)),
+        None => finding.at_most(Confidence::Possible).say("This output does not say why.").fix(autoscaler.find_out()),
     }
 }
 

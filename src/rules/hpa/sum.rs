@@ -6,7 +6,7 @@ use super::Autoscaler;
 use crate::base::{Confidence, Origin, words};
 use crate::controllers::hpa::{Aim, Gauge, Term, Tolerance, admitted_request, specs_in_force};
 use crate::objects::PodSpec;
-use crate::objects::hpa::{Activity, Hpa, Limited};
+use crate::objects::hpa::{Hpa, Limited};
 use crate::report::{Finding, Rule};
 
 pub struct Sum<'a> {
@@ -23,9 +23,8 @@ pub struct Sum<'a> {
 impl<'a> Sum<'a> {
     /// `None` unless the last sync got as far as a count.
     pub fn of(autoscaler: &'a Autoscaler<'a>) -> Option<Self> {
-        let has_stopped = matches!(autoscaler.activity(), Some(Activity::Failed(_) | Activity::Disabled))
-            || autoscaler.has_scale_failed();
-        let sum = Self::of_readings(autoscaler).filter(|_| !has_stopped && !autoscaler.is_out_of_bounds())?;
+        let sum =
+            Self::of_readings(autoscaler).filter(|_| !autoscaler.has_stopped() && !autoscaler.is_out_of_bounds())?;
         (!sum.terms.is_empty() || autoscaler.is_computing()).then_some(sum)
     }
 

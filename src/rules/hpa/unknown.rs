@@ -7,7 +7,7 @@ use super::{
     Autoscaler, DISABLED_AT_ZERO, METRICS_API_UNAVAILABLE, MISSING_REQUEST, NO_METRIC_DATA, NOT_YET_SYNCED,
     SCALE_REFUSED, TARGET_NOT_FOUND, no_data,
 };
-use crate::base::{Confidence, Kind, shell};
+use crate::base::Confidence;
 use crate::controllers::hpa::Aim;
 use crate::objects::hpa::{Goal, Metric, MetricsApi};
 use crate::report::{Block, Finding, Fix, Rule};
@@ -45,7 +45,7 @@ pub fn unexplained(autoscaler: &Autoscaler<'_>, earlier: &[Finding]) -> Option<F
             .at_most(Confidence::Possible)
             .show([Block::table(&["IT MAY BE THAT", "NOTE"], rows)])
             .cite_all(origin)
-            .fix(find_out(autoscaler)),
+            .fix(autoscaler.find_out()),
     )
 }
 
@@ -89,18 +89,4 @@ fn suspects(autoscaler: &Autoscaler<'_>, metric: Option<&Metric>) -> Vec<Suspect
 /// Pods that were seen with their containers have been checked already.
 fn may_lack_request(autoscaler: &Autoscaler<'_>, metric: &Metric) -> bool {
     matches!(metric.goal(), Some(Goal::Utilization(_))) && !autoscaler.pods.iter().any(|pod| pod.spec.is_some())
-}
-
-/// The conditions hold the controller's own account. Where they were seen and are not enough, the cluster has more.
-pub fn find_out(autoscaler: &Autoscaler<'_>) -> Fix {
-    let id = autoscaler.id;
-    let describe = shell::kubectl_on(id, "describe", &[]);
-    let (summary, command) = if autoscaler.case.evidence.cluster().is_live {
-        ("Read the HPA's conditions and events.", describe)
-    } else if autoscaler.has_conditions() || id.kind != Kind::Hpa {
-        ("Ask the cluster, which has the rest.", shell::whyscale(None, id, &[]))
-    } else {
-        ("Read the HPA's conditions, which say.", format!("{describe} | {}", shell::whyscale(None, id, &["-f", "-"])))
-    };
-    Fix::new(summary).labelled("To find out").run(command)
 }

@@ -67,6 +67,6 @@ pub fn check(autoscaler: &Autoscaler<'_>) -> Option<Finding> {
             .cite(vpa.meta.cite(field))
             .cite_all(&autoscaler.cite(metric.goal_path()))
             .label(format!("its HPA scales on {resource}"))
-            .fix(if autoscaler.case.can_edit(id) { fix.patch(id, &off) } else { fix }),
+            .fix(autoscaler.case.patch(fix, id, &off)),
     )
 }

@@ -3,13 +3,12 @@
 use super::{Spec, full_name, pods, snapshots, templates};
 use crate::base::{Origin, Quantity};
 use crate::controllers::admission::{self, Side};
-use crate::objects::hpa::{Direction, Hpa, Metric, MetricId, SourceType};
+use crate::objects::hpa::{Hpa, Metric, MetricId, SourceType};
 use crate::objects::policy::{Limit, LimitList, LimitRange, Quota};
 use crate::objects::{Container, Meta, PodSpec, Resources};
 use crate::report::{Finding, Fix, Rule};
 use crate::rules::Case;
 
-pub const MEBIBYTE: i128 = 1000 << 20;
 pub const CORE: i128 = 1000;
 
 pub struct Amount<'a> {
@@ -94,15 +93,14 @@ fn of_quota(quota: &Quota) -> impl Iterator<Item = Amount<'_>> {
 
 fn of_hpa(hpa: &Hpa) -> impl Iterator<Item = Amount<'_>> {
     let targets = hpa.metrics.iter().flat_map(move |metric| {
-        metric.target.average_value.iter().chain(&metric.target.value).map(move |written| Amount {
+        metric.target.amounts().map(move |written| Amount {
             meta: &hpa.meta,
             resource: metric.id.name.as_deref().unwrap_or("metric"),
             quantity: &written.value,
             place: Place::Target { metric, path: &written.path },
         })
     });
-    let tolerances = [Direction::Up, Direction::Down].into_iter().filter_map(|direction| {
-        let rules = hpa.behavior()?.rules(direction)?;
+    let tolerances = hpa.scaling_rules().filter_map(|(direction, rules)| {
         let place = Place::Tolerance { rules_path: &rules.path };
         Some(Amount { meta: &hpa.meta, resource: direction.field(), quantity: rules.tolerance.as_ref()?, place })
     });
@@ -127,7 +125,7 @@ impl Amount<'_> {
         self.meta.cite(&match self.place {
             Place::Pod { spec, container, side, .. } => {
                 let holder = container.map_or_else(|| spec.path.to_owned(), |container| spec.path_of(container));
-                format!("{holder}.resources.{}.{resource}", side.field())
+                format!("{}.{resource}", side.path(&holder))
             }
             Place::Range { index, list, .. } => LimitRange::path_of(index, list, resource),
             Place::Quota { key } => Quota::path_of(key),

@@ -1,6 +1,6 @@
 //! Disruption budgets that the API server refuses.
 
-use super::{full_name, is_placeholder, snapshots, unquote, will_refuse};
+use super::{full_name, is_unfilled_count, snapshots, unquote, will_refuse};
 use crate::base::Portion;
 use crate::controllers::nodes::budgets::is_valid;
 use crate::objects::policy::Budget;
@@ -34,7 +34,8 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
 
 fn invalid(budget: &Budget) -> Option<Finding> {
     let is_quoted = budget.has_text_amount && budget.amounts().all(|(_, amount)| !amount.text().ends_with('%'));
-    let is_wrong = |(_, amount): &(&str, &Portion)| (is_quoted || !is_valid(amount)) && !is_placeholder(amount.text());
+    let is_wrong =
+        |(_, amount): &(&str, &Portion)| (is_quoted || !is_valid(amount)) && !is_unfilled_count(amount.text());
     let (field, fault, fix) = match (budget.amounts().find(is_wrong), budget.amounts().nth(1)) {
         (Some((field, amount)), _) => {
             let fix = unquote(amount.text()).unwrap_or("Write a whole number without quotes, or 0% to 100%.".into());

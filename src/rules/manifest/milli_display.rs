@@ -1,6 +1,6 @@
 //! Memory that Kubernetes prints in thousandths of a byte.
 
-use super::amount::{Amount, MEBIBYTE, Unit};
+use super::amount::{Amount, Unit};
 use super::snapshots;
 use crate::base::{Confidence, Quantity};
 use crate::objects::hpa::{Hpa, Metric};
@@ -34,7 +34,7 @@ pub fn check(amount: &Amount<'_>) -> Option<Finding> {
 
 /// What a large amount of memory in `m` comes to, in words and in bytes.
 fn in_thousandths(quantity: &Quantity) -> Option<(String, u64)> {
-    let milli = quantity.milli().ok().filter(|milli| *milli >= MEBIBYTE && quantity.suffix() == "m")?;
+    let milli = quantity.milli().ok().filter(|milli| *milli >= Quantity::MEBIBYTE && quantity.suffix() == "m")?;
     let summary = format!("{quantity} is {}, in thousandths of a byte.", Quantity::bytes(milli));
     Some((summary, u64::try_from(milli / 1000).ok()?))
 }
@@ -58,7 +58,7 @@ pub fn odd_readings(case: &Case<'_>, out: &mut Diagnosis) {
 /// A table may not name its metric, and then only the target's unit hints at what it counts.
 fn counts_bytes(metric: &Metric) -> Option<Confidence> {
     if let Some(name) = &metric.id.name {
-        return (name == "memory").then_some(Confidence::Confirmed);
+        return Quantity::counts_bytes(name).then_some(Confidence::Confirmed);
     }
     match metric.target.average_value.as_ref()?.value.suffix() {
         "" => Some(Confidence::Possible),

@@ -93,6 +93,16 @@ fn identity(case: &Case<'_>, finding: &Finding) -> impl Clone + Eq + Hash + use<
 
 /// What envsubst, Flux, Maven or a template engine would replace.
 pub fn is_placeholder(text: &str) -> bool {
-    text.trim_start_matches('"').starts_with(['$', '<', '@'])
+    text.trim_start_matches('"').starts_with(['$', '<', '@', '{'])
         || ["${", "{{", "#{", "((", "__"].iter().any(|mark| text.contains(mark))
+}
+
+/// No valid name, label or count has one of these marks, and templates of every make have some.
+pub fn is_unfilled(text: &str) -> bool {
+    is_placeholder(text) || text.contains(['$', '<', '{', '(', '@', '*'])
+}
+
+/// A count has no unit either, so capitals in it are a name for `sed` to replace.
+pub fn is_unfilled_count(text: &str) -> bool {
+    is_unfilled(text) || text.trim_matches('"').starts_with(char::is_uppercase)
 }

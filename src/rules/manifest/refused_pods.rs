@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::amount::prose;
-use super::count::lowest_count;
+use super::count::{count_origin, lowest_count};
 use super::room::{quotas, tightest_quota};
 use super::wording::will_refuse_pods;
 use super::{MAX_UNREACHABLE, REQUEST_EXCEEDS_LIMIT, Spec, pods, templates};
-use crate::base::{Confidence, Kind, Quantity, words};
+use crate::base::{Confidence, Kind, Origin, Quantity, words};
 use crate::controllers::admission::{self, Breach, Side};
 use crate::objects::policy::{Limit, LimitList, LimitRange, Quota};
 use crate::objects::{Container, Meta};
@@ -33,12 +33,12 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
     }
 }
 
-fn refusal(spec: Spec<'_>, path: &str, policy: &Meta, policy_path: &str, fault: &str) -> Finding {
+fn refusal(spec: Spec<'_>, field: Origin, policy: &Meta, policy_path: &str, fault: &str) -> Finding {
     PODS_NOT_CREATED
         .finding(&spec.meta.id, will_refuse_pods(&spec.meta.id, fault))
         .at_most(together(spec.meta, policy))
         .related([&policy.id])
-        .cite(spec.meta.cite(path))
+        .cite(field)
         .cite(policy.cite(policy_path))
 }
 
@@ -67,19 +67,20 @@ fn outside_range(spec: Spec<'_>, range: &LimitRange, ranges: &[&LimitRange]) -> 
                 Some(container) => (format!("container {}", container.name), spec.pod.path_of(container)),
                 None => ("the pod".to_owned(), format!("{}.containers", spec.pod.path)),
             };
-            let path = format!("{path}.resources.{}.{resource}", side.field());
+            let path = format!("{}.{resource}", side.path(&path));
             let policy_path = LimitRange::path_of(index, list, resource);
             let goal = match list {
                 LimitList::Min => format!("{bound} or more"),
                 LimitList::Max => format!("{bound} or less"),
                 _ => format!("at most {bound} times the request"),
             };
-            let finding = refusal(spec, &path, &range.meta, &policy_path, &format!("{holder} has {fault}"))
-                .fact("resource", resource)
-                .fix(Fix::new(format!(
-                    "Set the {side} to {goal}, or change the {list} of LimitRange {}.",
-                    range.meta.id
-                )));
+            let finding =
+                refusal(spec, spec.meta.cite(&path), &range.meta, &policy_path, &format!("{holder} has {fault}"))
+                    .fact("resource", resource)
+                    .fix(Fix::new(format!(
+                        "Set the {side} to {goal}, or change the {list} of LimitRange {}.",
+                        range.meta.id
+                    )));
             findings.push(finding);
         }
     }
@@ -114,9 +115,10 @@ fn unstated(spec: Spec<'_>, quota: &Quota, ranges: &[&LimitRange]) -> Vec<Findin
         let wanted =
             words::list(lacking.iter().map(|(_, (side, resource))| format!("a {} {side}", prose(resource))).unique());
         let fault = format!("ResourceQuota {} demands {wanted} of container {}", quota.meta.id.name, container.name);
-        let path = format!("{}.resources.{}", spec.pod.path_of(container), side.field());
+        let path = side.path(&spec.pod.path_of(container));
         // A LimitRange that was not seen may supply it.
-        let finding = refusal(spec, &path, &quota.meta, &Quota::path_of(key), &fault).at_most(Confidence::Likely);
+        let finding =
+            refusal(spec, spec.meta.cite(&path), &quota.meta, &Quota::path_of(key), &fault).at_most(Confidence::Likely);
         let fix = Fix::new(format!("Give the container {wanted}, or set a default in a LimitRange."));
         Some(finding.fact("container", container.name.as_str()).fix(fix))
     });
@@ -130,7 +132,11 @@ fn over_quota(case: &Case<'_>, spec: Spec<'_>) -> Option<Finding> {
     let quota = &room.quota.meta;
     let fault =
         format!("it needs {}, and ResourceQuota {} has room for {}", words::pods(wanted), quota.id.name, room.pods);
-    let finding = refusal(spec, "spec.replicas", quota, &Quota::path_of(room.key), &fault)
+    let field = case
+        .family
+        .workload()
+        .map_or_else(|| spec.meta.origin.clone(), |workload| count_origin(&case.family, workload));
+    let finding = refusal(spec, field, quota, &Quota::path_of(room.key), &fault)
         .related(case.family.ids_of(Kind::Hpa))
         .explains(&MAX_UNREACHABLE);
     Some(finding.fact("resource", room.key).say(room.sum()).fix(room.raise_for(wanted, "or run fewer or smaller pods")))

@@ -1,10 +1,10 @@
 use itertools::Itertools;
 
-use super::amount::{Amount, CORE, MEBIBYTE, Place, Unit};
+use super::amount::{Amount, CORE, Place, Unit};
 use super::{limits, templates};
 use crate::base::{Confidence, Quantity};
 use crate::controllers::admission::{self, Side};
-use crate::objects::hpa::{Hpa, Metric};
+use crate::objects::hpa::{Hpa, Metric, TargetType};
 use crate::objects::policy::LimitList;
 use crate::objects::{Pod, Workload};
 use crate::report::{Finding, Fix, Mode, Rule, Severity, rule};
@@ -36,9 +36,9 @@ rule! {
 const MANY_CORES: i128 = 50 * CORE;
 const NO_MACHINE: i128 = 1000 * CORE;
 /// The leanest machines have four times this for each core.
-const MEMORY_PER_CORE: i128 = 512 * MEBIBYTE;
+const MEMORY_PER_CORE: i128 = 512 * Quantity::MEBIBYTE;
 /// This much memory beside one core or less was meant as `Mi`.
-const VAST_MEMORY: i128 = 128 * 1024 * MEBIBYTE;
+const VAST_MEMORY: i128 = 128 * 1024 * Quantity::MEBIBYTE;
 
 struct Slip {
     /// What was probably meant.
@@ -110,11 +110,11 @@ fn of_bytes(amount: &Amount<'_>, milli: i128) -> Option<Slip> {
     match (amount.place, suffix) {
         // A floor of one byte is a way to demand a request.
         (Place::Range { list: LimitList::Min, .. }, _) => None,
-        (_, "m") if milli < MEBIBYTE => small(format!("{number}Mi")),
+        (_, "m") if milli < Quantity::MEBIBYTE => small(format!("{number}Mi")),
         (_, "") if milli <= 16_000 => small(format!("{number}Gi")),
         // The API server writes 2000 back as 2k.
-        (_, "" | "k") if milli < MEBIBYTE / 8 => small(format!("{}Mi", Quantity::number(milli))),
-        (_, "" | "k" | "Ki") if milli < MEBIBYTE && amount.resource == "memory" => {
+        (_, "" | "k") if milli < Quantity::MEBIBYTE / 8 => small(format!("{}Mi", Quantity::number(milli))),
+        (_, "" | "k" | "Ki") if milli < Quantity::MEBIBYTE && amount.resource == "memory" => {
             small(if suffix.is_empty() { format!("{number}Ki") } else { format!("{number}Mi") })
         }
         (Place::Pod { resources, side: Side::Request, .. }, "Gi" | "G") if amount.resource == "memory" => {
@@ -170,7 +170,7 @@ fn lacks_its_m(case: &Case<'_>, amount: &Amount<'_>, milli: i128) -> Option<Conf
 fn bytes(milli: i128) -> String {
     match milli {
         1000 => "1 byte".to_owned(),
-        ..MEBIBYTE => format!("{} bytes", Quantity::number(milli)),
+        ..Quantity::MEBIBYTE => format!("{} bytes", Quantity::number(milli)),
         _ => Quantity::bytes(milli),
     }
 }
@@ -214,11 +214,15 @@ fn harm(case: &Case<'_>, amount: &Amount<'_>, slip: &Slip) -> Harm {
     let at_maximum =
         [&hpa::AT_MAX_REPLICAS, &hpa::BASELINE_ABOVE_TARGET, &hpa::HELD_BY_METRIC, &hpa::UTILIZATION_OF_REQUEST];
     let mut metrics = case.family.all::<Hpa>().flat_map(|hpa| &hpa.metrics);
+    let is_of_claims = amount.resource.rsplit('.').next() == Some("storage");
     let (sets_request, sets_limit) = match amount.place {
         Place::Target { .. } if slip.is_too_large => {
             return error("this metric never adds a pod", &[&hpa::AT_MIN_REPLICAS]);
         }
         Place::Target { .. } => return error("the HPA runs to its maximum", &at_maximum),
+        Place::Quota { .. } | Place::Range { list: LimitList::Max, .. } if !slip.is_too_large && is_of_claims => {
+            return error("no volume claim fits in it", &[]);
+        }
         Place::Quota { .. } if !slip.is_too_large => return error("no pod fits in it", &[&workload::PODS_NOT_CREATED]),
         Place::Range { list: LimitList::Max, .. } if !slip.is_too_large => {
             return error("pods are refused", &[&workload::PODS_NOT_CREATED]);
@@ -253,7 +257,7 @@ fn harm(case: &Case<'_>, amount: &Amount<'_>, slip: &Slip) -> Harm {
 fn meant_percentage(amount: &Amount<'_>) -> Option<Fix> {
     let Place::Target { metric: Metric { target, .. }, .. } = amount.place else { return None };
     let percent: u8 = amount.quantity.text().parse().ok()?;
-    let is_percentage = target.written_type.as_deref() == Some("Utilization");
+    let is_percentage = target.known_type() == Some(TargetType::Utilization);
     is_percentage.then(|| Fix {
         summary: format!("For {percent}% of the request, write averageUtilization: {percent} instead."),
         ..amount.rewrite(amount.quantity.text())

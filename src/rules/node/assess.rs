@@ -137,7 +137,8 @@ impl<'s, 'a> Assessment<'s, 'a> {
 
     /// What stops the autoscaler that would remove it.
     pub fn halt(&self) -> Option<&'s Finding> {
-        let program = if self.is_karpenters() { Program::Karpenter } else { Program::ClusterAutoscaler };
+        let is_karpenters = self.is_karpenters() || self.node.is_left_to_karpenter();
+        let program = if is_karpenters { Program::Karpenter } else { Program::ClusterAutoscaler };
         health::halt(self.node.scene, program)
     }
 
@@ -301,5 +302,10 @@ impl<'s, 'a> Assessment<'s, 'a> {
             self.points.push(point);
             self.departure = Some(Departure { wait: Some(SignedDuration::ZERO), has_begun: true });
         }
+    }
+
+    /// Whether the status counts no unneeded node in its group, and nothing later says otherwise.
+    pub fn is_doubted_by_status(&self) -> bool {
+        !self.is_attested() && self.node.group().is_some_and(|group| group.candidates == Some(0))
     }
 }

@@ -16,8 +16,7 @@ impl<'a> Culprit<'_, '_, 'a> {
 
     fn list_budgets(&self, advice: &str, namespace: Option<&str>) -> Fix {
         let namespace = namespace.or(self.id.and_then(ObjectRef::namespace));
-        Fix::new(advice)
-            .run(shell::kubectl(namespace, ["get", "pdb"].into_iter().chain(namespace.is_none().then_some("-A"))))
+        Fix::new(advice).run(shell::kubectl(None, ["get", "pdb"].into_iter().chain(shell::scope(namespace))))
     }
 
     pub fn budget(&self, named: Option<&ObjectRef>) -> Point {

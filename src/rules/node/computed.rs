@@ -163,13 +163,7 @@ impl<'a> Computed<'a> {
         let movers = node.movers().collect_vec();
         let (Some(place), false) = (node.place, movers.is_empty()) else { return };
         let Some(sight) = scene.sight.nodes else { return self.unseen.push(Unseen::OtherNodes) };
-        let placements = || movers.iter().filter_map(|pod| Some(&pod.spec.as_ref()?.placement));
-        let gaps = [
-            (Unseen::Volumes, !movers.iter().all(|pod| scene.shows_volumes_of(pod))),
-            (Unseen::Devices, placements().any(|placement| placement.constraints().claims_devices)),
-            (Unseen::Pods, placements().any(|placement| !placement.is_whole)),
-        ];
-        self.unseen.extend(gaps.into_iter().filter_map(|(unseen, is_unseen)| is_unseen.then_some(unseen)));
+        self.unseen.extend(movers.iter().flat_map(|pod| unseen_for_placing(scene, pod)).unique());
 
         let stranded = scene.cluster().stranded_by_removing(place, emptied(node));
         // The status counts the nodes, so a file that has as many has them all.
@@ -214,4 +208,15 @@ pub fn depends_on_flags(pod: &Pod, why: PodHold) -> bool {
         PodHold::Unreplicated => !pod.meta.controller.is_absent(),
         _ => false,
     }
+}
+
+/// What has a say in where the pod fits, and was not seen.
+pub fn unseen_for_placing(scene: &Scene<'_>, pod: &Pod) -> impl Iterator<Item = Unseen> + use<> {
+    let placement = pod.spec.as_ref().map(|spec| &spec.placement);
+    let gaps = [
+        (Unseen::Volumes, !scene.shows_volumes_of(pod)),
+        (Unseen::Devices, placement.is_some_and(|placement| placement.constraints().claims_devices)),
+        (Unseen::Pods, placement.is_some_and(|placement| !placement.is_whole)),
+    ];
+    gaps.into_iter().filter_map(|(unseen, is_unseen)| is_unseen.then_some(unseen))
 }

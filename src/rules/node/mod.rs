@@ -11,6 +11,7 @@ mod catalogue;
 mod checklist;
 mod claims;
 mod computed;
+mod cooldown;
 mod defaults;
 mod departure;
 mod examined;
@@ -77,7 +78,7 @@ pub fn check(context: &Context<'_>, subjects: &[ObjectRef], out: &mut Diagnosis)
         return;
     }
     let (evidence, is_scan) = (context.evidence, context.mode == Mode::Scan);
-    let nodes = pools::nodes_among(context, subjects);
+    let nodes = survey::nodes_among(context, subjects);
     let pods = pending::among(context, subjects);
     let is_status = |id: &ObjectRef| *id == status_id() || evidence.get::<Status>(id).is_some();
     let is_autoscaler = |id: &ObjectRef| {

@@ -1,10 +1,11 @@
 //! The answer about the autoscaler itself, where no node or pod was asked about or seen.
 
 use super::assumptions::assumed;
-use super::departure::{about, cooldown};
+use super::cooldown::cooldown;
+use super::departure::about;
 use super::scene::Scene;
 use crate::base::{Gap, Kind, Source, words};
-use crate::objects::nodes::{Closure, GroupStatus};
+use crate::objects::nodes::GroupStatus;
 use crate::report::{Block, Statement};
 
 pub fn of(scene: &Scene<'_>) -> Option<Statement> {
@@ -53,8 +54,7 @@ pub fn gap(scene: &Scene<'_>) -> Option<Gap> {
 
 fn state(group: &GroupStatus) -> &'static str {
     match (&group.trouble, group.is_at_max(), group.is_at_min()) {
-        (Some(Closure::Backoff { .. }), ..) => "backing off",
-        (Some(_), ..) => "unhealthy",
+        (Some(trouble), ..) => trouble.brief(),
         (_, true, true) => "cannot grow or shrink",
         (_, true, false) => "cannot grow",
         (_, false, true) => "cannot shrink",

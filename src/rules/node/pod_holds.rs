@@ -13,7 +13,7 @@ use crate::controllers::nodes::cluster::Stranded;
 use crate::controllers::nodes::drain::{SAFE_TO_EVICT, SAFE_VOLUMES, blocking_volumes};
 use crate::controllers::nodes::karpenter::{DO_NOT_DISRUPT, protected_period};
 use crate::objects::nodes::PodHold;
-use crate::objects::{Owner, Pod, Workload};
+use crate::objects::{Owner, Pod, Workload, is_custom};
 use crate::report::{Block, Fix, Rule, Severity};
 
 const MISFITS_SHOWN: usize = 3;
@@ -215,8 +215,7 @@ impl<'n, 's, 'a: 'n> Culprit<'n, 's, 'a> {
     /// The autoscaler goes by the controller's kind alone, and so misses an operator's own Job or StatefulSet.
     fn orphaned(&self) -> Point {
         let owner = self.object.and_then(|pod| pod.meta.controller.get());
-        let is_custom = |owner: &&Owner| owner.api_version.contains('.');
-        if let Some(Owner { kind, api_version, .. }) = owner.filter(is_custom) {
+        if let Some(Owner { kind, api_version, .. }) = owner.filter(|owner| is_custom(&owner.api_version)) {
             let reason = format!("The autoscaler looks for it among Kubernetes' own, and takes the {kind} to be gone.");
             let fix = Fix::new(format!("Move the pod by hand. {}", tuning::TRUST_CONTROLLERS.advice(self.node.scene)));
             let does = format!("is controlled by a {kind} of {api_version}");

@@ -11,7 +11,7 @@ use super::grouping::Groups;
 use super::sight::Sight;
 use super::testimony::Testimony;
 use super::tuning;
-use crate::base::{Confidence, Kind, ObjectRef, Origin, Source, shell};
+use crate::base::{Confidence, Kind, ObjectRef, Origin, Source};
 use crate::controllers::nodes::budgets::Budgets;
 use crate::controllers::nodes::cluster::Cluster;
 use crate::controllers::nodes::settings::Settings;
@@ -21,9 +21,8 @@ use crate::objects::nodes::{
     Claim, Installation, Node, NodeClaim, Program, Saying, Status, Version, Volume, status_id,
 };
 use crate::objects::{Bare, Pod};
-use crate::platform;
 use crate::platform::shows_autoscaler;
-use crate::report::{Finding, Fix};
+use crate::report::Finding;
 use crate::rules::Context;
 
 /// The release assumed when nothing hints at one.
@@ -202,19 +201,6 @@ impl<'a> Scene<'a> {
 
     fn is_status_refused(&self) -> bool {
         self.evidence.gaps().iter().any(|gap| gap.source == Source::AutoscalerStatus)
-    }
-
-    /// The command that asks about another object, of the same evidence.
-    pub fn ask_about(&self, summary: &str, id: &ObjectRef, flags: &[&str]) -> Fix {
-        let cluster = self.evidence.cluster();
-        let files = cluster.invocation.file_options().flat_map(|(flag, value)| [flag, value]);
-        let live = (cluster.is_live && cluster.invocation.had_files()).then_some("--live");
-        let fix = Fix::new(summary).run(shell::whyscale(
-            None,
-            id,
-            &flags.iter().copied().chain(live).chain(files).collect_vec(),
-        ));
-        if cluster.invocation.had_pipe { fix.caution(platform::SAVE_THE_PIPE) } else { fix }
     }
 
     /// A file may hold only some, and an autoscaler that is starting has counted none.

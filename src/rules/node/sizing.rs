@@ -43,7 +43,7 @@ pub fn check(scene: &Scene<'_>) -> Option<Finding> {
         words::count(pods, "pod"),
         Quantity::bytes(needed)
     );
-    let roomy = format!("--limits=memory={}Mi", (needed * 2 / 1000 / (100 << 20) + 1) * 100);
+    let roomy = format!("--limits=memory={}Mi", (needed * 2 / (100 * Quantity::MEBIBYTE) + 1) * 100);
     let fix = Fix::new("Raise its limit, with room for growth.");
     let fix = match id.kind {
         Kind::Deployment => {

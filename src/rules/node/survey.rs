@@ -3,14 +3,16 @@
 use itertools::Itertools;
 
 use super::assess::Assessment;
+use super::claims::Nodeless;
 use super::point::{Point, Standing};
 use super::scene::Scene;
 use super::sight::Unseen;
-use super::{checklist, computed, table, turns};
+use super::testimony::node_of;
+use super::{Kind, checklist, computed, table, turns};
 use crate::base::{ObjectRef, Source, words};
-use crate::objects::nodes::Saying;
+use crate::objects::nodes::{Node, Saying};
 use crate::report::{Mode, Severity, Statement};
-use crate::rules::Diagnosis;
+use crate::rules::{Context, Diagnosis};
 
 pub fn check(scene: &Scene<'_>, ids: &[&ObjectRef], out: &mut Diagnosis) {
     let pools = computed::pool_sizes(scene);
@@ -74,4 +76,24 @@ fn gaps(scene: &Scene<'_>, assessments: &[Assessment<'_, '_>], is_single: bool, 
             out.all_clear = Some(Statement::new(summary));
         }
     }
+}
+
+/// The nodes among the subjects, in order. A pool or a claim that was asked about stands for its nodes.
+pub fn nodes_among<'a>(context: &Context<'a>, subjects: &'a [ObjectRef]) -> Vec<&'a ObjectRef> {
+    let evidence = context.evidence;
+    // Karpenter says the same of a node and of its claim, so a scan needs the claims only where no node is named.
+    let wants_claims = context.mode == Mode::Explain || subjects.iter().all(|id| id.kind != Kind::Node);
+    let nodes_of = |id: &'a ObjectRef| match id.kind {
+        Kind::Node => vec![id],
+        Kind::NodePool if context.mode == Mode::Explain => {
+            let members = evidence.all::<Node>().filter(|node| node.node_pool() == Some(&id.name));
+            members.map(|node| &node.meta.id).collect()
+        }
+        Kind::NodeClaim if wants_claims && Nodeless::of(evidence, id).is_none() => {
+            let node = ObjectRef::new(Kind::Node, None, node_of(evidence, id));
+            vec![evidence.objects_named(&node).next().map_or(id, |node| &node.meta().id)]
+        }
+        _ => Vec::new(),
+    };
+    subjects.iter().flat_map(nodes_of).sorted().dedup().collect()
 }

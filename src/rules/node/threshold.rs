@@ -52,7 +52,7 @@ pub fn point(node: &Examined<'_, '_>, share: &Share) -> Point {
         let excerpt = format!("{} {} requested of {whole}", sum.resource, amount(sum.requested));
         finding = finding.cite_all(&node.excerpt(&excerpt)).show([parts(sum, &whole)]);
         let fixed = sum.parts.iter().filter(|part| part.is_fixed).map(|part| part.amount).fold(0, i64::saturating_add);
-        if ratio(fixed, sum.allocatable) >= threshold {
+        if settings.keeps_node_at(ratio(fixed, sum.allocatable), threshold) {
             let advice = tuning::IGNORE_DAEMONS.advice(node.scene);
             finding.fixes.insert(0, Fix::new(format!("DaemonSet and static pods alone fill it. {advice}")));
         }

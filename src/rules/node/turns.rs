@@ -6,7 +6,8 @@ use itertools::Itertools;
 use super::assess::{Assessment, Departure};
 use super::catalogue::WAITING;
 use super::computed;
-use super::departure::{consolidation, cooldown, timed};
+use super::cooldown::cooldown;
+use super::departure::{consolidation, timed};
 use super::examined::Examined;
 use super::point::{Point, Standing};
 use super::scene::Scene;
@@ -105,7 +106,7 @@ fn trust(one: &Assessment<'_, '_>, is_contested: bool) -> Confidence {
     }
     let in_group = match node.membership() {
         _ if node.is_karpenters() => Confidence::Likely,
-        _ if node.group().is_some_and(|group| group.candidates == Some(0)) => Confidence::Possible,
+        _ if one.is_doubted_by_status() => Confidence::Possible,
         Membership::In(_, confidence) if !is_contested => confidence,
         _ => Confidence::Likely,
     };

@@ -40,7 +40,7 @@ const QUIET: SignedDuration = SignedDuration::from_hours(1);
 type Move<'a> = &'a [&'a Change];
 
 pub fn check(case: &Case<'_>) -> Option<Finding> {
-    let rescales = case.history.rescales().filter(|change| !change.may_be_creation()).collect_vec();
+    let rescales = case.history.sure_rescales().collect_vec();
     let moves = rescales.chunk_by(|a, b| side(a) == side(b)).collect_vec();
     let bout = last_bout(case, &moves)?;
     let changes = bout.concat();

@@ -69,7 +69,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
 
 /// Whether a count of 0 is there to be explained.
 fn is_at_zero(case: &Case<'_>) -> bool {
-    !case.history.ends_outside_window && case.history.current.as_ref().is_some_and(|now| now.count == 0)
+    !case.history.ends_outside_window && case.history.count() == Some(0)
 }
 
 /// `That was at 07:37:08 UTC, 5s ago. `, or nothing.

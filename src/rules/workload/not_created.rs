@@ -165,7 +165,7 @@ fn has_ceased(case: &Case<'_>) -> bool {
 
 /// Warnings outlive their cause, so the counts decide.
 fn is_still_refused(case: &Case<'_>) -> Option<bool> {
-    if case.history.current.as_ref().is_some_and(|now| now.count == 0) {
+    if case.history.count() == Some(0) {
         return Some(false);
     }
     let (workload, wanted) = case.family.observed_count()?;

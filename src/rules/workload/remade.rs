@@ -24,7 +24,7 @@ pub fn remade_pods(context: &Context<'_>, family: &Family<'_>) -> Option<String>
     let remade = moves.filter(|(pod, event, is_made)| {
         // A controller's log repeats the events, so each is read on its own.
         let is_logged = event.carrier == Carrier::ControllerLog;
-        let is_known = !seen.insert((*pod, is_logged)) || (event.count > 1 && !event.is_combined);
+        let is_known = !seen.insert((*pod, is_logged)) || event.is_repeated();
         *is_made && (is_known || is_old) && context.is_in_window(event.last)
     });
     let remade = remade.collect_vec();

@@ -49,7 +49,7 @@ pub fn check(case: &Case<'_>) -> Option<Finding> {
     };
     let sentence = changes::sentence(change);
     if change.is_reset_to_default {
-        let is_still_one = case.history.current.as_ref().is_some_and(|now| now.count == Kind::DEFAULT_COUNT);
+        let is_still_one = case.history.count() == Some(Kind::DEFAULT_COUNT);
         let summary = format!("{}, by removing replicas.", sentence.trim_end_matches('.'));
         let why = "A deploy deletes a field that has left the manifest, and the count then defaults to 1.";
         let fix = after_removal(case, change, is_still_one);

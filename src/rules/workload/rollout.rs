@@ -50,7 +50,7 @@ fn from_steps(case: &Case<'_>) -> Option<Finding> {
         (None, _) => format!("ReplicaSet {} grew to {} beside the old one", last.replica_set, last.to),
     };
     let when = last.time.map(|time| format!(", {}", case.clock.when(time))).unwrap_or_default();
-    let rescale = case.history.rescales().rfind(|change| !change.may_be_creation());
+    let rescale = case.history.sure_rescales().next_back();
     let (summary, confidence) = verdict(case, rescale.is_some());
     let finding = ROLLOUT_NOT_SCALE_DOWN
         .finding(root, summary)

@@ -3,7 +3,7 @@
 use super::remade_pods;
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Source, Window, shell, words};
 use crate::evidence::Family;
-use crate::history::{Caught, Cause, Change, creation, moves};
+use crate::history::{Caught, Cause, Change, deletion, moves};
 use crate::objects::Carrier;
 use crate::report::{Block, Fix, Statement, changes};
 use crate::rules::Context;
@@ -48,7 +48,7 @@ fn without_count(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement
 }
 
 fn deleted(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement> {
-    let last = creation::final_deletion(context.evidence, subject);
+    let last = deletion::final_deletion(context.evidence, subject);
     let deletion = Caught::of(last.filter(|last| context.window.contains(last.time))?);
     let who = changes::user(&deletion.actor)?;
     let when = context.clock.when(Moment::dated(deletion.time));
@@ -62,7 +62,7 @@ fn deleted(context: &Context<'_>, subject: &ObjectRef) -> Option<Statement> {
 
 fn deleted_in_log(context: &Context<'_>, subject: &ObjectRef, last: Option<&Change>) -> Option<Statement> {
     let family = context.evidence.family(subject);
-    let (time, origin) = creation::logged_deletions(&family).next_back()?;
+    let (time, origin) = deletion::logged_deletions(&family).next_back()?;
     let is_last_sign = family.observed_count().is_none()
         && last.and_then(Change::place).is_none_or(|changed| changed.at < time.at)
         && context.window.contains(time.at);
@@ -153,7 +153,7 @@ fn unchanged(context: &Context<'_>, subject: &ObjectRef, creation: Option<&Chang
 /// A broken HPA changes nothing either.
 fn unseen_hpa<'a>(context: &Context<'_>, family: &'a Family<'_>) -> Option<&'a ObjectRef> {
     let evidence = context.evidence;
-    creation::standing_hpas(family).filter(|id| **id != family.root && !evidence.cluster().is_live).find(|id| {
+    deletion::standing_hpas(family).filter(|id| **id != family.root && !evidence.cluster().is_live).find(|id| {
         evidence.objects_named(id).all(|hpa| hpa.meta().is_manifest())
             && family.workload().is_none_or(|workload| !workload.meta.is_manifest())
     })

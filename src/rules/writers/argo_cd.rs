@@ -112,8 +112,7 @@ fn for_workload(
         .explains(&workload::REPLICAS_PINNED);
     Some(match reset {
         Some(_) => finding.explains(&workload::REPLICAS_RESET).explains(&workload::REPLICA_FIGHT),
-        None if case.mode == Mode::Explain => finding.aside(),
-        None => finding,
+        None => case.as_risk(finding),
     })
 }
 

@@ -34,8 +34,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
 
 /// A merge patch.
 fn patch(case: &Case<'_>, summary: impl Into<String>, object: &Meta, patch: &Value) -> Fix {
-    let fix = Fix::new(summary);
-    if case.can_edit(&object.id) { fix.patch(&object.id, patch) } else { fix }
+    case.patch(Fix::new(summary), &object.id, patch)
 }
 
 /// A JSON patch of the field at each path, since a merge patch would replace the whole list that holds it.

@@ -35,7 +35,7 @@ rule! {
 
 pub fn check(case: &Case<'_>) -> Option<Finding> {
     let keeper = keepers(&case.family).into_iter().next()?;
-    let (root, count) = (&case.family.root, case.history.current.as_ref().map(|now| now.count));
+    let (root, count) = (&case.family.root, case.history.count());
     let undone = undone_changes(case, &keeper);
     let last = case.history.rescales().next_back().filter(|last| last.to == count);
     let found_it_so = last.is_some_and(|last| keeper.came_after(case.evidence, last));

@@ -41,7 +41,7 @@ fn instead_of_starting(case: &Case<'_>, findings: &[Finding]) -> Option<String> 
             .iter()
             .any(|cause| cause.rule == rule && cause.stands() && cause.explains.contains(&&workload::SCALED_TO_ZERO))
     };
-    case.history.current.as_ref().filter(|now| now.count == 0)?;
+    case.history.count().filter(|count| *count == 0)?;
     if holds_it(&PAUSED) {
         let is_at_zero = |scaled: &&ScaledObject| scaled.pauses.iter().any(|pause| pause.replicas == Some(0));
         let paused = changes::named(&case.family.all::<ScaledObject>().find(is_at_zero)?.meta.id);
@@ -92,7 +92,7 @@ fn in_keda_terms(patch: &Value) -> Option<Value> {
 
 fn by_keeper(case: &Case<'_>, fix: &Fix, edited: &ObjectRef) -> Option<String> {
     if scales_workload(case, fix) {
-        if case.history.current.as_ref().is_some_and(|now| now.count == 0) && is_left_at_zero_by_keda(case) {
+        if case.history.count() == Some(0) && is_left_at_zero_by_keda(case) {
             return Some("KEDA takes it back to 0 unless a trigger is active.".to_owned());
         }
         let keepers = keepers(&case.family);
@@ -100,7 +100,7 @@ fn by_keeper(case: &Case<'_>, fix: &Fix, edited: &ObjectRef) -> Option<String> {
         let advice = keeper.writer.advice.filter(|advice| !already_says(fix, advice))?;
         return Some(changes::as_sentence(&format!("{} may undo this. {advice}", keeper.writer.name)));
     }
-    let owner = case.evidence.objects_named(edited).find_map(|object| object.meta().controller_id());
+    let owner = case.evidence.controller_of(edited);
     let owner = owner.filter(|owner| {
         matches!(owner.kind, Kind::Other(_) | Kind::Canary | Kind::HelmRelease)
             && !matches!(edited.kind, Kind::Pod | Kind::Node)

@@ -11,8 +11,10 @@ use super::meta::{condition_of, resource_list, text};
 use crate::base::tree::Cursor;
 use crate::base::{Kind, ObjectRef, Operator, Requirement, Selector};
 use crate::evidence::Collector;
+use crate::evidence::cluster::Platform;
 use crate::objects::Meta;
 use crate::objects::nodes::{Claim, ListedPod, MachineGroup, Node, NodeTerm, Priorities, Taint, Version, Volume};
+use crate::platform::recognise::from_version;
 use crate::read::yaml;
 
 pub fn decode(meta: Meta, document: Cursor<'_>, out: &mut Collector) -> Option<Meta> {
@@ -60,7 +62,7 @@ fn node(meta: Meta, document: Cursor<'_>) -> Node {
         allocatable: resource_list(status.at("allocatable")),
         ready: condition_of(document, "Ready"),
         kubelet: kubelet.and_then(Version::parse),
-        is_gke_release: kubelet.is_some_and(|version| version.contains("-gke.")),
+        is_gke_release: kubelet.and_then(from_version) == Some(Platform::Gke),
         listed_pods: status.at("pods").items().filter_map(listed_pod).collect(),
         requested: resource_list(status.at("requested")),
     }

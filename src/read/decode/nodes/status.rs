@@ -12,14 +12,16 @@ use crate::objects::{Form, Meta};
 use crate::read::yaml;
 
 const TEXT_HEADING: &str = "Cluster-autoscaler status at ";
+const TEXT_MARKS: [&str; 2] = [TEXT_HEADING, "Cluster-wide:"];
+const YAML_MARKS: [&str; 2] = ["autoscalerStatus:", "clusterWide:"];
 const STARTING: &str = "Initializing";
 
 /// Whether a status begins at the start of this text.
 pub fn starts(rest: &str) -> bool {
     let mut lines = rest.lines().map(str::trim_start);
     match lines.next().unwrap_or_default() {
-        first if first.starts_with("time: ") => lines.next().is_some_and(|next| next.starts_with("autoscalerStatus:")),
-        first => [TEXT_HEADING, "Cluster-wide:", "autoscalerStatus:"].iter().any(|start| first.starts_with(start)),
+        first if first.starts_with("time: ") => lines.next().is_some_and(|next| next.starts_with(YAML_MARKS[0])),
+        first => TEXT_MARKS.iter().chain(&YAML_MARKS).any(|start| first.starts_with(start)),
     }
 }
 
@@ -82,7 +84,7 @@ fn parse(meta: Meta, text: &str, first_line: Option<u64>) -> Option<Status> {
 }
 
 fn is_text(text: &str) -> bool {
-    text.contains(TEXT_HEADING) || text.contains("Cluster-wide:")
+    TEXT_MARKS.iter().any(|mark| text.contains(mark))
 }
 
 /// The status at the start of a paste, each line in its place, without the text among and after them.
@@ -218,5 +220,5 @@ fn from_text(meta: Meta, text: &str, first_line: Option<u64>) -> Status {
 
 /// Whether the value of a ConfigMap is a status, in either form.
 pub fn is_in(text: &str) -> bool {
-    is_text(text) || text.contains("autoscalerStatus:") || text.contains("clusterWide:")
+    is_text(text) || YAML_MARKS.iter().any(|mark| text.contains(mark))
 }

@@ -6,6 +6,7 @@ use crate::base::{Kind, Known, ObjectRef, url};
 use crate::evidence::Collector;
 use crate::objects::writers::{Application, Canary, FluxResource, IgnoredReplicas, SleepFilter, SleepInfo, Sync};
 use crate::objects::{Meta, group_of};
+use crate::read::decode::body::way_to_count;
 use crate::read::decode::meta::{selector, target, text};
 
 pub fn application(meta: Meta, document: Cursor<'_>) -> Application {
@@ -37,13 +38,16 @@ fn source(source: Cursor<'_>) -> Option<String> {
 }
 
 fn ignored_replicas(rule: Cursor<'_>, index: usize, application: &Meta) -> Option<IgnoredReplicas> {
-    const WAYS: [(&str, &[&str]); 3] = [
-        ("jsonPointers", &["/spec/replicas", "/spec"]),
-        ("jqPathExpressions", &[".spec.replicas", ".spec.replicas?", ".spec?.replicas?", ".spec"]),
-        ("managedFieldsManagers", &["kube-controller-manager"]),
+    type Covers = fn(Cursor<'_>) -> bool;
+    const WAYS: [(&str, Covers); 3] = [
+        ("jsonPointers", |pointer| way_to_count(pointer).is_some()),
+        ("jqPathExpressions", |path| {
+            matches!(path.text(), Some(".spec.replicas" | ".spec.replicas?" | ".spec?.replicas?" | ".spec"))
+        }),
+        ("managedFieldsManagers", |manager| manager.text() == Some("kube-controller-manager")),
     ];
-    let path = WAYS.iter().find_map(|(key, values)| {
-        let place = listed(rule.at(key)).position(|entry| entry.text().is_some_and(|text| values.contains(&text)))?;
+    let path = WAYS.iter().find_map(|(key, covers)| {
+        let place = listed(rule.at(key)).position(covers)?;
         Some(format!("spec.ignoreDifferences.{index}.{key}.{place}"))
     })?;
     let kind = rule.at("kind").text().filter(|kind| *kind != "*").map(Kind::new);
@@ -93,7 +97,7 @@ pub fn flux(meta: Meta, document: Cursor<'_>) -> FluxResource {
         interval: text(spec.at("interval")),
         is_suspended: spec.at("suspend").parse() == Some(true),
         corrects_drift: (!is_helm || spec.path("driftDetection.mode").text() == Some("enabled"))
-            && !ignored.any(|path| path.text() == Some("/spec/replicas")),
+            && !ignored.any(|path| way_to_count(path).is_some()),
         meta,
     }
 }

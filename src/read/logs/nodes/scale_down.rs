@@ -2,8 +2,7 @@
 
 use super::{held_by, pod};
 use crate::base::time::parse_duration;
-use crate::base::words::word_after;
-use crate::base::{Kind, ObjectRef};
+use crate::base::{Kind, ObjectRef, word_after};
 use crate::objects::nodes::{Hold, PodHold, Saying, Share};
 use crate::read::messages::nodes::removed;
 

@@ -1,8 +1,7 @@
 //! The lines of cluster-autoscaler's log about pending pods, and about the groups that could grow for them.
 
 use super::pod;
-use crate::base::ObjectRef;
-use crate::base::words::{stem, word_after};
+use crate::base::{ObjectRef, stem, word_after};
 use crate::objects::nodes::{Closure, Excuse, Saying};
 use crate::read::messages::nodes::backoff;
 use crate::read::messages::nodes::reasons::refusal;

@@ -4,8 +4,7 @@ use itertools::Itertools;
 
 use super::phrases::{after, is_elided, unelided, whole_word_after};
 use super::scale;
-use crate::base::Text;
-use crate::base::words::word_after;
+use crate::base::{Text, word_after};
 use crate::objects::hpa::{Failure, MetricFailure, MetricId, SourceType};
 
 /// From the reason and text of a warning or a condition.

@@ -1,6 +1,6 @@
 //! Picking words out of a message, which a terminal, a dashboard or a person may have cut short.
 
-use crate::base::words::word_after;
+use crate::base::word_after;
 
 pub fn after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
     text.split_once(marker).map(|(_, rest)| rest.trim_start())

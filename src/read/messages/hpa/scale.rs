@@ -1,8 +1,7 @@
 //! Why the controller could not read or write its target's scale.
 
 use super::phrases::{after, unelided, whole_word_after};
-use crate::base::Kind;
-use crate::base::words::word_after;
+use crate::base::{Kind, word_after};
 use crate::objects::hpa::{Failure, NamedTarget, Refusal};
 
 const NO_KIND: &str = "no matches for";

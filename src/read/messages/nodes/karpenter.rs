@@ -1,8 +1,7 @@
 //! Karpenter's wordings. Releases differ in case, and in whether names are quoted or follow as `(Key=value)`.
 
 use super::reasons;
-use crate::base::words::{stem, word_after};
-use crate::base::{Kind, ObjectRef};
+use crate::base::{Kind, ObjectRef, stem, word_after};
 use crate::objects::nodes::{Closure, Excuse, Hold, PodHold, Rejection, Saying};
 use crate::read::messages::Said;
 

@@ -7,8 +7,7 @@ pub use karpenter::KARPENTERS_REFUSAL;
 pub use reasons::suits_no_node;
 
 use super::Said;
-use crate::base::Kind;
-use crate::base::words::word_after;
+use crate::base::{Kind, word_after};
 use crate::objects::Message;
 use crate::objects::nodes::{Closure, NodeMessage, Program, Saying};
 

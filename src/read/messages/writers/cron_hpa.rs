@@ -1,7 +1,6 @@
 //! What a scheduled scaler says of a job, in the wordings of every generation of the controller.
 
-use crate::base::words::word_after;
-use crate::base::{Kind, Text};
+use crate::base::{Kind, Text, word_after};
 use crate::objects::writers::{Failure, JobOutcome, WriterMessage};
 
 pub fn parse(reason: &str, text: &str) -> Option<WriterMessage> {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::sheet::{Section, Sheet, condition_rows, field, is_condition};
-use crate::base::words::word_after;
+use crate::base::word_after;
 use crate::objects::hpa::HpaStatus;
 use crate::read::text::draft::{Absent, Draft};
 use crate::read::text::lines::Line;

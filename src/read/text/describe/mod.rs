@@ -167,7 +167,7 @@ fn draft(sheet: &Sheet<'_>, kind: &Kind, id: Option<&ObjectRef>, paste: &mut Pas
             Kind::ResourceQuota => policy::quota(sheet, &mut draft),
             Kind::LimitRange => policy::limit_range(sheet, &mut draft),
             Kind::ConfigMap => policy::config_map(sheet, &mut draft),
-            _ => workload::fill(sheet, &mut draft, id, paste),
+            _ => workload::fill(sheet, kind, &mut draft, id, paste),
         }
     }
     metadata(sheet, kind, &mut draft);

@@ -2,15 +2,14 @@
 
 use super::pod;
 use super::sheet::Sheet;
-use crate::base::words::stem;
-use crate::base::{Kind, ObjectRef};
+use crate::base::{Kind, ObjectRef, stem};
 use crate::objects::Form;
 use crate::read::text::draft::{Draft, controlled_by};
 use crate::read::text::lines::Line;
 use crate::read::text::paste::Paste;
 use crate::read::text::values::{first_word, is_name, labelled, time};
 
-pub fn fill(sheet: &Sheet<'_>, draft: &mut Draft, id: Option<&ObjectRef>, paste: &mut Paste<'_>) {
+pub fn fill(sheet: &Sheet<'_>, kind: &Kind, draft: &mut Draft, id: Option<&ObjectRef>, paste: &mut Paste<'_>) {
     const FIELDS: [(&str, &str); 3] =
         [("Selector", "spec.selector"), ("StrategyType", "spec.strategy.type"), ("Schedule", "spec.schedule")];
     const COUNTS: [(&str, &str); 5] = [
@@ -31,9 +30,7 @@ pub fn fill(sheet: &Sheet<'_>, draft: &mut Draft, id: Option<&ObjectRef>, paste:
         }
     }
     draft.set("status.conditions", sheet.conditions());
-    if let Some(template) = sheet.template() {
-        let kind = if sheet.has("Concurrency Policy") { Kind::CronJob } else { Kind::Deployment };
-        let path = kind.pod_spec_path().trim_end_matches(".spec");
+    if let Some((template, path)) = sheet.template().zip(kind.template_path()) {
         let metadata = Draft::new(template.line()).with("labels", template.pairs("Labels"));
         let metadata = metadata.with("annotations", template.pairs("Annotations"));
         draft.set(path, Draft::new(template.line()).with("metadata", metadata).with("spec", pod::spec(&template)));

@@ -1,8 +1,7 @@
 //! Works out what an event is about when its table has lost the heading that says so.
 
 use super::Row;
-use crate::base::words::{stem, word_after};
-use crate::base::{Kind, ObjectRef};
+use crate::base::{Kind, ObjectRef, stem, word_after};
 use crate::evidence::maker_of_pod;
 use crate::read::messages::workload::{POD_CREATED, POD_DELETED, SET_WORDS};
 use crate::read::messages::writers::keda_target;

@@ -32,7 +32,7 @@ struct Point<'a> {
 /// One chart for each of the workloads that changed most.
 pub fn charts(report: &Report) -> Markup {
     let points =
-        report.changes.iter().filter_map(|change| Some(Point { change, moment: change.place()?, to: change.to? }));
+        report.changes.iter().filter_map(|change| change.point().map(|(moment, to)| Point { change, moment, to }));
     let points = points.sorted_by_key(|point| (&point.change.subject, point.moment.at)).collect_vec();
     let is_alone = report.subjects.len() <= 1;
     let series = points.chunk_by(|a, b| a.change.subject == b.change.subject);

@@ -1,15 +1,18 @@
 mod outlook;
 mod remedy;
 
+use std::fmt::Display;
+
 use itertools::Itertools;
 
 use super::trouble::Trouble;
 use super::{Autoscaler, vpa};
 use crate::base::{Confidence, Kind, Origin, Quantity, Text, may_be_same};
 use crate::controllers::admission;
+use crate::controllers::admission::Side;
 use crate::controllers::hpa::{admitted_faults, request_faults};
 use crate::objects::hpa::{Metric, MetricFailure, MetricId, SourceType};
-use crate::objects::{Container, Pod, PodSpec};
+use crate::objects::{Container, Meta, Pod, PodSpec};
 use crate::report::{Finding, Mode, rule};
 use crate::rules::Case;
 
@@ -124,8 +127,7 @@ fn seen<'a>(autoscaler: &'a Autoscaler<'a>, metric: &'a Metric) -> Vec<Lack<'a>>
     let in_templates = templates.flat_map(|(meta, spec)| {
         let faults = admitted_faults(spec, metric, &ranges);
         faults.into_iter().map(move |(container, is_zero)| {
-            let field = if is_zero { format!("resources.requests.{resource}") } else { "name".to_owned() };
-            let origin = meta.cite(&format!("{}.{field}", spec.path_of(container)));
+            let origin = cite_fault(meta, spec, container, resource, is_zero);
             Lack { in_template: Some(origin), ..lack(container, is_zero) }
         })
     });
@@ -182,11 +184,9 @@ fn finding(autoscaler: &Autoscaler<'_>, lack: &Lack<'_>, all: &[&Lack<'_>]) -> F
     let resource = together.iter().map(|lack| MetricId::new(SourceType::Resource, lack.resource)).join(" or ");
     let who = lack.container.as_ref().map_or("a container".to_owned(), |name| format!("container {name}"));
     let has = if lack.holds() { "has" } else { "had" };
-    let (fault, why) = if lack.is_zero {
-        (format!("a {resource} request of 0"), "and nothing is a percentage of 0")
-    } else {
-        (format!("no {resource} request"), "so one missing request makes it <unknown>")
-    };
+    let fault = request_fault(&resource, lack.is_zero);
+    let why =
+        if lack.is_zero { "and nothing is a percentage of 0" } else { "so one missing request makes it <unknown>" };
     let fails = |metric: &Metric| all.iter().any(|lack| metric.utilization_of() == Some(lack.resource));
     let summary = format!("{}, because {who} {has} {fault}.", autoscaler.consequence(lack.trouble, fails));
     let default = lack.metric.filter(|metric| metric.is_default).map(|_| " An HPA without metrics scales on CPU.");
@@ -236,4 +236,20 @@ pub(in crate::rules) fn gets_no_default_request(
     } else {
         Confidence::Likely
     }
+}
+
+/// What a container has, in place of a request to divide by.
+pub(in crate::rules) fn request_fault(resource: &impl Display, is_zero: bool) -> String {
+    if is_zero { format!("a {resource} request of 0") } else { format!("no {resource} request") }
+}
+
+pub(in crate::rules) fn cite_fault(
+    meta: &Meta,
+    spec: &PodSpec,
+    container: &Container,
+    resource: &str,
+    is_zero: bool,
+) -> Origin {
+    let path = spec.path_of(container);
+    meta.cite(&if is_zero { format!("{}.{resource}", Side::Request.path(&path)) } else { format!("{path}.name") })
 }

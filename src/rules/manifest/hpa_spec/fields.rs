@@ -4,7 +4,7 @@ use super::{Review, v2_target};
 use crate::base::Confidence;
 use crate::objects::hpa::{Hpa, NOT_A_LIST, Shape, StrayField, TargetType};
 use crate::report::{Finding, Severity};
-use crate::rules::manifest::is_placeholder;
+use crate::rules::manifest::is_unfilled_count;
 
 impl Review<'_> {
     /// After the other checks, which tell whether the API server refuses the HPA even with its stray fields dropped.
@@ -32,7 +32,7 @@ impl Review<'_> {
                 NOT_A_LIST => (format!("{name} is not a list"), "Start each entry with a dash.".to_owned()),
                 _ => (format!("{name} is {}, which is not a whole number", field.value), as_number(&field.value)),
             };
-            let confidence = if is_placeholder(&field.value) { Confidence::Possible } else { Confidence::Confirmed };
+            let confidence = if is_unfilled_count(&field.value) { Confidence::Possible } else { Confidence::Confirmed };
             findings.push(self.refusal(&field.path, fault, fix).at_most(confidence));
         }
         findings

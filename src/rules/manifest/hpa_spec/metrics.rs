@@ -56,11 +56,7 @@ impl Review<'_> {
             let fault = format!("the target for {id} needs {fields}");
             return self.refuse(&path, fault, format!("Set {fields}, to match the type."));
         }
-        let amounts = target
-            .average_value
-            .iter()
-            .chain(&target.value)
-            .filter_map(|field| Some((&field.path, field.value.milli().ok()?)));
+        let amounts = target.amounts().filter_map(|field| Some((&field.path, field.value.milli().ok()?)));
         let percents = target.utilization.iter().map(|field| (&field.path, field.value.into()));
         for (path, _) in amounts.chain(percents).filter(|(_, size)| *size <= 0) {
             self.refuse(path, format!("the target for {id} is not above 0"), "Write a target above 0.");

@@ -6,9 +6,7 @@ use std::ops::RangeInclusive;
 
 use super::{full_name, snapshots, will_refuse};
 use crate::base::{Confidence, Kind, Known};
-use crate::objects::hpa::{
-    Direction, Hpa, Metric, Policy, PolicyUnit, ScalingRules, Selection, StrayField, TargetType,
-};
+use crate::objects::hpa::{Hpa, Metric, Policy, PolicyUnit, ScalingRules, Selection, StrayField, TargetType};
 use crate::report::{Finding, Fix, Severity, rule};
 use crate::rules::{Case, Diagnosis};
 
@@ -69,7 +67,7 @@ impl<'a> Review<'a> {
         for metric in hpa.metrics.iter().filter(|metric| !metric.is_default) {
             review.part(&metric.path, |review| review.metric(metric));
         }
-        for rules in [Direction::Up, Direction::Down].iter().filter_map(|way| hpa.behavior()?.rules(*way)) {
+        for (_, rules) in hpa.scaling_rules() {
             review.rules(rules);
         }
         review.findings.splice(..0, review.fields());

@@ -10,6 +10,7 @@ use crate::controllers::nodes::provisioning;
 use crate::controllers::nodes::requests::Amounts;
 use crate::objects::nodes::{Closure, GroupStatus, NodePool, Program, Refusal};
 use crate::objects::{Pod, PodSpec};
+use crate::rules::node::computed::unseen_for_placing;
 use crate::rules::node::scene::Scene;
 use crate::rules::node::testimony::Remark;
 
@@ -172,11 +173,7 @@ fn fit<'a>(scene: &Scene<'a>, pod: &'a Pod, spec: &'a PodSpec, group: &str, temp
     if misfits.len() == templates.len() {
         return Misfit::nearest(misfits).map_or(Fit::Unknown, Fit::No);
     }
-    let placement = &spec.placement;
-    let is_all_seen = placement.is_whole
-        && !placement.constraints().claims_devices
-        && scene.shows_volumes_of(pod)
-        && scene.sight.pods.is_some();
+    let is_all_seen = unseen_for_placing(scene, pod).next().is_none() && scene.sight.pods.is_some();
     // The autoscaler copies any one node of the group.
     Fit::Yes(if misfits.is_empty() && is_all_seen { Confidence::Confirmed } else { Confidence::Likely })
 }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::base::Text;
 use crate::controllers::nodes::expander::Offer;
 use crate::controllers::nodes::groups::{Membership, pool_of};
+use crate::controllers::nodes::host::HOSTNAME;
 use crate::controllers::nodes::requests::Amounts;
 use crate::objects::{Form, Pod};
 use crate::rules::node::scene::Scene;
@@ -62,7 +63,8 @@ impl<'a> Templates<'a> {
         };
         let shape = |place: &usize| {
             let node = scene.nodes[*place];
-            (node.meta.labels.iter().filter(|(_, value)| !node.name().starts_with(value)).collect_vec(), &node.taints)
+            let is_shared = |(key, value): &(&str, &str)| *key != HOSTNAME && *value != node.name();
+            (node.meta.labels.iter().filter(is_shared).collect_vec(), &node.taints)
         };
         let distinct = |name: &str| {
             let places = members.remove(name).unwrap_or_default().into_iter();

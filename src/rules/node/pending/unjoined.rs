@@ -5,7 +5,8 @@ use jiff::SignedDuration;
 
 use super::wording::group_of;
 use super::{BACKOFF, EXPECTED};
-use crate::base::{Confidence, Kind, ObjectRef, Origin, time, words};
+use crate::base;
+use crate::base::{Confidence, Kind, ObjectRef, Origin, time};
 use crate::controllers::nodes::groups::is_same_group;
 use crate::objects::nodes::{Program, Saying};
 use crate::report::{Finding, Fix, Severity};
@@ -60,7 +61,7 @@ impl<'a> Unjoined<'a> {
                 (format!("NodeClaim {id} has had no node for {}, longer than most", time::span(waited)), SEE_MACHINES)
             }
         };
-        Some(Self { subject: id.clone(), group: words::stem(&id.name), story, advice, origin })
+        Some(Self { subject: id.clone(), group: base::stem(&id.name), story, advice, origin })
     }
 
     /// Casts doubt on a node that is expected for a pod, and offers a cause where there is none.

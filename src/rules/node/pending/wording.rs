@@ -50,15 +50,7 @@ pub fn group_of(finding: &Finding) -> Option<&str> {
 
 pub fn table(outlook: &Outlook<'_>) -> Option<Block> {
     let row = |prospect: &Prospect<'_>| {
-        let state = prospect.closure.as_ref().map(|closure| match closure {
-            Closure::AtMax | Closure::AtLimits => "full",
-            Closure::ClusterLimit(_) => "cluster full",
-            Closure::Backoff { .. } => "backing off",
-            Closure::Unhealthy => "unhealthy",
-            Closure::UnhealthyOrBackoff => "unhealthy or backing off",
-            Closure::LaunchFailed { .. } => "failing",
-            Closure::PoolNotReady => "not ready",
-        });
+        let state = prospect.closure.as_ref().map(Closure::brief);
         let state = prospect.size.as_deref().into_iter().chain(state).join(", ");
         let fit = match &prospect.fit {
             Fit::Yes(Confidence::Confirmed) => "yes".to_owned(),

@@ -63,15 +63,16 @@ fn is_lifted(case: &Case<'_>, rewrite: &Rewrite) -> bool {
 pub fn in_audit_log(case: &Case<'_>) -> Option<Finding> {
     let (rewrite, hpa) = (audited(case)?, case.family.ids_of(Kind::Hpa).next()?);
     let summary = format!("In {}, a CronHPA's job {}.", changes::named(hpa), moves(&rewrite));
-    let when = rewrite.time.map(|time| format!("That was {}.", case.clock.when(time)));
+    let when = case.that_was(rewrite.time);
     Some(REWRITES_BOUNDS.finding(hpa, summary).active(None).show(text(when)).cite(rewrite.origin).aside())
 }
 
 fn audited(case: &Case<'_>) -> Option<Rewrite> {
-    let states = case.family.hpa_writes().filter_map(|write| Some((write, write.hpa_left()?))).collect_vec();
+    let states = case.family.ids_of(Kind::Hpa).flat_map(|hpa| case.evidence.hpa_states(hpa)).collect_vec();
     let place =
         states.iter().rposition(|(write, _)| write.part == Part::Main && is_scheduled(writers::of_write(write)))?;
-    let ((write, after), before) = (states[place], states[..place].last().map(|(_, hpa)| hpa));
+    let (write, after) = states[place];
+    let before = states[..place].last().filter(|(earlier, _)| earlier.subject == write.subject).map(|(_, hpa)| hpa);
     Some(Rewrite {
         min: (before.and_then(|hpa| hpa.minimum()), after.minimum()?),
         max: before.and_then(|hpa| hpa.maximum()).zip(after.maximum()).filter(|(old, new)| old != new),
@@ -142,7 +143,7 @@ fn rewritten(scaler: &Scaler<'_>, rewrite: &Rewrite) -> Finding {
     } else {
         let holds = is_holding.then(|| format!(", which holds {} at {min}", case.family.root));
         let effect = holds.or_else(|| aftermath(case, rewrite)).unwrap_or_default();
-        (format!("{} {}{effect}.", name_of_job_for(scaler, min), moves(rewrite)), scaler.that_was(rewrite.time))
+        (format!("{} {}{effect}.", name_of_job_for(scaler, min), moves(rewrite)), scaler.case.that_was(rewrite.time))
     };
     let until = match lowering.as_slice() {
         [_, ..] => {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 
 use super::{SCHEDULE_INVALID, Scaler, schedule};
-use crate::controllers::cron::{Dialect, Schedule, excludes, has_time_of_day, whole_days};
+use crate::controllers::cron::{Schedule, excludes, has_time_of_day, schedule_of_exclusion, whole_days};
 use crate::objects::writers::{CronHpa, Exclusion, Job, Vendor};
 use crate::report::{Finding, Fix, Severity};
 
@@ -24,7 +24,7 @@ pub fn check(scaler: &Scaler<'_>, object: &CronHpa) -> Vec<Finding> {
 }
 
 fn miswritten(scaler: &Scaler<'_>, object: &CronHpa, entry: &Exclusion) -> Option<(String, Fix)> {
-    if let Err(refusal) = Dialect::SecondsFirst.parse(&entry.schedule) {
+    if let Err(refusal) = schedule_of_exclusion(entry) {
         return Some((
             format!("is ignored, as {refusal}"),
             Fix::new("Write * * * DAY MONTH WEEKDAY, as in * * * 25 12 *."),
@@ -38,8 +38,7 @@ fn miswritten(scaler: &Scaler<'_>, object: &CronHpa, entry: &Exclusion) -> Optio
 
 fn overreaching(scaler: &Scaler<'_>, object: &CronHpa, entry: &Exclusion) -> Option<(String, Fix)> {
     let is_sound = object.vendor == Vendor::Alibaba && !has_time_of_day(entry);
-    let (job, date) =
-        wrongly_skipped(scaler, &Dialect::SecondsFirst.parse(&entry.schedule).ok().filter(|_| is_sound)?)?;
+    let (job, date) = wrongly_skipped(scaler, &schedule_of_exclusion(entry).ok().filter(|_| is_sound)?)?;
     let problem =
         format!("also skips job {} on other days, such as {date}, through a fault in the controller", job.name);
     Some((problem, Fix::new(format!("Move job {} out of the hour after midnight.", job.name))))

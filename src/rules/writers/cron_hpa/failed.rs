@@ -66,7 +66,7 @@ fn failure(scaler: &Scaler<'_>, run: &Run<'_>, later: &[Run<'_>]) -> Option<Find
         .active(if has_succeeded { Some(false) } else { run.is_last_of_job.then_some(true) })
         .fact("job", job)
         .fact("size", *size)
-        .show(text(scaler.that_was(run.time).map(|when| format!("{when} A run that fails is not made up."))))
+        .show(text(scaler.case.that_was(run.time).map(|when| format!("{when} A run that fails is not made up."))))
         .note("It said", detail.as_str())
         .cite(run.origin.clone())
         .fix(Fix::new(advice));

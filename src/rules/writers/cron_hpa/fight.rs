@@ -64,7 +64,7 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     }
     let finding = with_last_round(finding, case).fix(aim_at(rival, object, scaler));
     // An HPA leaves a workload at 0 alone, so there the job is the whole answer.
-    let is_stopped = case.history.current.as_ref().is_some_and(|now| now.count == 0);
+    let is_stopped = case.history.count() == Some(0);
     Some(if is_stopped && case.mode == Mode::Explain { finding.aside() } else { finding })
 }
 

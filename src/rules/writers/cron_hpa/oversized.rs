@@ -5,7 +5,7 @@ use crate::base::Confidence;
 use crate::controllers::cron::Reach;
 use crate::objects::hpa::Hpa;
 use crate::objects::writers::{Job, JobOutcome};
-use crate::report::{Finding, Fix, Mode, Severity, changes};
+use crate::report::{Finding, Fix, Severity, changes};
 
 pub const STOP_IT_DIRECTLY: &str =
     "Give the job a size of 1, or aim a second CronHPA at the workload to stop and start it.";
@@ -47,6 +47,5 @@ fn outside_bounds(scaler: &Scaler<'_>, job: &Job, max: Option<i32>) -> Option<Fi
     };
     let finding = finding.severity(Severity::Warning).related([hpa]).fact("job", job.name.as_str());
     let finding = finding.cite(object.meta.cite(&job.size_path()));
-    let is_unasked = scaler.case.mode == Mode::Explain && !scaler.case.asked.contains(scaler.id);
-    Some(if is_unasked { finding.aside() } else { finding })
+    Some(if scaler.case.asked.contains(scaler.id) { finding } else { scaler.case.as_risk(finding) })
 }

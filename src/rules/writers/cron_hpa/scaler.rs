@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::base::{Confidence, Kind, Moment, ObjectRef, Origin};
-use crate::controllers::cron::{Dialect, Schedule, is_spent, schedule_of};
+use crate::controllers::cron::{Dialect, Schedule, is_spent_job, schedule_of};
 use crate::history::Cause;
 use crate::history::others::{Zone, messages};
 use crate::history::writers::Writer;
@@ -95,7 +95,7 @@ impl<'a> Scaler<'a> {
     }
 
     pub fn jobs(&self) -> impl Iterator<Item = &'a Job> + Clone + use<'a> {
-        self.object.into_iter().flat_map(|object| &object.jobs).filter(|job| !job.is_disabled)
+        self.object.into_iter().flat_map(CronHpa::enabled_jobs)
     }
 
     /// The jobs of other scalers with the same target. People often scale up with one and down with another.
@@ -104,8 +104,7 @@ impl<'a> Scaler<'a> {
         let is_peer = move |other: &&CronHpa| {
             other.meta.id != *self.id && other.target.as_ref().map(|target| target.id(self.id)) == target
         };
-        let of_peers = self.case.family.all::<CronHpa>().filter(is_peer).flat_map(|peer| &peer.jobs);
-        of_peers.filter(|job| !job.is_disabled)
+        self.case.family.all::<CronHpa>().filter(is_peer).flat_map(CronHpa::enabled_jobs)
     }
 
     /// Whether another scaler's job has run on its target since its own last run.
@@ -123,7 +122,7 @@ impl<'a> Scaler<'a> {
     }
 
     pub fn is_spent(&self, job: &Job) -> bool {
-        self.schedule(job).is_some_and(|schedule| is_spent(job, &schedule))
+        self.object.is_some_and(|object| is_spent_job(object, job))
     }
 
     pub fn vendor(&self) -> Vendor {
@@ -138,11 +137,6 @@ impl<'a> Scaler<'a> {
     /// Only Alibaba's controller is known from its source; the others, from their manuals.
     pub fn certainty(&self) -> Confidence {
         if self.is_alibaba() { Confidence::Confirmed } else { Confidence::Likely }
-    }
-
-    /// `That was at 03:10:00 UTC, 5m ago.`
-    pub fn that_was(&self, time: Option<Moment>) -> Option<String> {
-        time.map(|time| format!("That was {}.", self.case.clock.when(time)))
     }
 }
 

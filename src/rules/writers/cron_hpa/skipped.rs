@@ -41,7 +41,7 @@ pub fn check(scaler: &Scaler<'_>) -> Option<Finding> {
     let finding = finding
         .related([&case.family.root])
         .fact("job", run.job)
-        .show(text(scaler.that_was(run.time)))
+        .show(text(scaler.case.that_was(run.time)))
         .cite(run.origin.clone());
     let last_change = case.history.changes.last().and_then(|change| change.time);
     let is_overtaken = last_change.zip(run.time).is_some_and(|(change, run)| change.at >= run.at);

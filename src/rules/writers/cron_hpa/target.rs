@@ -102,7 +102,7 @@ fn from_objects(scaler: &Scaler<'_>) -> Option<Finding> {
         .iter()
         .any(|run| matches!(run.outcome, JobOutcome::Scaled { .. } | JobOutcome::Skipped { .. }) && run.is_last_of_job);
     let is_listed = evidence.has_all(&target.kind, target.namespace());
-    let is_mentioned = has_run || !evidence.events_of(&target).is_empty() || !evidence.writes_to(&target).is_empty();
+    let is_mentioned = has_run || evidence.is_recorded(&target);
     if evidence.objects_named(&target).next().is_some()
         || (!is_listed && (is_mentioned || meant(scaler, &target).is_none()))
     {
@@ -117,7 +117,7 @@ fn from_objects(scaler: &Scaler<'_>) -> Option<Finding> {
 fn corrected(scaler: &Scaler<'_>) -> Option<Finding> {
     let (run, missed) = scaler.runs.iter().rev().find_map(|run| Some((run, missed_by(scaler, run)?)))?;
     let summary = format!("{} once failed to find {}.", scaler.name(), changes::named(&missed));
-    let finding = TARGET_NOT_FOUND.finding(scaler.id, summary).show(text(scaler.that_was(run.time)));
+    let finding = TARGET_NOT_FOUND.finding(scaler.id, summary).show(text(scaler.case.that_was(run.time)));
     Some(
         finding.active(false).cite(run.origin.clone()).fix(Fix::new("There is nothing to do: the failure is history.")),
     )

@@ -82,7 +82,7 @@ struct Forecast<'a> {
 impl<'a> Forecast<'a> {
     fn of(scaler: &Scaler<'_>, object: &'a CronHpa, zone: &'a Zone) -> Self {
         let bounds = scaler.hpa().filter(|_| Reach::of(object) == Reach::HpaSize).and_then(|hpa| {
-            let (min, count) = (hpa.minimum()?, scaler.case.history.current.as_ref().map(|now| now.count));
+            let (min, count) = (hpa.minimum()?, scaler.case.history.count());
             Some(Bounds { min, max: hpa.maximum()?, replicas: hpa.synced_count().or(count).unwrap_or(min) })
         });
         Self { object, zone, bounds }

@@ -90,7 +90,7 @@ impl<'a> Keda<'a> {
     }
 
     fn count(&self) -> Option<i32> {
-        self.case.history.current.as_ref().map(|now| now.count)
+        self.case.history.count()
     }
 
     /// The last change, if it was to 0 and cannot be KEDA's.

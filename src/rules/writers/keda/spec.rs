@@ -129,9 +129,8 @@ fn missing_request(keda: &Keda<'_>, trigger: &Trigger) -> Option<Finding> {
     let metric = metric_of(trigger);
     let faults = admitted_faults(spec, &metric, &ranges);
     let (&(container, is_zero), measure) = (faults.first()?, &metric.id);
-    let (lack, wanted) =
-        if is_zero { (format!("requests 0 {measure}"), " above 0") } else { (format!("has no {measure} request"), "") };
-    let summary = format!("{} cannot autoscale, because container {} {lack}.", workload.meta.id, container.name);
+    let (lack, wanted) = (hpa::request_fault(measure, is_zero), if is_zero { " above 0" } else { "" });
+    let summary = format!("{} cannot autoscale, because container {} has {lack}.", workload.meta.id, container.name);
     let finding = hpa::MISSING_REQUEST
         .finding(keda.id, summary)
         .at_most(hpa::gets_no_default_request(keda.case, Some(spec), Some(&metric), is_zero))
@@ -139,7 +138,7 @@ fn missing_request(keda: &Keda<'_>, trigger: &Trigger) -> Option<Finding> {
         .fact("container", container.name.as_str())
         .fact("resource", resource)
         .label(format!("{} measures {measure} against this container's request", keda.name()))
-        .cite(workload.meta.cite(&format!("{}.resources", spec.path_of(container))))
+        .cite(hpa::cite_fault(&workload.meta, spec, container, resource, is_zero))
         .cite_all(&keda.object.map(|object| object.meta.cite(&format!("{}.type", trigger.path))));
     Some(finding.fix(Fix::new(format!("Give container {} a {measure} request{wanted}.", container.name))))
 }

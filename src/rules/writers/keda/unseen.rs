@@ -26,7 +26,7 @@ pub fn check(case: &Case<'_>, out: &mut Diagnosis) {
         return;
     }
     let is_named = case.history.changes.last().is_some_and(|last| last.writer.is_some());
-    if hpa.current_replicas != Some(0) || is_named || case.history.current.as_ref().is_some_and(|now| now.count > 0) {
+    if hpa.current_replicas != Some(0) || is_named || case.history.count() > Some(0) {
         return;
     }
     inactive::drop_guesses_at_zero(case, out);

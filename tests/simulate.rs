@@ -411,3 +411,23 @@ fn an_hpa_that_was_deleted_stops_no_other() {
     assert!(simulated("patch", "new").contains("several HPAs") && !simulated("delete", "new").contains("several"));
     assert!(!simulated("delete", "old").contains("no HPA"));
 }
+
+#[test]
+fn a_disabled_job_need_not_be_able_to_run() {
+    let status = |is_disabled: bool| {
+        let scaler = format!(
+            "---
+apiVersion: autoscaling.cce.io/v2alpha1
+kind: CronHorizontalPodAutoscaler
+metadata: {{name: hours, namespace: shop}}
+spec:
+  scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: web}}
+  rules:
+  - {{ruleName: up, schedule: 0 8 * * *, targetReplicas: 6}}
+  - {{ruleName: old, schedule: 0 0 30 2 *, targetReplicas: 1, disable: {is_disabled}}}
+"
+        );
+        simulate("--week", &scaler).status
+    };
+    assert_eq!([true, false].map(status), [Some(0), Some(2)]);
+}

@@ -177,3 +177,17 @@ fn a_long_recording_keeps_the_changes_of_an_operators_replica_set() {
     let counts = report["changes"].as_array().unwrap().iter().map(|change| change["to"].clone());
     assert_eq!(counts.collect::<Vec<_>>(), [7, 2]);
 }
+
+#[test]
+fn a_deleted_namesake_is_mentioned_only_if_it_may_run_the_pods() {
+    let mentions = |(version, kind, subject): (&str, &str, &str)| {
+        let mut deleted = seen("deleted", 9, 1, 2, "helm");
+        (deleted["apiVersion"], deleted["kind"]) = (version.into(), kind.into());
+        deleted["metadata"]["uid"] = "2".into();
+        let recording = itertools::join([start(0), seen("listed", 1, 1, 3, "helm"), deleted], "\n");
+        report(subject, recording)["gaps"].to_string().contains("Deleted during")
+    };
+    assert!(mentions(("apps/v1", "StatefulSet", "sts/web")));
+    assert!(!mentions(("apps/v1", "StatefulSet", "deploy/web")));
+    assert!(mentions(("argoproj.io/v1alpha1", "Rollout", "deploy/web")));
+}

@@ -212,3 +212,10 @@ fn a_flag_in_a_prompt_names_nothing() {
         "Reference:  Deployment/web\nMin replicas:  2\nMax replicas:  5\nDeployment pods:  5 current / 5 desired";
     assert_keeps(&format!("$ kubectl describe hpa -n shop --token hunter2\n{describe}\n"), &["maxReplicas"]);
 }
+
+#[test]
+fn a_recorders_note_keeps_only_its_own_fields() {
+    let note = json!({"whyscale": "alive", "at": "2026-05-09T10:00:00Z", "shipper_token": "hunter2"});
+    let workload = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": {}});
+    assert_keeps(&format!("{workload}\n{note}\n"), &["alive", "2026-05-09T10:00:00Z"]);
+}

@@ -399,3 +399,45 @@ fn budgets_in_two_folders_may_be_for_two_environments() {
     };
     assert_eq!(["prod/b.yaml", "staging/b.yaml"].map(status), [Some(1), Some(0)]);
 }
+
+#[test]
+fn a_counts_placeholder_is_told_from_what_a_renderer_printed() {
+    let placeholders = ["MAX_REPLICAS", "_N_", "'%N%'", "replicaCount", "'[[ .Values.n ]]'"];
+    for count in placeholders.into_iter().chain(["many", "None", "2K", "'%!s(int64=1)'"]) {
+        let expected = |doubted, refused| if placeholders.contains(&count) { doubted } else { refused };
+        let (workload, scaler) = (deployment("", SOUND), hpa("web", &format!("maxReplicas: {count}")));
+        assert_finds(&[&workload, &scaler], expected("hpa-spec-invalid?", "hpa-spec-invalid"));
+        assert_finds(&[&deployment(&format!("replicas: {count}"), SOUND)], expected("", "manifest-invalid"));
+        assert_finds(&[&budget("web", &format!("maxUnavailable: {count}"))], expected("", "pdb-spec-invalid"));
+    }
+    assert_finds(&[&deployment("", SOUND), &hpa("web", "maxReplicas: {value: 3}")], "hpa-spec-invalid");
+    assert_finds(&[&deployment("", "requests: {cpu: '{cpu}'}")], "quantity-invalid?");
+}
+
+#[test]
+fn a_quota_cites_the_field_that_gives_the_count() {
+    let manifests = [deployment("replicas: 1", SOUND), hpa("web", "minReplicas: 5, maxReplicas: 9"), quota("pods: 3")];
+    let report = run("lint - -o json", manifests.concat()).json();
+    let over = findings(&report).find(|finding| finding["summary"].to_string().contains("uota")).unwrap();
+    let cited = over["evidence"].to_string();
+    assert!(cited.contains("minReplicas: 5") && !cited.contains("replicas: 1"), "{cited}");
+}
+
+#[test]
+fn a_quota_on_storage_bounds_claims() {
+    assert!(run("lint -", quota("requests.storage: 100")).stdout.contains("no volume claim fits"));
+}
+
+#[test]
+fn the_kind_that_was_meant_is_a_near_spelling_or_else_of_its_group() {
+    for (kind, meant) in [("HPA", "HorizontalPodAutoscaler"), ("Deploymnet", "Deployment")] {
+        let text = run("lint -", object("autoscaling/v2", kind, "web", "{}")).stdout;
+        assert!(text.contains(&format!("Write kind: {meant},")), "{text}");
+    }
+}
+
+#[test]
+fn an_empty_name_gives_way_to_a_generated_one() {
+    let manifest = hpa("''\n  generateName: web-", "minReplicas: 5, maxReplicas: 2");
+    assert!(run("lint -", manifest).stdout.contains("HPA web-:"));
+}

@@ -1,9 +1,9 @@
 //! The autoscaler itself.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::common::{self, finding};
-use crate::fixture::{Cluster, assert_says, log, owner, pod, rules};
+use crate::fixture::{Cluster, assert_says, log, object, owner, pod, rules};
 
 fn troubles(cluster: &Cluster) -> Vec<String> {
     rules(&cluster.report("scan")).into_iter().filter(|rule| rule.starts_with("autoscaler-")).collect()
@@ -127,4 +127,29 @@ fn the_status_is_sought_beside_cluster_autoscaler_though_karpenter_runs_too() {
     ];
     let gaps = common::report("nodes", json!({"kind": "List", "items": objects}).to_string())["gaps"].to_string();
     assert!(gaps.contains("cm/cluster-autoscaler-status -n scaling"), "{gaps}");
+}
+
+#[test]
+fn only_the_autoscaler_that_would_judge_a_node_is_blamed_for_stopping() {
+    let deployment = |name: &str, image: &str, count: u32| {
+        let template = json!({"spec": {"containers": [{"name": name, "image": image}]}});
+        let fields = json!({"spec": {"replicas": count, "template": template}, "status": {"readyReplicas": count}});
+        object("Deployment", name, fields)
+    };
+    let karpenter = |count| deployment("karpenter", "example.com/karpenter/controller:1.1.0", count);
+    let leftover = deployment("cluster-autoscaler", "example.com/cluster-autoscaler:v1.31.0", 0);
+    let list = |items: &[Value]| json!({"kind": "List", "items": items}).to_string();
+    let blames = |evidence: String| common::run("node/a -f -", evidence).stdout.contains("has stopped scaling");
+    let row = "$ kubectl get nodes\nNAME   STATUS   ROLES    AGE   VERSION\na      Ready    <none>   5d    v1.31.0";
+    let beside_row =
+        |count| format!("$ kubectl get deploy -A -o json\n{}\n{row}\n", list(&[leftover.clone(), karpenter(count)]));
+    assert_eq!([0, 2].map(beside_row).map(blames), [true, false]);
+    assert!(!blames(list(&[karpenter(0), object("Node", "a", json!({}))])));
+
+    let mut system = pod("dns", Some("a"), "1");
+    system["metadata"]["namespace"] = "other".into();
+    let node = object("Node", "a", json!({}));
+    let cluster = [leftover.clone(), karpenter(2), node, system, pod("web", Some("b"), "1"), pod("new", None, "8")];
+    let gaps = common::report("pod/new", list(&cluster))["gaps"].to_string();
+    assert!(gaps.contains("NodePools") && !gaps.contains("cluster-autoscaler-status"), "{gaps}");
 }

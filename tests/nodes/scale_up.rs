@@ -155,3 +155,24 @@ fn a_selector_on_the_platform_is_not_simply_dropped() {
         assert_eq!(fix.as_str().unwrap().starts_with("Drop"), is_dropped, "{fix}");
     }
 }
+
+#[test]
+fn a_label_that_is_empty_or_begins_a_nodes_name_counts_for_its_group() {
+    for value in ["", "id"] {
+        let wanting = waiting("3900m").spec("new", json!({"nodeSelector": {"example.com/batch": value}}));
+        let fits_none = |cluster: &Cluster| verdict(cluster).iter().any(|rule| rule.contains("no-group-fits"));
+        assert!(fits_none(&wanting));
+        assert!(!fits_none(&wanting.label("idle", "example.com/batch", value)));
+    }
+}
+
+#[test]
+fn nodes_that_differ_only_in_their_names_hide_no_other() {
+    let cluster = (0..40).fold(waiting("3900m"), |cluster, place| {
+        let name = format!("n{place:02}.corp.example");
+        cluster.with(node(&name, "main")).label(&name, "example.com/host", &name[..3])
+    });
+    let cluster =
+        cluster.label("n39.corp.example", "disk", "fast").spec("new", json!({"nodeSelector": {"disk": "fast"}}));
+    assert!(!verdict(&cluster).iter().any(|rule| rule.contains("no-group-fits")));
+}

@@ -23,7 +23,7 @@ fn they_are_listed_and_never_merged() {
 
 #[test]
 fn one_is_chosen_by_its_name_or_its_name_in_a_kubeconfig() {
-    for name in ["staging", "arn:aws:eks:eu-west-1:1:cluster/staging"] {
+    for name in ["staging", "arn:aws:eks:eu-west-1:1:cluster/staging", "staging.eu-west-1.eksctl.io"] {
         let answer = report(&format!("deploy/web --cluster {name}"), subscription([("1", "prod"), ("1", "staging")]));
         assert_eq!(answer["changes"].as_array().unwrap().len(), 1);
         assert_eq!(answer["changes"][0]["actor"]["user"], "bob");

@@ -62,15 +62,11 @@ impl Zone {
     }
 }
 
-/// A vendor's controllers that take their zone from `TZ`. A chart puts its release's name before the usual one, and one
-/// with no vendor's name, which its image gave away, is taken for Alibaba's open-source controller.
+/// A vendor's controllers that take their zone from `TZ`. A chart puts its release's name before the usual one.
 pub fn controllers(evidence: &Evidence, vendor: Vendor) -> impl Iterator<Item = &Program> {
-    let vendor_of = |program: &Program| {
-        let is_named = |known: &Vendor| known.controller().is_some_and(|name| program.meta.id.name.ends_with(name));
-        Vendor::KNOWN.into_iter().find(is_named).unwrap_or(Vendor::Alibaba)
-    };
-    let all = evidence.all::<Program>().filter(|program| matches!(program.role, Role::CronController { .. }));
-    all.filter(move |program| vendor_of(program) == vendor)
+    evidence
+        .all::<Program>()
+        .filter(move |program| Vendor::of_controller(|end| program.meta.id.name.ends_with(end)) == Some(vendor))
 }
 
 fn stated(evidence: &Evidence, vendor: Vendor) -> Option<Zone> {

@@ -50,9 +50,11 @@ pub fn fault(kind: &str, version: Option<&str>, has_name: bool) -> Option<Fault>
         }
         (None, Some(version)) if is_misspelt(kind, version) => {
             let is_of_other_group = |known: &Kind| known.api_version().map(group_of) != Some(group_of(version));
-            let meant = CHECKED
-                .iter()
-                .min_by_key(|known| (is_of_other_group(known), strsim::levenshtein(known.as_str(), kind)))?;
+            let meant = CHECKED.iter().min_by_key(|known| {
+                let edits = strsim::levenshtein(known.as_str(), kind);
+                // A slip of the hand says more than the group, which may be wrong too.
+                (edits > 2, is_of_other_group(known), edits)
+            })?;
             Fault::new("kind", no_such_kind(version), format!("Write kind: {meant}, if that was meant."))
         }
         (Some(current), None) if has_name => {

@@ -71,6 +71,12 @@ impl Vendor {
         }
     }
 
+    /// The vendor of a controller whose name `ends_with` tests. Forks of Alibaba's keep only the end of its name.
+    pub fn of_controller(ends_with: impl Fn(&str) -> bool) -> Option<Self> {
+        let named = Self::KNOWN.into_iter().find(|vendor| vendor.controller().is_some_and(&ends_with));
+        named.or_else(|| ends_with("cronhpa-controller").then_some(Self::Alibaba))
+    }
+
     /// The key under `spec` that names the target.
     pub fn target_key(self) -> &'static str {
         if self == Self::Tencent { "scaleTarget" } else { "scaleTargetRef" }

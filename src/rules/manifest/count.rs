@@ -26,7 +26,14 @@ fn autoscaler_minimum<'a>(family: &Family<'a>) -> Option<(&'a Meta, Known<i32>, 
 
 /// The field that [`lowest_count`] comes from, or the object that leaves it to its default.
 pub fn count_origin(family: &Family<'_>, workload: &Workload) -> Origin {
-    let (meta, count, path) =
-        autoscaler_minimum(family).unwrap_or((&workload.meta, workload.replicas, "spec.replicas"));
+    minimum_origin(family).unwrap_or_else(|| cite((&workload.meta, workload.replicas, "spec.replicas")))
+}
+
+/// [`count_origin`], where an autoscaler gives the count.
+pub fn minimum_origin(family: &Family<'_>) -> Option<Origin> {
+    autoscaler_minimum(family).map(cite)
+}
+
+fn cite((meta, count, path): (&Meta, Known<i32>, &str)) -> Origin {
     if count.get().is_some() { meta.cite(path) } else { meta.origin.clone() }
 }

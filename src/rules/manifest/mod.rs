@@ -93,8 +93,14 @@ fn identity(case: &Case<'_>, finding: &Finding) -> impl Clone + Eq + Hash + use<
 
 /// What envsubst, Flux, Maven or a template engine would replace.
 pub fn is_placeholder(text: &str) -> bool {
-    text.trim_start_matches('"').starts_with(['$', '<', '@', '{'])
+    (text.trim_start_matches('"').starts_with(['$', '<', '@', '{']) && !is_rendered(text))
         || ["${", "{{", "#{", "((", "__"].iter().any(|mark| text.contains(mark))
+}
+
+/// A mapping, or what Jinja and Helm print for a value that is missing or of another type.
+fn is_rendered(text: &str) -> bool {
+    let text = text.trim_matches('"');
+    matches!(text, "None" | "True" | "False") || text.starts_with("%!") || text.starts_with("{\"")
 }
 
 /// No valid name, label or count has one of these marks, and templates of every make have some.
@@ -102,7 +108,8 @@ pub fn is_unfilled(text: &str) -> bool {
     is_placeholder(text) || text.contains(['$', '<', '{', '(', '@', '*'])
 }
 
-/// A count has no unit either, so capitals in it are a name for `sed` to replace.
+/// Capitals in a count are a name for `sed` to replace, unless they are a unit.
 pub fn is_unfilled_count(text: &str) -> bool {
-    is_unfilled(text) || text.trim_matches('"').starts_with(char::is_uppercase)
+    let is_name = text.contains(char::is_uppercase) && !text.trim_matches('"').starts_with(char::is_numeric);
+    is_placeholder(text) || ((is_name || is_unfilled(text)) && !is_rendered(text))
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::amount::prose;
-use super::count::{count_origin, lowest_count};
+use super::count::{lowest_count, minimum_origin};
 use super::room::{quotas, tightest_quota};
 use super::wording::will_refuse_pods;
 use super::{MAX_UNREACHABLE, REQUEST_EXCEEDS_LIMIT, Spec, pods, templates};
@@ -132,11 +132,10 @@ fn over_quota(case: &Case<'_>, spec: Spec<'_>) -> Option<Finding> {
     let quota = &room.quota.meta;
     let fault =
         format!("it needs {}, and ResourceQuota {} has room for {}", words::pods(wanted), quota.id.name, room.pods);
-    let field = case
-        .family
-        .workload()
-        .map_or_else(|| spec.meta.origin.clone(), |workload| count_origin(&case.family, workload));
+    let minimum = minimum_origin(&case.family);
+    let field = if minimum.is_some() { spec.meta.origin.clone() } else { spec.meta.cite("spec.replicas") };
     let finding = refusal(spec, field, quota, &Quota::path_of(room.key), &fault)
+        .cite_all(&minimum)
         .related(case.family.ids_of(Kind::Hpa))
         .explains(&MAX_UNREACHABLE);
     Some(finding.fact("resource", room.key).say(room.sum()).fix(room.raise_for(wanted, "or run fewer or smaller pods")))

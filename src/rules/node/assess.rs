@@ -137,7 +137,8 @@ impl<'s, 'a> Assessment<'s, 'a> {
 
     /// What stops the autoscaler that would remove it.
     pub fn halt(&self) -> Option<&'s Finding> {
-        let is_karpenters = self.is_karpenters() || self.node.is_left_to_karpenter();
+        let has_no_labels = self.node.object.is_none_or(|node| node.meta.form == Form::Row);
+        let is_karpenters = self.is_karpenters() || (has_no_labels && self.node.is_left_to_karpenter());
         let program = if is_karpenters { Program::Karpenter } else { Program::ClusterAutoscaler };
         health::halt(self.node.scene, program)
     }

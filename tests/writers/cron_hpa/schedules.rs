@@ -194,3 +194,14 @@ fn each_vendors_controller_gives_its_zone() {
     let tencents = zoned.with(json!({"metadata": {"name": "tke-hpc-controller"}}));
     assert_has(screen("deploy/web", &[scaler, tencents, deployment(2)]), "Asia/Singapore");
 }
+
+#[test]
+fn a_renamed_controller_gives_its_zone() {
+    let shows_zone = |name: &str| {
+        let zoned = controller(&json!([{"name": "TZ", "value": "Asia/Singapore"}]));
+        let mut renamed = zoned.with(json!({"metadata": {"name": name}}));
+        renamed["spec"]["template"]["spec"]["containers"][0]["image"] = "tkestack/cron-hpa-controller".into();
+        screen("cronhpa/hours", &[cron_hpa("Deployment", 6), renamed]).contains("Asia/Singapore")
+    };
+    assert_eq!(["ack-cronhpa-controller", "cron-hpa-controller", "timer"].map(shows_zone), [true, false, false]);
+}

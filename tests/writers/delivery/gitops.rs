@@ -159,3 +159,19 @@ fn self_heals_are_counted_where_the_last_changed_this_workload() {
         assert!(other.contains("In Git") && !other.contains("Self-heal"), "{other}");
     }
 }
+
+#[test]
+fn flux_leaves_a_count_under_any_path_that_it_ignores() {
+    let owner = json!({"manager": "kubectl", "subresource": "scale", "fieldsV1": {"f:spec": {"f:replicas": {}}}});
+    let labels = json!({"helm.toolkit.fluxcd.io/name": "web", "helm.toolkit.fluxcd.io/namespace": "shop"});
+    let workload = deployment(0).with(json!({"metadata": {"labels": labels, "managedFields": [owner]}}));
+    let restores_on_time = |path: &str| {
+        let release = json!({
+            "apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease",
+            "metadata": {"name": "web", "namespace": "shop", "uid": "r"},
+            "spec": {"interval": "5m", "driftDetection": {"mode": "enabled", "ignore": [{"paths": [path]}]}},
+        });
+        screen("deploy/web -v", &[release, workload.clone()]).contains("within 5m")
+    };
+    assert_eq!(["/spec/template", "/spec/replicas", "/spec"].map(restores_on_time), [true, false, false]);
+}

@@ -34,8 +34,7 @@ pub fn decode(meta: &Meta, document: Cursor<'_>) -> Option<Program> {
 }
 
 fn controller(meta: &Meta, container: Cursor<'_>, is: impl Fn(&str) -> bool) -> Option<(Role, Origin)> {
-    // Forks and charts keep only the end of the name.
-    if is("cronhpa-controller") || Vendor::KNOWN.into_iter().filter_map(Vendor::controller).any(&is) {
+    if Vendor::of_controller(&is).is_some() {
         Some(cron_controller(meta, container))
     } else if is("kube-downscaler") || is("gokubedownscaler") {
         Some((downscaler(container), meta.origin.clone()))

@@ -128,14 +128,22 @@ fn examine<'a>(scene: &Scene<'a>, templates: &Templates<'a>, id: &ObjectRef, out
 fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> Vec<Gap> {
     let subject = Some(id).filter(|_| scene.mode == Mode::Explain);
     let gap = |source, summary: &str| scene.gap(source, subject, summary);
-    let is_karpenters = outlook.prospects.iter().any(|prospect| prospect.by == Program::Karpenter);
+    let is_karpenters = outlook.prospects.iter().any(|prospect| prospect.by == Program::Karpenter)
+        || (scene.is_karpenter_alone() && scene.evidence.cluster().is_live);
     let lacks_status = !outlook.is_whole && !is_karpenters && scene.proof_of_absence().is_none();
     let lacks_pod = scene.evidence.get::<Pod>(id).is_none_or(|pod| pod.spec.is_none());
     let lacking = [(lacks_pod, "the pod's spec"), (scene.nodes.is_empty(), "the nodes")];
     let lacking = words::list(lacking.into_iter().filter_map(|(lacks, what)| lacks.then_some(what)));
     let objects =
         || gap(Source::Objects, &format!("{}, to show which groups the pod fits.", words::capitalised(&lacking)));
-    let status = || gap(Source::AutoscalerStatus, STATUS_GAP);
+    let status = || {
+        if scene.is_karpenter_alone() {
+            let how_to_get = platform::how_to_add_live(scene.evidence, subject, scene.window);
+            Gap { how_to_get, ..gap(Source::Objects, "Karpenter's NodePools, which say what nodes it may add.") }
+        } else {
+            gap(Source::AutoscalerStatus, STATUS_GAP)
+        }
+    };
     match (lacking.is_empty(), lacks_status) {
         (true, _) => {
             let is_untried = outlook.prospects.iter().any(Prospect::is_untried);

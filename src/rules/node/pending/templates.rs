@@ -13,7 +13,7 @@ use crate::objects::{Form, Pod};
 use crate::rules::node::scene::Scene;
 
 /// How many differing nodes of one group are tried.
-const TEMPLATES_TRIED: usize = 8;
+const TEMPLATES_TRIED: usize = 32;
 
 /// The nodes that a new one of each group might be a copy of.
 pub struct Templates<'a> {
@@ -63,7 +63,8 @@ impl<'a> Templates<'a> {
         };
         let shape = |place: &usize| {
             let node = scene.nodes[*place];
-            let is_shared = |(key, value): &(&str, &str)| *key != HOSTNAME && *value != node.name();
+            let names = [Some(node.name()), node.name().split('.').next()];
+            let is_shared = |(key, value): &(&str, &str)| *key != HOSTNAME && !names.contains(&Some(value));
             (node.meta.labels.iter().filter(is_shared).collect_vec(), &node.taints)
         };
         let distinct = |name: &str| {

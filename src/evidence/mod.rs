@@ -242,6 +242,11 @@ impl Evidence {
     fn at<'a, T: Object>(&'a self, places: &'a [usize]) -> impl Iterator<Item = &'a T> {
         places.iter().filter_map(|&place| self.seen.objects[place].downcast())
     }
+
+    /// The latest [`Event::scheduling_refusal`] of a pod.
+    pub fn last_scheduling_refusal(&self, pod: &ObjectRef) -> Option<(&str, bool)> {
+        self.events_of(pod).iter().rev().find_map(Event::scheduling_refusal)
+    }
 }
 
 fn index<T>(

@@ -78,7 +78,7 @@ impl<'a> Context<'a> {
     /// Why the scheduler last refused a pod. Its condition is kept current, and an event may be old.
     pub fn why_unscheduled(&self, id: &ObjectRef) -> Option<&'a str> {
         let condition = self.evidence.get::<Pod>(id).and_then(Pod::unscheduled).map(|it| it.message.as_str());
-        let told = || self.evidence.events_of(id).iter().rev().find_map(|event| Some(event.scheduling_refusal()?.0));
+        let told = || self.evidence.last_scheduling_refusal(id).map(|(why, _)| why);
         condition.filter(|why| !why.is_empty()).or_else(told).filter(|why| !why.is_empty())
     }
 

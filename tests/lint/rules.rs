@@ -373,10 +373,7 @@ fn an_annotation_silences_an_object_without_a_version_too() {
 
 #[test]
 fn a_placeholder_passes_in_a_budget_too() {
-    let status = |amount| {
-        let budget = format!("metadata: {{name: a}}\nspec: {{minAvailable: '{amount}'}}");
-        run("lint -", format!("apiVersion: policy/v1\nkind: PodDisruptionBudget\n{budget}\n")).status
-    };
+    let status = |amount| run("lint -", budget("a", &format!("minAvailable: '{amount}'"))).status;
     assert_eq!(["@COUNT@", "((count))", "two"].map(status), [Some(0), Some(0), Some(1)]);
 }
 

@@ -9,8 +9,7 @@ use itertools::Itertools;
 use crate::base::tree::{Cursor, Value};
 use crate::base::{Confidence, Kind, ObjectRef, Origin, SourceName};
 use crate::objects;
-use crate::read::decode::meta::name_key;
-use crate::read::decode::{implied_by, listed_kind};
+use crate::read::decode::{implied_by, listed_kind, meta};
 use crate::report::{Finding, Fix};
 use crate::rules::manifest::{
     HPA_SPEC_INVALID, MANIFEST_INVALID, full_name, is_unfilled, is_unfilled_count, unquote, will_refuse,
@@ -115,7 +114,7 @@ fn check(object: Cursor<'_>, kind: &str, source: &SourceName) -> Option<Finding>
     if is_unfilled(kind) || version.is_some_and(is_unfilled) {
         return None;
     }
-    let name = metadata.at(name_key(object)).text().filter(|name| !name.is_empty());
+    let name = meta::name(object).text().filter(|name| !name.is_empty());
     let id = ObjectRef::new(Kind::new(kind), metadata.at("namespace").text(), name.unwrap_or_default());
     let Fault { path, reason, fix, confidence } = match version {
         None => kinds::fault(kind, None, name.is_some()),

@@ -98,9 +98,9 @@ impl Recordings {
             has_own_count(object.as_ref())
         });
         // Whoever asks about an autoscaler asks about the workload of its name too, and a Rollout may run another's pods.
-        let is_of_other_kind = |id: &ObjectRef| {
-            id.kind != Kind::Rollout && self.query.kind().is_some_and(|asked| asked.is_scalable() && asked != id.kind)
-        };
+        let asked = self.query.kind().filter(Kind::is_scalable);
+        let is_of_other_kind =
+            |id: &ObjectRef| id.kind != Kind::Rollout && asked.as_ref().is_some_and(|asked| *asked != id.kind);
         kept.retain(|id| self.query.has_name_and_scope_of(id) && !is_of_other_kind(id));
         if let Some(first) = kept.iter().min() {
             let names = words::list_some(kept.iter().sorted_unstable().dedup(), 5);

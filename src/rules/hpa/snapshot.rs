@@ -5,7 +5,6 @@ use itertools::Itertools;
 use crate::base::{Known, ObjectRef};
 use crate::controllers::hpa::Aim;
 use crate::evidence::Evidence;
-use crate::objects::Write;
 use crate::objects::hpa::{Hpa, HpaStatus, Metric};
 
 /// The best snapshot, with what it does not show of the spec taken from the others.
@@ -26,7 +25,7 @@ pub fn merged(evidence: &Evidence, id: &ObjectRef) -> Option<Hpa> {
 
 /// An audit log keeps a status only for rescales and changes of health, so its readings are not the current ones.
 fn last_audited(evidence: &Evidence, id: &ObjectRef) -> Option<Hpa> {
-    let hpa = evidence.writes_to(id).iter().rev().find_map(Write::hpa_left)?;
+    let (_, hpa) = evidence.hpa_states(id).next_back()?;
     let metrics = hpa.metrics.iter().map(|metric| Metric { current: Known::Unknown, ..metric.clone() }).collect();
     Some(Hpa { metrics, current_replicas: None, desired_replicas: None, status: HpaStatus::default(), ..hpa.clone() })
 }

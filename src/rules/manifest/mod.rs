@@ -13,6 +13,7 @@ mod invalid_quantity;
 mod limits;
 mod milli_display;
 mod mixed_units;
+mod placeholder;
 mod refused_pods;
 mod room;
 mod views;
@@ -34,6 +35,7 @@ pub use invalid_quantity::QUANTITY_INVALID;
 pub use limits::REQUEST_EXCEEDS_LIMIT;
 pub use milli_display::MILLI_DISPLAY;
 pub use mixed_units::MIXED_UNITS;
+pub use placeholder::{is_placeholder, is_unfilled, is_unfilled_count};
 pub use wording::{full_name, unquote, will_refuse};
 pub use wrong_unit::WRONG_UNIT;
 
@@ -89,27 +91,4 @@ fn identity(case: &Case<'_>, finding: &Finding) -> impl Clone + Eq + Hash + use<
     }
     let place = finding.evidence.first().filter(|_| case.mode == Mode::Lint).cloned();
     (finding.rule.name, facts, place)
-}
-
-/// What envsubst, Flux, Maven or a template engine would replace.
-pub fn is_placeholder(text: &str) -> bool {
-    (text.trim_start_matches('"').starts_with(['$', '<', '@', '{']) && !is_rendered(text))
-        || ["${", "{{", "#{", "((", "__"].iter().any(|mark| text.contains(mark))
-}
-
-/// A mapping, or what Jinja and Helm print for a value that is missing or of another type.
-fn is_rendered(text: &str) -> bool {
-    let text = text.trim_matches('"');
-    matches!(text, "None" | "True" | "False") || text.starts_with("%!") || text.starts_with("{\"")
-}
-
-/// No valid name, label or count has one of these marks, and templates of every make have some.
-pub fn is_unfilled(text: &str) -> bool {
-    is_placeholder(text) || text.contains(['$', '<', '{', '(', '@', '*'])
-}
-
-/// Capitals in a count are a name for `sed` to replace, unless they are a unit.
-pub fn is_unfilled_count(text: &str) -> bool {
-    let is_name = text.contains(char::is_uppercase) && !text.trim_matches('"').starts_with(char::is_numeric);
-    is_placeholder(text) || ((is_name || is_unfilled(text)) && !is_rendered(text))
 }

@@ -28,7 +28,7 @@ pub fn remarks_on<'a>(evidence: &'a Evidence, id: &ObjectRef) -> Vec<Remark<'a>>
 
 /// Whether the scheduler last found a node past the checks of labels and taints.
 pub fn suits_a_node(scene: &Scene<'_>, id: &ObjectRef) -> Option<bool> {
-    scene.evidence.events_of(id).iter().rev().find_map(|event| Some(!event.scheduling_refusal()?.1))
+    scene.evidence.last_scheduling_refusal(id).map(|(_, suits_no_node)| !suits_no_node)
 }
 
 pub fn schedulers_note(scene: &Scene<'_>, id: &ObjectRef) -> Option<Block> {

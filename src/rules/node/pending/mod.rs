@@ -136,10 +136,11 @@ fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> Vec<Gap> {
     let lacking = words::list(lacking.into_iter().filter_map(|(lacks, what)| lacks.then_some(what)));
     let objects =
         || gap(Source::Objects, &format!("{}, to show which groups the pod fits.", words::capitalised(&lacking)));
+    let from_cluster =
+        |gap| Gap { how_to_get: platform::how_to_add_live(scene.evidence, subject, scene.window), ..gap };
     let status = || {
         if scene.is_karpenter_alone() {
-            let how_to_get = platform::how_to_add_live(scene.evidence, subject, scene.window);
-            Gap { how_to_get, ..gap(Source::Objects, "Karpenter's NodePools, which say what nodes it may add.") }
+            from_cluster(gap(Source::Objects, "Karpenter's NodePools, which say what nodes it may add."))
         } else {
             gap(Source::AutoscalerStatus, STATUS_GAP)
         }
@@ -154,10 +155,7 @@ fn gaps(scene: &Scene<'_>, id: &ObjectRef, outlook: &Outlook<'_>) -> Vec<Gap> {
         (false, false) => vec![objects()],
         (false, true) if scene.evidence.cluster().is_live => vec![status(), objects()],
         // One pipe cannot bring both.
-        (false, true) => {
-            let how_to_get = platform::how_to_add_live(scene.evidence, subject, scene.window);
-            [objects(), status()].map(|gap| Gap { how_to_get: how_to_get.clone(), ..gap }).into()
-        }
+        (false, true) => [objects(), status()].map(from_cluster).into(),
     }
 }
 
